@@ -1,0 +1,245 @@
+//! The cases on batches of random square matrices.
+
+use manymat::check::{self, Ratios};
+use manymat::gpu::{EighOutputs, Layout};
+use manymat::wgpu::Buffer;
+use manymat::{Array, Context, EighOptions, Gpu, QrMode, Side, Transpose, Triangle, View};
+use manymat_vendor::cuda::{self, Cuda, Precision};
+
+use crate::Result;
+use crate::rig::Run;
+use crate::workload::{Peer, Workload, read_first, run_on_poison};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Routine {
+    Geqrf,
+    /// Factors, and forms Q.
+    Qr,
+    Orgqr,
+    /// Qᵀ·A, which is R.
+    Ormqr,
+    Syevj,
+}
+
+pub struct Dense<T> {
+    routine: Routine,
+    n: usize,
+    batch: usize,
+    /// Symmetric for `Syevj`, with entries uniform between −1 and 1.
+    input: Vec<T>,
+    a: Buffer,
+    /// The packed factors and τ, or the eigenvectors and the eigenvalues.
+    matrices: Buffer,
+    vectors: Buffer,
+    product: Buffer,
+    status: Buffer,
+}
+
+impl<T: Precision> Dense<T> {
+    pub fn new(gpu: &Gpu, routine: &str, n: usize, batch: usize) -> Result<Self> {
+        let routine = match routine {
+            "geqrf" => Routine::Geqrf,
+            "qr" => Routine::Qr,
+            "orgqr" => Routine::Orgqr,
+            "ormqr" => Routine::Ormqr,
+            "syevj" => Routine::Syevj,
+            _ => Err(format!("no routine is named {routine}"))?,
+        };
+        let len = n.saturating_mul(n).saturating_mul(batch);
+        let matrices = gpu.buffer::<T>(len)?;
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut input: Vec<T> = (0..len).map(|_| T::from_f64(2.0 * rng.f64() - 1.0)).collect();
+        for a in input.chunks_mut(n * n).filter(|_| routine == Routine::Syevj) {
+            (0..n).for_each(|i| (0..i).for_each(|j| a[j * n + i] = a[i * n + j]));
+        }
+        let (a, vectors) = (gpu.upload(&input)?, gpu.buffer::<T>(batch * n)?);
+        let (product, status) = (gpu.buffer::<T>(len)?, gpu.buffer::<i32>(batch)?);
+        let this = Self { routine, n, batch, input, a, matrices, vectors, product, status };
+        if matches!(routine, Routine::Orgqr | Routine::Ormqr) {
+            run_on_poison(gpu, &this.factor(gpu)?, &[], 0)?;
+        }
+        Ok(this)
+    }
+
+    fn layout(&self) -> Layout {
+        Layout::new(self.batch, self.n, self.n)
+    }
+
+    fn factor(&self, gpu: &Gpu) -> manymat::Result<Run<'_>> {
+        let plan = gpu.plan_qr::<T>(self.layout(), self.layout())?;
+        Ok(Box::new(move |encoder| {
+            plan.record(encoder, &self.a, &self.matrices, &self.vectors, &self.status)
+        }))
+    }
+
+    fn form_q(&self, gpu: &Gpu) -> manymat::Result<Run<'_>> {
+        let plan = gpu.plan_form_q::<T>(self.layout(), self.layout())?;
+        Ok(Box::new(move |encoder| {
+            plan.record(encoder, &self.matrices, &self.vectors, &self.product, &self.status)
+        }))
+    }
+
+    fn array(&self, matrices: Vec<T>) -> Result<Array<T>> {
+        Ok(Array::new([matrices.len() / (self.n * self.n), self.n, self.n], matrices)?)
+    }
+
+    fn transposed(&self, matrices: &[T]) -> Result<Vec<T>> {
+        let (shape, n) = ([self.batch, self.n, self.n], self.n as isize);
+        Ok(View::strided(shape, [n * n, 1, n], 0, matrices)?.to_array()?.into_data())
+    }
+
+    /// Judges row-major results for the first members. Q and R come from the packed factors, by a
+    /// textbook loop, unless they are given.
+    fn judge(
+        &self,
+        matrices: Vec<T>,
+        vectors: Vec<T>,
+        product: Option<Vec<T>>,
+        status: &[i32],
+    ) -> Result<()> {
+        let n = self.n;
+        let a = self.array(self.input[..matrices.len()].to_vec())?;
+        let ratios = if self.routine == Routine::Syevj {
+            check::eigh(
+                &a,
+                Triangle::Lower,
+                &Array::new([status.len(), n], vectors)?,
+                &self.array(matrices)?,
+            )?
+        } else {
+            let upper =
+                |(at, &x): (usize, &T)| if at / n % n <= at % n { x } else { T::from_f64(0.0) };
+            let triangle = || matrices.iter().enumerate().map(upper).collect();
+            let (q, r) = match product {
+                Some(r) if self.routine == Routine::Ormqr => (q_of(&matrices, &vectors, n), r),
+                Some(q) => (q, triangle()),
+                None => (q_of(&matrices, &vectors, n), triangle()),
+            };
+            check::qr(&a, &self.array(q)?, &self.array(r)?)?
+        };
+        let failed =
+            |(_, (ratios, status)): &(usize, (&Ratios, &i32))| !ratios.passed() || **status != 0;
+        match ratios.iter().zip(status).enumerate().find(failed) {
+            Some((member, (ratios, status))) => {
+                Err(format!("member {member}: status {status}, {ratios:?}"))?
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn vendor_peer<'a>(&self, cuda: &'a Cuda, routine: cuda::Routine) -> Result<Peer<'a>> {
+        let mut call = cuda.prepare(routine, self.n, &self.transposed(&self.input)?)?;
+        call.time(1)?;
+        let (matrices, vectors, status) = call.results()?;
+        self.judge(self.transposed(&matrices)?, vectors, None, &status)?;
+        let name = format!("{routine:?}").replace("Geq", "geq").replace("Sye", "sye");
+        Ok(Peer { name, time: Box::new(move |runs| Ok(call.time(runs)?)) })
+    }
+
+    fn cpu_peer(&self) -> Result<Peer<'_>> {
+        let cpu = Context::cpu();
+        let a = cpu.upload(View::new([self.batch, self.n, self.n], &self.input)?)?;
+        let qr = (self.routine != Routine::Syevj).then(|| cpu.qr(&a)).transpose()?;
+        let (matrices, vectors, status) = match &qr {
+            Some(qr) => (qr.packed().clone(), qr.tau().clone(), qr.status().clone()),
+            None => cpu
+                .eigh(&a, &EighOptions::new())
+                .map(|eigen| (eigen.vectors, eigen.values, eigen.status))?,
+        };
+        let (matrices, vectors) =
+            (matrices.read_blocking()?.into_data(), vectors.read_blocking()?.into_data());
+        self.judge(matrices, vectors, None, status.read_blocking()?.data())?;
+        Ok(Peer::cpu(move || match (self.routine, &qr) {
+            (Routine::Geqrf, _) => cpu.qr(&a).map(drop),
+            (Routine::Qr, _) => cpu.qr(&a)?.q(QrMode::Reduced).map(drop),
+            (Routine::Orgqr, Some(qr)) => qr.q(QrMode::Reduced).map(drop),
+            (Routine::Ormqr, Some(qr)) => qr.apply(Side::Left, Transpose::Yes, &a).map(drop),
+            _ => cpu.eigh(&a, &EighOptions::new()).map(drop),
+        }))
+    }
+}
+
+/// Each Q of packed row-major factors, independently of the library: the identity times H₀·H₁·….
+fn q_of<T: Precision>(factors: &[T], taus: &[T], n: usize) -> Vec<T> {
+    use rayon::prelude::*;
+    let member = |(packed, taus): (&[T], &[T])| {
+        let mut q: Vec<f64> = (0..n * n).map(|at| f64::from(at / n == at % n)).collect();
+        for (k, &tau) in taus.iter().enumerate() {
+            let v: Vec<f64> =
+                (k..n).map(|i| if i == k { 1.0 } else { packed[i * n + k].into() }).collect();
+            for row in q.chunks_mut(n) {
+                let step = tau.into() * row[k..].iter().zip(&v).map(|(x, v)| x * v).sum::<f64>();
+                row[k..].iter_mut().zip(&v).for_each(|(x, v)| *x -= step * v);
+            }
+        }
+        q.into_iter().map(T::from_f64)
+    };
+    factors.par_chunks(n * n).zip(taus.par_chunks(n)).flat_map_iter(member).collect()
+}
+
+impl<T: Precision> Workload for Dense<T> {
+    fn bytes(&self) -> u64 {
+        let matrices = if matches!(self.routine, Routine::Qr | Routine::Ormqr) { 3 } else { 2 };
+        matrices * self.a.size() + self.vectors.size() + self.status.size()
+    }
+
+    fn plan(&self, gpu: &Gpu) -> manymat::Result<Run<'_>> {
+        let layout = self.layout();
+        let Self { a, matrices, vectors, product, status, .. } = self;
+        Ok(match self.routine {
+            Routine::Geqrf => self.factor(gpu)?,
+            Routine::Orgqr => self.form_q(gpu)?,
+            Routine::Qr => {
+                let (factor, form_q) = (self.factor(gpu)?, self.form_q(gpu)?);
+                Box::new(move |encoder| factor(encoder).and_then(|()| form_q(encoder)))
+            }
+            Routine::Ormqr => {
+                let plan =
+                    gpu.plan_apply_q::<T>(layout, Side::Left, Transpose::Yes, layout, layout)?;
+                Box::new(move |encoder| plan.record(encoder, matrices, vectors, a, product, status))
+            }
+            Routine::Syevj => {
+                let plan = gpu.plan_eigh::<T>(layout, Some(layout), &EighOptions::new())?;
+                Box::new(move |encoder| {
+                    plan.record(encoder, a, EighOutputs::new(vectors, status).vectors(matrices))
+                })
+            }
+        })
+    }
+
+    fn check(&self, gpu: &Gpu, run: &Run, members: usize) -> Result<()> {
+        let members = members.min(self.batch);
+        let len = members * self.n * self.n;
+        let outputs = match self.routine {
+            Routine::Orgqr | Routine::Ormqr => vec![&self.product, &self.status],
+            _ => vec![&self.product, &self.status, &self.matrices, &self.vectors],
+        };
+        run_on_poison(gpu, run, &outputs, (len * size_of::<T>()) as u64)?;
+        let has_product = !matches!(self.routine, Routine::Geqrf | Routine::Syevj);
+        self.judge(
+            read_first(gpu, &self.matrices, len)?,
+            read_first(gpu, &self.vectors, members * self.n)?,
+            has_product.then(|| read_first(gpu, &self.product, len)).transpose()?,
+            &read_first(gpu, &self.status, members)?,
+        )
+    }
+
+    fn peers<'a>(&'a self, cuda: Option<&'a Cuda>) -> Result<Vec<Peer<'a>>> {
+        let routines: &[cuda::Routine] = match self.routine {
+            Routine::Geqrf | Routine::Qr => &[cuda::Routine::GeqrfBatched],
+            Routine::Syevj => &[cuda::Routine::SyevjBatched, cuda::Routine::XsyevBatched],
+            Routine::Orgqr | Routine::Ormqr => &[],
+        };
+        let mut peers = Vec::new();
+        for (cuda, &routine) in cuda.into_iter().cycle().zip(routines) {
+            match self.vendor_peer(cuda, routine) {
+                Ok(peer) => peers.push(peer),
+                Err(why) => eprintln!("  {routine:?} does not count: {why}"),
+            }
+        }
+        if peers.is_empty() {
+            peers.push(self.cpu_peer()?);
+        }
+        Ok(peers)
+    }
+}

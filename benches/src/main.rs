@@ -1,0 +1,73 @@
+//! manymat beside its peers. `docs/benchmarks.md` gives the method and the current figures.
+
+mod compare;
+mod dense;
+mod plot;
+mod rig;
+mod segmented;
+mod sweep;
+mod workload;
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// Times manymat's kernels beside NVIDIA's libraries, or else its CPU back end, and a plain copy.
+#[derive(Parser)]
+#[command(name = "manymat-bench")]
+struct Arguments {
+    /// Runs the listed cases whose names contain this, or else the case of this name, such as
+    /// syevj/f64/n20/b10000
+    #[arg(default_value = "")]
+    filter: String,
+    /// Writes the figures to this file
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Draws the speed-ups into this SVG file
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    /// Times n = 2 to 64 of these routines instead, such as geqrf/f32,syevj/f64
+    #[arg(long, value_name = "ROUTINES", value_delimiter = ',', conflicts_with_all = ["filter", "plot", "tune"])]
+    sizes: Vec<String>,
+    /// Times the tuning knobs in this file instead. A line is: CASE knob=1,2 other=3,4
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["filter", "plot"])]
+    tune: Option<PathBuf>,
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    let rig = rig::Rig::new()?;
+    let adapter = rig.gpu.device().adapter_info();
+    println!(
+        "WGSL on {} ({}, {} {})",
+        adapter.name, adapter.backend, adapter.driver, adapter.driver_info
+    );
+    let write = |path: &Option<PathBuf>, text: String| match path {
+        Some(path) => fs::write(path, text).map_err(|why| format!("{}: {why}", path.display())),
+        None => Ok(()),
+    };
+    if let Some(path) = &arguments.tune {
+        let lines = fs::read_to_string(path).map_err(|why| format!("{}: {why}", path.display()))?;
+        write(&arguments.csv, sweep::knobs(&rig, &lines)?)?;
+    } else if !arguments.sizes.is_empty() {
+        write(&arguments.csv, sweep::sizes(&rig, &arguments.sizes)?)?;
+    } else {
+        let rows = compare::run(&rig, &arguments.filter)?;
+        write(&arguments.csv, compare::csv(&rows))?;
+        write(&arguments.plot, plot::svg(&rows, &adapter.name))?;
+    }
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    run(Arguments::parse()).map_or_else(
+        |why| {
+            eprintln!("error: {why}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

@@ -1,0 +1,105 @@
+//! A case's data on the device, and how to run and judge it.
+
+use std::time::{Duration, Instant};
+
+use manymat::{Gpu, Result as Planned};
+use manymat_vendor::cuda::Cuda;
+
+use crate::Result;
+use crate::dense::Dense;
+use crate::rig::Run;
+use crate::segmented::Segmented;
+
+pub const CPU: &str = "CPU back end";
+
+/// Another implementation of a case, whose result has been checked.
+pub struct Peer<'a> {
+    pub name: String,
+    /// Times this many runs.
+    pub time: Box<dyn FnMut(usize) -> Result<Vec<Duration>> + 'a>,
+}
+
+impl<'a> Peer<'a> {
+    /// The CPU back end, by the wall clock.
+    pub fn cpu(run: impl Fn() -> Planned<()> + 'a) -> Self {
+        let once = move || {
+            let start = Instant::now();
+            run().map(|()| start.elapsed())
+        };
+        Self {
+            name: CPU.into(),
+            time: Box::new(move |runs| (0..runs).map(|_| Ok(once()?)).collect()),
+        }
+    }
+
+    pub fn is_cpu(&self) -> bool {
+        self.name == CPU
+    }
+}
+
+pub trait Workload: Send + Sync {
+    /// The bytes that the routine must read and write.
+    fn bytes(&self) -> u64;
+
+    /// Our routine, as the library plans it on `gpu`.
+    fn plan(&self, gpu: &Gpu) -> Planned<Run<'_>>;
+
+    /// Runs once on outputs full of NaN, and judges the first `members` results.
+    fn check(&self, gpu: &Gpu, run: &Run, members: usize) -> Result<()>;
+
+    /// The vendor's routines for this case, or else the CPU back end.
+    fn peers<'a>(&'a self, cuda: Option<&'a Cuda>) -> Result<Vec<Peer<'a>>>;
+}
+
+/// Makes the data of a case such as `geqrf/f32/n32/b16384` or `sum/f32/power-law`.
+pub fn workload(gpu: &Gpu, case: &str) -> Result<Box<dyn Workload>> {
+    let parts: Vec<&str> = case.split('/').collect();
+    Ok(match parts[..] {
+        [routine @ ("sum" | "argmax" | "covariance"), "f32", pattern, ref more @ ..] => {
+            Box::new(Segmented::new(gpu, routine, pattern, more)?)
+        }
+        [routine, "f32", n, batch] => {
+            Box::new(Dense::<f32>::new(gpu, routine, number(n, "n")?, number(batch, "b")?)?)
+        }
+        [routine, "f64", n, batch] => {
+            Box::new(Dense::<f64>::new(gpu, routine, number(n, "n")?, number(batch, "b")?)?)
+        }
+        _ => Err(format!("no case is named {case}, and no listed name contains that"))?,
+    })
+}
+
+/// The 32 of `n32`.
+pub fn number(part: &str, prefix: &str) -> Result<usize> {
+    let number =
+        part.strip_prefix(prefix).and_then(|digits| digits.parse().ok()).filter(|&n| n > 0);
+    Ok(number.ok_or_else(|| format!("expected {prefix} and a positive number, not {part}"))?)
+}
+
+/// Fills the outputs with a pattern that is NaN as a float and −1 as a status, and runs once.
+pub fn run_on_poison(
+    gpu: &Gpu,
+    run: &Run,
+    outputs: &[&manymat::wgpu::Buffer],
+    bytes: u64,
+) -> Result<()> {
+    for output in outputs {
+        gpu.queue().write_buffer(output, 0, &vec![0xff; output.size().min(bytes) as usize]);
+    }
+    let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    run(&mut encoder)?;
+    gpu.queue().submit([encoder.finish()]);
+    Ok(())
+}
+
+/// The first `len` elements of a buffer.
+pub fn read_first<T: manymat::Element>(
+    gpu: &Gpu,
+    buffer: &manymat::wgpu::Buffer,
+    len: usize,
+) -> Result<Vec<T>> {
+    let part = gpu.buffer::<T>(len)?;
+    let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    encoder.copy_buffer_to_buffer(buffer, 0, &part, 0, part.size());
+    gpu.queue().submit([encoder.finish()]);
+    Ok(gpu.read_blocking(&part)?)
+}

@@ -1,0 +1,165 @@
+//! LAPACK's test ratios, which judge a result by its own residuals.
+//!
+//! Each function takes whole batches and gives one [`Ratios`] a member, computed in f64 with
+//! 1-norms after scaling by a power of two. ε is the unit round-off of the data's type, and u = 2ε.
+
+use crate::error::{ensure, error};
+use crate::{Array, Real, Result, Triangle};
+
+/// How far one member is from exact, in units of what rounding explains.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Ratios {
+    /// How far the product of the factors is from the input.
+    pub residual: f64,
+    /// How far the vectors are from orthonormal.
+    pub orthogonality: f64,
+    /// The bound under which LAPACK's tests pass both ratios.
+    pub limit: f64,
+}
+
+impl Ratios {
+    /// Whether both ratios are under the limit. A NaN fails.
+    pub fn passed(&self) -> bool {
+        self.residual < self.limit && self.orthogonality < self.limit
+    }
+}
+
+/// ‖A − QR‖ / (m‖A‖ε) and ‖I − QᵀQ‖ / (mε), against a limit of 30. Q and R may be reduced or
+/// complete; what R holds below its diagonal counts.
+pub fn qr<T: Real>(a: &Array<T>, q: &Array<T>, r: &Array<T>) -> Result<Vec<Ratios>> {
+    let (dims, m, n) = split(a, "A")?;
+    let (_, _, k) = split(q, "Q")?;
+    expect_shape(q, "Q", dims, &[m, k])?;
+    expect_shape(r, "R", dims, &[k, n])?;
+    let unit = m.max(1) as f64 * T::EPSILON / 2.0;
+    Ok(for_members(dims.iter().product(), |index| {
+        let (a, q) = (Matrix::member(a, index, m, n), Matrix::member(q, index, m, k));
+        let scale = a.unit_scale();
+        let r = Matrix::member(r, index, k, n).scaled(scale);
+        Ratios {
+            residual: a.scaled(scale).relative_distance(&q.times(&r)) / unit,
+            orthogonality: Matrix::identity(k).relative_distance(&q.transposed().times(&q)) / unit,
+            limit: 30.0,
+        }
+    }))
+}
+
+/// ‖A − VΛVᵀ‖ / (n‖A‖u) and ‖I − VVᵀ‖ / (nu), against a limit of 50. Values that do not ascend
+/// have an infinite residual.
+pub fn eigh<T: Real>(
+    a: &Array<T>,
+    triangle: Triangle,
+    values: &Array<T>,
+    vectors: &Array<T>,
+) -> Result<Vec<Ratios>> {
+    let (dims, n, _) = split(a, "A")?;
+    expect_shape(a, "A", dims, &[n, n])?;
+    expect_shape(values, "the values", dims, &[n])?;
+    expect_shape(vectors, "the vectors", dims, &[n, n])?;
+    let unit = n.max(1) as f64 * T::EPSILON;
+    Ok(for_members(dims.iter().product(), |index| {
+        let stored = Matrix::member(a, index, n, n);
+        let a = Matrix::from_fn(n, n, |i, j| match triangle {
+            Triangle::Lower => stored.at(i.max(j), i.min(j)),
+            Triangle::Upper => stored.at(i.min(j), i.max(j)),
+        });
+        let scale = a.unit_scale();
+        let values = Matrix::member(values, index, 1, n).scaled(scale).entries;
+        let v = Matrix::member(vectors, index, n, n);
+        let product = v.times(&Matrix::from_fn(n, n, |i, j| values[i] * v.at(j, i)));
+        let residual = a.scaled(scale).relative_distance(&product) / unit;
+        Ratios {
+            residual: if values.is_sorted() { residual } else { f64::INFINITY },
+            orthogonality: Matrix::identity(n).relative_distance(&v.times(&v.transposed())) / unit,
+            limit: 50.0,
+        }
+    }))
+}
+
+fn for_members(batch: usize, judge: impl Fn(usize) -> Ratios + Send + Sync) -> Vec<Ratios> {
+    #[cfg(feature = "cpu")]
+    use rayon::prelude::*;
+    let members = 0..batch;
+    #[cfg(feature = "cpu")]
+    let members = members.into_par_iter();
+    members.map(judge).collect()
+}
+
+fn split<'a, T>(array: &'a Array<T>, name: &str) -> Result<(&'a [usize], usize, usize)> {
+    let shape = array.shape();
+    let (dims, &[rows, cols]) = (shape.split_last_chunk())
+        .ok_or_else(|| error!(Input, "{name} has the shape {shape:?}, not (…, rows, columns)"))?;
+    Ok((dims, rows, cols))
+}
+
+fn expect_shape<T>(array: &Array<T>, name: &str, dims: &[usize], inner: &[usize]) -> Result<()> {
+    let (shape, expected) = (array.shape(), [dims, inner].concat());
+    ensure!(shape == expected, Input, "expected the shape {expected:?} for {name}, not {shape:?}");
+    Ok(())
+}
+
+/// One row-major matrix in f64.
+struct Matrix {
+    rows: usize,
+    cols: usize,
+    entries: Vec<f64>,
+}
+
+impl Matrix {
+    fn from_fn(rows: usize, cols: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
+        let entries = (0..rows * cols).map(|at| entry(at / cols, at % cols)).collect();
+        Self { rows, cols, entries }
+    }
+
+    fn member<T: Real>(array: &Array<T>, index: usize, rows: usize, cols: usize) -> Self {
+        let entries = &array.data()[index * rows * cols..][..rows * cols];
+        Self { rows, cols, entries: entries.iter().map(|&x| x.into()).collect() }
+    }
+
+    fn identity(n: usize) -> Self {
+        Self::from_fn(n, n, |i, j| f64::from(i == j))
+    }
+
+    fn at(&self, i: usize, j: usize) -> f64 {
+        self.entries[i * self.cols + j]
+    }
+
+    fn transposed(&self) -> Self {
+        Self::from_fn(self.cols, self.rows, |i, j| self.at(j, i))
+    }
+
+    /// The power of two that brings the largest entry near 1.
+    fn unit_scale(&self) -> f64 {
+        let largest = self.entries.iter().fold(0.0, |max: f64, x| max.max(x.abs()));
+        if largest == 0.0 { 1.0 } else { (-largest.log2().round()).clamp(-1022.0, 1022.0).exp2() }
+    }
+
+    fn scaled(mut self, scale: f64) -> Self {
+        self.entries.iter_mut().for_each(|x| *x *= scale);
+        self
+    }
+
+    fn times(&self, other: &Self) -> Self {
+        let (rows, cols) = (self.rows, other.cols);
+        let mut entries = vec![0.0; rows * cols];
+        for (i, row) in entries.chunks_mut(cols.max(1)).enumerate() {
+            for (k, other_row) in other.entries.chunks(cols).enumerate() {
+                let factor = self.at(i, k);
+                row.iter_mut().zip(other_row).for_each(|(sum, x)| *sum += factor * x);
+            }
+        }
+        Self { rows, cols, entries }
+    }
+
+    /// ‖self − other‖ / ‖self‖, which is 0 for equal matrices and NaN if either holds a NaN.
+    fn relative_distance(&self, other: &Self) -> f64 {
+        let norm = |entry: &dyn Fn(usize, usize) -> f64| {
+            let sums =
+                (0..self.cols).map(|j| (0..self.rows).map(|i| entry(i, j).abs()).sum::<f64>());
+            sums.fold(0.0, |max, sum| if sum > max || sum.is_nan() { sum } else { max })
+        };
+        let distance = norm(&|i, j| self.at(i, j) - other.at(i, j));
+        if distance == 0.0 { 0.0 } else { distance / norm(&|i, j| self.at(i, j)) }
+    }
+}

@@ -1,0 +1,101 @@
+//! The symmetric eigenproblem by cyclic Jacobi rotations, and the choice of method.
+
+use super::dense::{Outcome, for_members, largest, member, normalise, rotate_rows, unit_vectors};
+use super::tridiagonal;
+use crate::backend::{Eigen, Matrices};
+use crate::{EighMethod, EighOptions, Real, Result, Triangle};
+
+/// Up to this size `Auto` is Jacobi, as on WGSL. Above it Jacobi's arithmetic takes too long.
+const AUTO_JACOBI_LIMIT: usize = 64;
+
+/// Matrices are scaled so that their largest entry is near 2^`SCALED_EXPONENT`. Off-diagonal
+/// entries under `FLOOR` then count as zero whatever the diagonal, so singular matrices converge.
+const SCALED_EXPONENT: i64 = 480;
+const FLOOR: f64 = 1e-290;
+
+/// A matrix made diagonal.
+pub struct Diagonalised {
+    pub values: Vec<f64>,
+    /// The eigenvectors as rows, or nothing if they were not asked for.
+    pub vectors: Vec<f64>,
+    pub converged: bool,
+    pub sweeps: u32,
+    pub residual: f64,
+}
+
+pub fn eigh<T: Real>(a: Matrices, vectors: bool, options: &EighOptions) -> Result<Eigen> {
+    let n = a.rows;
+    let use_jacobi = n <= AUTO_JACOBI_LIMIT
+        || options.method == EighMethod::Jacobi
+        || options.tolerance.is_some()
+        || options.max_sweeps.is_some();
+    let vectors_len = if vectors { n * n } else { 0 };
+    let (outputs, status, sweeps) = for_members::<T, 3>(a.batch, [n, vectors_len, 1], |index| {
+        let mut full = symmetric(member::<T>(a, index), n, options.triangle);
+        let unscale = normalise(&mut full, SCALED_EXPONENT)?;
+        let result = if use_jacobi {
+            jacobi(full, n, vectors, options.tolerance_for(T::DTYPE), options.sweep_limit())
+        } else {
+            tridiagonal::diagonalise(full, n, vectors)
+        };
+        let mut order: Vec<usize> = (0..n).collect();
+        order.sort_by(|&i, &j| result.values[i].total_cmp(&result.values[j]));
+        let values = order.iter().map(|&j| result.values[j] * unscale).collect();
+        let columns = (0..vectors_len).map(|at| result.vectors[order[at % n] * n + at / n]);
+        Some(Outcome {
+            outputs: [values, columns.collect(), vec![result.residual]],
+            status: i32::from(!result.converged),
+            count: result.sweeps,
+        })
+    })?;
+    let [values, columns, residuals] = outputs;
+    Ok(Eigen { values, vectors: vectors.then_some(columns), status, sweeps, residuals })
+}
+
+/// The whole matrix, from one triangle.
+fn symmetric<T: Real>(a: &[T], n: usize, triangle: Triangle) -> Vec<f64> {
+    let entry = |i: usize, j: usize| match triangle {
+        Triangle::Lower => a[i.max(j) * n + i.min(j)],
+        Triangle::Upper => a[i.min(j) * n + i.max(j)],
+    };
+    (0..n * n).map(|at| entry(at / n, at % n).into()).collect()
+}
+
+fn jacobi(mut a: Vec<f64>, n: usize, vectors: bool, tolerance: f64, limit: u32) -> Diagonalised {
+    let norm = largest(&a).unwrap_or(f64::NAN).max(FLOOR);
+    let mut rows = if vectors { unit_vectors(n, n) } else { Vec::new() };
+    let pairs = || (0..n).flat_map(|p| (p + 1..n).map(move |q| (p, q)));
+    let negligible = |a: &[f64], (p, q): (usize, usize)| {
+        let mean = a[p * n + p].abs().sqrt() * a[q * n + q].abs().sqrt();
+        a[p * n + q].abs() <= FLOOR.max(tolerance * mean)
+    };
+    let mut sweeps = 0;
+    let converged = loop {
+        let converged = pairs().all(|pair| negligible(&a, pair));
+        if converged || sweeps == limit {
+            break converged;
+        }
+        for (p, q) in pairs() {
+            if negligible(&a, (p, q)) {
+                continue;
+            }
+            let (app, aqq, apq) = (a[p * n + p], a[q * n + q], a[p * n + q]);
+            let gap = aqq - app;
+            let t = 2.0 * apq / (gap + gap.hypot(2.0 * apq).copysign(gap));
+            let c = (1.0 + t * t).sqrt().recip();
+            rotate_rows(&mut a, n, (p, q), c, t * c);
+            for k in 0..n {
+                (a[k * n + p], a[k * n + q]) = (a[p * n + k], a[q * n + k]);
+            }
+            (a[p * n + p], a[q * n + q]) = (app - t * apq, aqq + t * apq);
+            (a[p * n + q], a[q * n + p]) = (0.0, 0.0);
+            if vectors {
+                rotate_rows(&mut rows, n, (p, q), c, t * c);
+            }
+        }
+        sweeps += 1;
+    };
+    let residual = pairs().map(|(p, q)| a[p * n + q].abs()).fold(0.0, f64::max) / norm;
+    let values = (0..n).map(|p| a[p * n + p]).collect();
+    Diagonalised { values, vectors: rows, converged, sweeps, residual }
+}

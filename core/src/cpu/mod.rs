@@ -1,0 +1,124 @@
+//! The CPU back end: any size, one member a thread, computed in f64 whatever the type.
+
+mod dense;
+mod eigh;
+mod qr;
+mod reduce;
+mod tridiagonal;
+
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use crate::array::zeroed;
+use crate::backend::{Backend, Data, Download, Eigen, Matrices, Reflectors, Segmented, own};
+use crate::{CovarianceOptions, Dtype, EighOptions, Extreme, Reduction, Result, Side, Transpose};
+
+pub(crate) struct Cpu;
+
+/// An array's bytes, aligned for any element.
+struct Block {
+    words: Vec<u64>,
+    bytes: usize,
+}
+
+impl Block {
+    fn zeroed<T>(len: usize) -> Result<Self> {
+        let bytes = len * size_of::<T>();
+        Ok(Self { words: zeroed(bytes.div_ceil(8))?, bytes })
+    }
+
+    fn elements_mut<T: Pod>(&mut self) -> &mut [T] {
+        &mut bytemuck::cast_slice_mut(&mut self.words)[..self.bytes / size_of::<T>()]
+    }
+
+    fn into_data(self) -> Data {
+        Arc::new(self)
+    }
+}
+
+fn elements<T: Pod>(data: &Data) -> &[T] {
+    let block: &Block = own(data);
+    &bytemuck::cast_slice(&block.words)[..block.bytes / size_of::<T>()]
+}
+
+/// Calls a function that is generic over the real type that a [`Dtype`] names.
+macro_rules! for_real {
+    ($dtype:expr, $module:ident::$function:ident $arguments:tt) => {
+        match $dtype {
+            Dtype::F32 => $module::$function::<f32> $arguments,
+            Dtype::F64 => $module::$function::<f64> $arguments,
+            other => unreachable!("{other} does not implement Real"),
+        }
+    };
+}
+
+/// Calls a function that is generic over the element type that a [`Dtype`] names.
+macro_rules! for_element {
+    ($dtype:expr, $module:ident::$function:ident $arguments:tt) => {
+        match $dtype {
+            Dtype::I32 => $module::$function::<i32> $arguments,
+            Dtype::U32 => $module::$function::<u32> $arguments,
+            real => for_real!(real, $module::$function $arguments),
+        }
+    };
+}
+
+impl Backend for Cpu {
+    fn name(&self) -> &'static str {
+        "cpu"
+    }
+
+    fn device(&self) -> String {
+        format!("CPU ({} threads)", rayon::current_num_threads())
+    }
+
+    fn upload(&self, bytes: &[u8]) -> Result<Data> {
+        let mut block = Block::zeroed::<u8>(bytes.len())?;
+        block.elements_mut().copy_from_slice(bytes);
+        Ok(block.into_data())
+    }
+
+    fn download<'a>(&'a self, data: &'a Data, bytes: &'a mut [u8]) -> Download<'a> {
+        bytes.copy_from_slice(elements(data));
+        Box::pin(std::future::ready(Ok(())))
+    }
+
+    fn qr(&self, a: Matrices) -> Result<[Data; 3]> {
+        for_real!(a.dtype, qr::factor(a))
+    }
+
+    fn form_q(&self, reflectors: Reflectors, cols: usize) -> Result<[Data; 2]> {
+        for_real!(reflectors.packed.dtype, qr::form_q(reflectors, cols))
+    }
+
+    fn form_r(&self, packed: Matrices, rows: usize) -> Result<Data> {
+        for_real!(packed.dtype, qr::form_r(packed, rows))
+    }
+
+    fn apply_q(
+        &self,
+        reflectors: Reflectors,
+        side: Side,
+        transpose: Transpose,
+        c: Matrices,
+    ) -> Result<[Data; 2]> {
+        for_real!(c.dtype, qr::apply_q(reflectors, side, transpose, c))
+    }
+
+    fn eigh(&self, a: Matrices, vectors: bool, options: &EighOptions) -> Result<Eigen> {
+        for_real!(a.dtype, eigh::eigh(a, vectors, options))
+    }
+
+    fn reduce(&self, input: Segmented, reduction: Reduction) -> Result<Data> {
+        for_element!(input.dtype, reduce::reduce(input, reduction))
+    }
+
+    fn arg_reduce(&self, input: Segmented, extreme: Extreme) -> Result<Data> {
+        for_element!(input.dtype, reduce::arg_reduce(input, extreme))
+    }
+
+    fn covariance(&self, input: Segmented, options: &CovarianceOptions) -> Result<[Data; 2]> {
+        for_real!(input.dtype, reduce::covariance(input, options))
+    }
+}

@@ -1,0 +1,176 @@
+//! Segmented reductions, each a balanced tree over its segment.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::{Block, elements};
+use crate::backend::{Data, Segmented};
+use crate::{CovarianceOptions, Element, Extreme, Real, Reduction, Result};
+
+/// An element's arithmetic, in a type that is wider for floats and wraps for integers.
+pub trait Number: Element + PartialOrd {
+    type Wide: Copy + Send + From<u8>;
+    const LEAST: Self;
+    const GREATEST: Self;
+
+    fn widen(self) -> Self::Wide;
+    /// `total / divisor`, in this type.
+    fn narrow(total: Self::Wide, divisor: usize) -> Self;
+    fn add(a: Self::Wide, b: Self::Wide) -> Self::Wide;
+    fn multiply(a: Self::Wide, b: Self::Wide) -> Self::Wide;
+}
+
+macro_rules! numbers {
+    ($($type:ty),+ => $wide:ty, $least:ident, $greatest:ident, $add:path, $multiply:path) => {$(
+        impl Number for $type {
+            type Wide = $wide;
+            const LEAST: Self = Self::$least;
+            const GREATEST: Self = Self::$greatest;
+
+            fn widen(self) -> $wide {
+                self.into()
+            }
+            fn narrow(total: $wide, divisor: usize) -> Self {
+                (total / divisor as $wide) as Self
+            }
+            fn add(a: $wide, b: $wide) -> $wide {
+                $add(a, b)
+            }
+            fn multiply(a: $wide, b: $wide) -> $wide {
+                $multiply(a, b)
+            }
+        }
+    )+};
+}
+
+numbers!(f32, f64 => f64, NEG_INFINITY, INFINITY, std::ops::Add::add, std::ops::Mul::mul);
+numbers!(i32, u32 => i64, MIN, MAX, i64::wrapping_add, i64::wrapping_mul);
+
+/// The values of a [`Segmented`], by position in the segmented sequence.
+struct Table<'a, T> {
+    input: Segmented<'a>,
+    values: &'a [T],
+}
+
+impl<'a, T: Element> Table<'a, T> {
+    fn new(input: Segmented<'a>) -> Self {
+        Self { input, values: elements(input.data) }
+    }
+
+    fn row(&self, position: usize) -> usize {
+        self.input.indices.map_or(position, |indices| indices[position] as usize)
+    }
+
+    fn value(&self, position: usize, column: usize) -> T {
+        self.values[self.row(position) * self.input.width + column]
+    }
+
+    /// `f(positions, column)` for `columns` outputs of every segment.
+    fn map<U: Element>(
+        &self,
+        columns: usize,
+        f: impl Fn(Range<usize>, usize) -> U + Sync,
+    ) -> Result<Data> {
+        let Segmented { segments, bounds, .. } = self.input;
+        let mut block = Block::zeroed::<U>(segments * columns)?;
+        block.elements_mut().par_iter_mut().enumerate().for_each(|(at, output)| {
+            let segment = at / columns;
+            *output = f(bounds.start(segment)..bounds.start(segment + 1), at % columns);
+        });
+        Ok(block.into_data())
+    }
+
+    /// The position of the first extreme or the first NaN.
+    fn find(&self, positions: Range<usize>, column: usize, extreme: Extreme) -> Option<usize>
+    where
+        T: PartialOrd,
+    {
+        let is_nan = |x: T| x.partial_cmp(&x).is_none();
+        let entry = |position| (position, self.value(position, column));
+        let best = tree(positions, &entry, &|first, second| {
+            let better = match extreme {
+                Extreme::Min => second.1 < first.1,
+                Extreme::Max => second.1 > first.1,
+            };
+            if better || is_nan(second.1) && !is_nan(first.1) { second } else { first }
+        });
+        best.map(|(position, _)| position)
+    }
+}
+
+/// Combines the items of a range pairwise, in order. The tree depends on the length alone.
+fn tree<A: Send>(
+    range: Range<usize>,
+    item: &(impl Fn(usize) -> A + Sync),
+    combine: &(impl Fn(A, A) -> A + Sync),
+) -> Option<A> {
+    const SERIAL: usize = 16;
+    const WORTH_A_THREAD: usize = 1 << 16;
+    if range.len() <= SERIAL {
+        return range.map(item).reduce(combine);
+    }
+    let middle = range.start + range.len() / 2;
+    let left = || tree(range.start..middle, item, combine);
+    let right = || tree(middle..range.end, item, combine);
+    let halves =
+        if range.len() < WORTH_A_THREAD { (left(), right()) } else { rayon::join(left, right) };
+    Some(combine(halves.0?, halves.1?))
+}
+
+pub fn reduce<T: Number>(input: Segmented, reduction: Reduction) -> Result<Data> {
+    let table = Table::<T>::new(input);
+    table.map(input.width, |positions, column| {
+        let wide = |position| table.value(position, column).widen();
+        let sum = || tree(positions.clone(), &wide, &T::add).unwrap_or(0.into());
+        let extreme = |extreme, identity| {
+            let position = table.find(positions.clone(), column, extreme);
+            position.map_or(identity, |position| table.value(position, column))
+        };
+        match reduction {
+            Reduction::Sum => T::narrow(sum(), 1),
+            Reduction::Mean => T::narrow(sum(), positions.len()),
+            Reduction::Prod => {
+                T::narrow(tree(positions, &wide, &T::multiply).unwrap_or(1.into()), 1)
+            }
+            Reduction::Min => extreme(Extreme::Min, T::GREATEST),
+            Reduction::Max => extreme(Extreme::Max, T::LEAST),
+        }
+    })
+}
+
+pub fn arg_reduce<T: Number>(input: Segmented, extreme: Extreme) -> Result<Data> {
+    let table = Table::<T>::new(input);
+    table.map(input.width, |positions, column| {
+        table.find(positions, column, extreme).map_or(-1, |position| table.row(position) as i32)
+    })
+}
+
+pub fn covariance<T: Real>(input: Segmented, options: &CovarianceOptions) -> Result<[Data; 2]> {
+    let table = Table::<T>::new(input);
+    let k = input.width;
+    let sum = |positions, term: &(dyn Fn(usize) -> f64 + Sync)| {
+        tree(positions, &term, &|a, b| a + b).unwrap_or(f64::NAN)
+    };
+    // A column's first value in the segment, and its mean distance from that value.
+    let centre = |positions: &Range<usize>, column: usize| {
+        let value = |position| -> f64 { table.value(position, column).into() };
+        let pivot = positions.clone().next().map_or(f64::NAN, value);
+        (pivot, sum(positions.clone(), &|at| (value(at) - pivot) / positions.len() as f64))
+    };
+    let means = table.map(k, |positions, column| {
+        let (pivot, shift) = centre(&positions, column);
+        T::from_f64(pivot + shift)
+    })?;
+    let matrices = table.map(k * k, |positions, entry| {
+        let divisor = positions.len().checked_sub(options.ddof as usize).filter(|&len| len > 0);
+        let divisor = divisor.map_or(f64::NAN, |len| len as f64);
+        let (i, j) = (entry / k, entry % k);
+        let [a, b] = [i.min(j), i.max(j)].map(|column| {
+            let ((pivot, shift), table) = (centre(&positions, column), &table);
+            move |position| table.value(position, column).into() - pivot - shift
+        });
+        T::from_f64(sum(positions, &|at| a(at) / divisor * b(at)))
+    })?;
+    Ok([means, matrices])
+}

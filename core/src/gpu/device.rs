@@ -1,0 +1,196 @@
+//! A device with its cache of pipelines, and the guard that turns wgpu's errors into ours.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::pin::pin;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, Waker};
+
+use manymat_shaders::{Kernel, Scalar, Target};
+
+use crate::error::{ensure, error};
+use crate::{Dtype, Result};
+
+/// A wgpu device and the pipelines compiled for it. Clones share them.
+#[derive(Clone)]
+pub struct Gpu {
+    shared: Arc<Shared>,
+    target: Arc<Target>,
+}
+
+struct Shared {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    limits: wgpu::Limits,
+    pipelines: Mutex<HashMap<Kernel, wgpu::ComputePipeline>>,
+}
+
+impl Gpu {
+    /// The features that a device needs for f64. The kernels read exponents through `u64`.
+    pub const F64_FEATURES: wgpu::Features =
+        wgpu::Features::SHADER_F64.union(wgpu::Features::SHADER_INT64);
+
+    /// Opens the most capable adapter, with all its limits and with f64 if it has it. That may be
+    /// a software adapter. wgpu's `WGPU_BACKEND` and `WGPU_POWER_PREF` variables steer the choice.
+    pub async fn new() -> Result<Self> {
+        let instance = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        let preference = wgpu::PowerPreference::from_env();
+        let options = wgpu::RequestAdapterOptions {
+            power_preference: preference.unwrap_or(wgpu::PowerPreference::HighPerformance),
+            ..Default::default()
+        };
+        let adapter =
+            wgpu::Instance::new(instance).request_adapter(&options).await.map_err(|_| {
+                error!(
+                    Device,
+                    "found no GPU adapter: is a Vulkan, Metal or DirectX 12 driver installed?"
+                )
+            })?;
+        let descriptor = wgpu::DeviceDescriptor {
+            label: Some("manymat"),
+            required_features: adapter.features() & Self::F64_FEATURES,
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
+        let (device, queue) = (adapter.request_device(&descriptor).await)
+            .map_err(|why| error!(Device, "cannot open {}: {why}", adapter.get_info().name))?;
+        Ok(Self::from_device(&device, &queue))
+    }
+
+    /// [`new`](Self::new), blocking this thread.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn new_blocking() -> Result<Self> {
+        pollster::block_on(Self::new())
+    }
+
+    /// Works on your device, within its limits; WebGPU's defaults are enough. f64 needs
+    /// [`F64_FEATURES`](Self::F64_FEATURES). The device's error handlers are left as they are.
+    pub fn from_device(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        let limits = device.limits();
+        let target = Target {
+            lanes: limits
+                .max_compute_invocations_per_workgroup
+                .min(limits.max_compute_workgroup_size_x),
+            workgroup_bytes: limits.max_compute_workgroup_storage_size,
+            knobs: BTreeMap::new(),
+        };
+        let shared = Shared {
+            device: device.clone(),
+            queue: queue.clone(),
+            limits,
+            pipelines: Mutex::default(),
+        };
+        Self { shared: Arc::new(shared), target: Arc::new(target) }
+    }
+
+    /// The same device, with values of the tuning table overruled. For tuning sweeps and tests.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_knobs(&self, knobs: BTreeMap<String, u32>) -> Self {
+        let target = Target { knobs, ..Target::clone(&self.target) };
+        Self { shared: self.shared.clone(), target: Arc::new(target) }
+    }
+
+    /// The device.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.shared.device
+    }
+
+    /// The device's queue.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.shared.queue
+    }
+
+    /// Whether kernels on this device can use a type.
+    pub fn supports(&self, dtype: Dtype) -> bool {
+        dtype != Dtype::F64 || self.device().features().contains(Self::F64_FEATURES)
+    }
+
+    pub(super) fn limits(&self) -> &wgpu::Limits {
+        &self.shared.limits
+    }
+
+    /// The bytes that one binding surely reaches, wherever in a buffer they begin.
+    pub(super) fn binding_room(&self) -> u64 {
+        let limits = self.limits();
+        let binding =
+            limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31);
+        binding.saturating_sub(limits.min_storage_buffer_offset_alignment.into())
+    }
+
+    /// What to tune kernels for, and their type, if the device can run them.
+    pub(super) fn target(&self, dtype: Dtype) -> Result<(&Target, Scalar)> {
+        let Target { lanes, workgroup_bytes, .. } = *self.target;
+        ensure!(
+            lanes >= 128
+                && workgroup_bytes >= 16384
+                && self.limits().max_compute_workgroups_per_dimension > 0,
+            Unsupported,
+            "the kernels need workgroups of 128 lanes and 16,384 bytes, and this device has {lanes} \
+             and {workgroup_bytes}: request wgpu's default limits"
+        );
+        ensure!(
+            self.supports(dtype),
+            Unsupported,
+            "this GPU device has no f64 (wgpu's SHADER_F64 and SHADER_INT64): convert the data to f32, or use the CPU back end"
+        );
+        let scalar = match dtype {
+            Dtype::F32 => Scalar::F32,
+            Dtype::F64 => Scalar::F64,
+            Dtype::I32 => Scalar::I32,
+            Dtype::U32 => Scalar::U32,
+        };
+        Ok((&self.target, scalar))
+    }
+
+    /// The kernel's pipeline, compiled on first use.
+    pub(super) fn pipeline(&self, kernel: &Kernel) -> Result<wgpu::ComputePipeline> {
+        if let Some(pipeline) = self.pipelines().get(kernel) {
+            return Ok(pipeline.clone());
+        }
+        let label = Some(kernel.name());
+        let source = wgpu::ShaderSource::Wgsl(kernel.render().into());
+        let pipeline = self.guarded(|device| {
+            let module =
+                device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
+            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label,
+                layout: None,
+                module: &module,
+                entry_point: Some("main"),
+                // No result depends on workgroup memory that its kernel has not written.
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    zero_initialize_workgroup_memory: false,
+                    ..Default::default()
+                },
+                cache: None,
+            })
+        })?;
+        Ok(self.pipelines().entry(kernel.clone()).or_insert(pipeline).clone())
+    }
+
+    fn pipelines(&self) -> MutexGuard<'_, HashMap<Kernel, wgpu::ComputePipeline>> {
+        self.shared.pipelines.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs wgpu calls whose failure would otherwise reach the device's handler, which panics.
+    /// Native error scopes belong to their thread, and answer at once.
+    pub(super) fn guarded<R>(&self, calls: impl FnOnce(&wgpu::Device) -> R) -> Result<R> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let scopes = [Validation, Internal, OutOfMemory].map(|f| self.device().push_error_scope(f));
+        let mut result = Ok(calls(self.device()));
+        for scope in scopes.into_iter().rev() {
+            let answer = pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop()));
+            if let (Poll::Ready(Some(why)), true) = (answer, result.is_ok()) {
+                result = Err(error!(Device, "the GPU failed: {why}"));
+            }
+        }
+        result
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Gpu({})", self.device().adapter_info().name)
+    }
+}

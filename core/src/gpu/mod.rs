@@ -1,0 +1,46 @@
+//! The device layer: plans that record into your encoder, on your device and buffers.
+//!
+//! A plan is made once for a shape and owns its pipelines, parameters and scratch. Recording it
+//! never submits, waits, allocates device memory or changes shared state, so encoders may be
+//! submitted in any order, or dropped. Every buffer needs [`wgpu::BufferUsages::STORAGE`], and one
+//! that a plan writes must not be another of the same call's buffers.
+//!
+//! ```
+//! use manymat::gpu::Layout;
+//!
+//! let gpu = manymat::Gpu::new_blocking()?;
+//! let layout = Layout::new(1, 2, 2);
+//! let plan = gpu.plan_qr::<f32>(layout, layout)?;
+//!
+//! let a = gpu.upload(&[3.0_f32, 1.0, 4.0, 2.0])?;
+//! let (factors, tau) = (gpu.buffer::<f32>(4)?, gpu.buffer::<f32>(2)?);
+//! let status = gpu.buffer::<i32>(1)?;
+//! let mut encoder = gpu.device().create_command_encoder(&Default::default());
+//! plan.record(&mut encoder, &a, &factors, &tau, &status)?;
+//! gpu.queue().submit([encoder.finish()]);
+//!
+//! assert_eq!(manymat::failures(&gpu.read_blocking(&status)?).count(), 0);
+//! assert!((gpu.read_blocking::<f32>(&factors)?[0] + 5.0).abs() < 1e-5);
+//! # Ok::<(), manymat::Error>(())
+//! ```
+
+mod dense;
+mod device;
+mod eigh;
+mod layout;
+mod program;
+mod qr;
+mod reduce;
+mod tiling;
+mod transfer;
+mod wgsl;
+
+pub use device::Gpu;
+pub use eigh::{EighOutputs, EighPlan};
+pub use layout::{Layout, SegmentLayout};
+pub use qr::{ApplyQPlan, FormQPlan, FormRPlan, QrInPlacePlan, QrPlan};
+pub use reduce::{CovariancePlan, ReduceInputs, ReducePlan};
+pub(crate) use wgsl::Wgsl;
+
+/// The longest side of a matrix that WGSL takes. The CPU back end takes any.
+pub const MAX_SIDE: usize = manymat_shaders::MAX_SIDE as usize;

@@ -1,0 +1,164 @@
+//! Plans for segmented reductions and covariances.
+
+use manymat_shaders::Op;
+use wgpu::{Buffer, CommandEncoder};
+
+use super::SegmentLayout;
+use super::layout::Cut;
+use super::program::{Program, optional};
+use super::tiling::Task;
+use crate::{CovarianceOptions, Dtype, Element, Extreme, Gpu, Real, Reduction, Result};
+
+/// Reduces segments. See [`Gpu::plan_reduce`] and [`Gpu::plan_arg_reduce`].
+#[derive(Debug)]
+pub struct ReducePlan(Segmented);
+
+/// Finds means and covariances. See [`Gpu::plan_covariance`].
+#[derive(Debug)]
+pub struct CovariancePlan(Segmented);
+
+#[derive(Debug)]
+struct Segmented {
+    program: Program,
+    layout: SegmentLayout,
+}
+
+/// The buffers that a reduction reads, as its [`SegmentLayout`] describes them.
+#[derive(Clone, Copy, Debug)]
+pub struct ReduceInputs<'a> {
+    values: &'a Buffer,
+    offsets: Option<&'a Buffer>,
+    indices: Option<&'a Buffer>,
+}
+
+impl<'a> ReduceInputs<'a> {
+    /// The rows of values.
+    pub fn new(values: &'a Buffer) -> Self {
+        Self { values, offsets: None, indices: None }
+    }
+
+    /// The offsets, for a layout that has them.
+    #[must_use]
+    pub fn offsets(self, offsets: &'a Buffer) -> Self {
+        Self { offsets: Some(offsets), ..self }
+    }
+
+    /// The indices, for a layout that has them.
+    #[must_use]
+    pub fn indices(self, indices: &'a Buffer) -> Self {
+        Self { indices: Some(indices), ..self }
+    }
+}
+
+impl Gpu {
+    /// Plans a reduction with one row of results a segment.
+    pub fn plan_reduce<T: Element>(
+        &self,
+        layout: SegmentLayout,
+        reduction: Reduction,
+    ) -> Result<ReducePlan> {
+        Segmented::new(self, Task::reduce(T::DTYPE, layout, reduction)?).map(ReducePlan)
+    }
+
+    /// Plans finding the rows of each segment's extremes, as `i32`; −1 for an empty segment.
+    #[doc(alias = "argmin", alias = "argmax")]
+    pub fn plan_arg_reduce<T: Element>(
+        &self,
+        layout: SegmentLayout,
+        extreme: Extreme,
+    ) -> Result<ReducePlan> {
+        Segmented::new(self, Task::arg_reduce(T::DTYPE, layout, extreme)).map(ReducePlan)
+    }
+
+    /// Plans each segment's mean and covariance, as [`Context::covariance`](crate::Context::covariance).
+    pub fn plan_covariance<T: Real>(
+        &self,
+        layout: SegmentLayout,
+        options: &CovarianceOptions,
+    ) -> Result<CovariancePlan> {
+        Segmented::new(self, Task::covariance(T::DTYPE, layout, options)).map(CovariancePlan)
+    }
+}
+
+impl Task {
+    pub fn reduce(dtype: Dtype, layout: SegmentLayout, reduction: Reduction) -> Result<Self> {
+        reduction.validate(dtype)?;
+        let op = match reduction {
+            Reduction::Sum => Op::Sum,
+            Reduction::Prod => Op::Prod,
+            Reduction::Min => Op::Min,
+            Reduction::Max => Op::Max,
+            Reduction::Mean => Op::Mean,
+        };
+        Ok(Self { dtype, layout, op, ddof: 0 })
+    }
+
+    pub fn arg_reduce(dtype: Dtype, layout: SegmentLayout, extreme: Extreme) -> Self {
+        let op = if extreme == Extreme::Min { Op::ArgMin } else { Op::ArgMax };
+        Self { dtype, layout, op, ddof: 0 }
+    }
+
+    pub fn covariance(dtype: Dtype, layout: SegmentLayout, options: &CovarianceOptions) -> Self {
+        Self { dtype, layout, op: Op::Covariance, ddof: options.ddof }
+    }
+}
+
+impl Segmented {
+    fn new(gpu: &Gpu, task: Task) -> Result<Self> {
+        Ok(Self { program: task.program(gpu)?, layout: task.layout })
+    }
+
+    fn record(
+        &self,
+        encoder: &mut CommandEncoder,
+        inputs: ReduceInputs,
+        outputs: &[&Buffer],
+    ) -> Result<()> {
+        let has_offsets = matches!(self.layout.cut, Cut::Offsets { .. });
+        // The program never looks at what stands in for an input that it does not have.
+        let offsets = optional("offsets", has_offsets, inputs.offsets)?.unwrap_or(inputs.values);
+        let indices = optional("indices", self.layout.indices.is_some(), inputs.indices)?;
+        let inputs = [inputs.values, offsets, indices.unwrap_or(inputs.values)];
+        self.program.record(encoder, &[&inputs, outputs].concat())
+    }
+}
+
+impl ReducePlan {
+    /// Writes `results`, packed, and one `i32` of `status` for the whole call: 0, plus 1 if an
+    /// offset overran or fell, plus 2 if an index was out of range. Offsets and indices past the
+    /// end count as the last valid one. With offsets that fall, the results are unspecified.
+    pub fn record(
+        &self,
+        encoder: &mut CommandEncoder,
+        inputs: ReduceInputs,
+        results: &Buffer,
+        status: &Buffer,
+    ) -> Result<()> {
+        self.0.record(encoder, inputs, &[status, results])
+    }
+
+    /// The device memory that this plan holds for partial results.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.0.program.scratch_bytes
+    }
+}
+
+impl CovariancePlan {
+    /// Writes k `means` and a k×k matrix a segment, packed, and `status` as
+    /// [`ReducePlan::record`] does.
+    pub fn record(
+        &self,
+        encoder: &mut CommandEncoder,
+        inputs: ReduceInputs,
+        means: &Buffer,
+        matrices: &Buffer,
+        status: &Buffer,
+    ) -> Result<()> {
+        self.0.record(encoder, inputs, &[status, matrices, means])
+    }
+
+    /// The device memory that this plan holds for partial results.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.0.program.scratch_bytes
+    }
+}

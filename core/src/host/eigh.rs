@@ -1,0 +1,88 @@
+//! The symmetric eigenproblem.
+
+use crate::{Context, EighOptions, Input, Real, Result, Scalar, Tensor};
+
+/// The eigenvalues of a batch of symmetric n×n matrices.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Spectrum<T: Real> {
+    /// Shape `(…, n)`, ascending.
+    pub values: Tensor<T>,
+    /// Shape `(…)`; see [`failures`](crate::failures). With status 1 (no convergence) the results
+    /// are those of the last sweep.
+    pub status: Tensor<i32>,
+    /// Shape `(…)`: the Jacobi sweeps that each matrix took; 0 with another method.
+    pub sweeps: Tensor<u32>,
+    /// Shape `(…)`: the largest off-diagonal entry that Jacobi left, over the largest entry of A;
+    /// 0 with another method.
+    pub residuals: Tensor<T>,
+}
+
+/// The decompositions A = V·Λ·Vᵀ of a batch of symmetric n×n matrices.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SymmetricEigen<T: Scalar> {
+    /// Shape `(…, n)`, ascending.
+    pub values: Tensor<T::Real>,
+    /// Shape `(…, n, n)`: column j is the unit eigenvector of value j.
+    pub vectors: Tensor<T>,
+    /// As [`Spectrum::status`].
+    pub status: Tensor<i32>,
+    /// As [`Spectrum::sweeps`].
+    pub sweeps: Tensor<u32>,
+    /// As [`Spectrum::residuals`].
+    pub residuals: Tensor<T::Real>,
+}
+
+impl Context {
+    /// The eigenvalues and eigenvectors of each symmetric matrix of a batch of shape `(…, n, n)`.
+    ///
+    /// ```
+    /// use manymat::{Array, Context, EighOptions};
+    ///
+    /// let context = Context::gpu_blocking()?;
+    /// let a = Array::new([2, 2], vec![2.0_f32, 1.0, 1.0, 2.0])?;
+    /// let values = context.eigh(&a, &EighOptions::new())?.values.read_blocking()?;
+    /// assert!((values.data()[0] - 1.0).abs() < 1e-6 && (values.data()[1] - 3.0).abs() < 1e-6);
+    /// # Ok::<(), manymat::Error>(())
+    /// ```
+    #[doc(alias = "syev", alias = "syevj")]
+    pub fn eigh<'a, T: Scalar>(
+        &self,
+        a: impl Into<Input<'a, T>>,
+        options: &EighOptions,
+    ) -> Result<SymmetricEigen<T>> {
+        let (spectrum, vectors) = self.eigen(&self.upload(a)?, true, options)?;
+        let Spectrum { values, status, sweeps, residuals } = spectrum;
+        let vectors = vectors.expect("a back end returns the vectors that it is asked for");
+        Ok(SymmetricEigen { values, vectors, status, sweeps, residuals })
+    }
+
+    /// As [`eigh`](Self::eigh), without the vectors, and faster for it.
+    pub fn eigvalsh<'a, T: Scalar>(
+        &self,
+        a: impl Into<Input<'a, T>>,
+        options: &EighOptions,
+    ) -> Result<Spectrum<T::Real>> {
+        Ok(self.eigen(&self.upload(a)?, false, options)?.0)
+    }
+
+    #[expect(clippy::type_complexity)]
+    fn eigen<T: Scalar>(
+        &self,
+        a: &Tensor<T>,
+        vectors: bool,
+        options: &EighOptions,
+    ) -> Result<(Spectrum<T::Real>, Option<Tensor<T>>)> {
+        let (a, dims) = a.matrices()?;
+        options.validate(a.rows, a.cols)?;
+        let eigen = self.backend.eigh(a, vectors, options)?;
+        let spectrum = Spectrum {
+            values: self.tensor(eigen.values, dims, &[a.rows]),
+            status: self.tensor(eigen.status, dims, &[]),
+            sweeps: self.tensor(eigen.sweeps, dims, &[]),
+            residuals: self.tensor(eigen.residuals, dims, &[]),
+        };
+        Ok((spectrum, eigen.vectors.map(|data| self.tensor(data, dims, &[a.rows, a.rows]))))
+    }
+}

@@ -1,0 +1,204 @@
+//! Choices that the host layer and the device layer share.
+
+use crate::error::ensure;
+use crate::{Dtype, Real, Result};
+
+/// Which of the two QR factorisations of an m×n matrix to form, with k = min(m, n).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum QrMode {
+    /// Q is m×k and R is k×n.
+    #[default]
+    Reduced,
+    /// Q is m×m and R is m×n.
+    Complete,
+}
+
+/// The side of the product on which Q stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// Q·C
+    Left,
+    /// C·Q
+    Right,
+}
+
+impl Side {
+    /// Checks that an `order`×`order` Q fits this side of a `rows`×`cols` C.
+    pub(crate) fn validate(self, order: usize, rows: usize, cols: usize) -> Result<()> {
+        let (len, what) = if self == Self::Left { (rows, "rows") } else { (cols, "columns") };
+        ensure!(len == order, Input, "Q is {order}×{order}, so C needs {order} {what}, not {len}");
+        Ok(())
+    }
+}
+
+/// Whether a matrix is used as it is, or transposed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Transpose {
+    /// As it is.
+    No,
+    /// Transposed.
+    Yes,
+}
+
+/// The triangle of a symmetric matrix that is read. The other may hold anything.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Triangle {
+    /// On and below the diagonal.
+    #[default]
+    Lower,
+    /// On and above the diagonal.
+    Upper,
+}
+
+/// How to solve the symmetric eigenproblem.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EighMethod {
+    /// The back end's choice. A tolerance or a sweep limit makes it Jacobi.
+    #[default]
+    Auto,
+    /// Jacobi rotations, which also find the small eigenvalues of graded matrices accurately.
+    #[doc(alias = "syevj")]
+    Jacobi,
+}
+
+/// Options of the symmetric eigensolver.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct EighOptions {
+    pub(crate) triangle: Triangle,
+    pub(crate) method: EighMethod,
+    pub(crate) tolerance: Option<f64>,
+    pub(crate) max_sweeps: Option<u32>,
+}
+
+impl EighOptions {
+    /// The lower triangle, the back end's method, and full accuracy.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads this triangle.
+    #[must_use]
+    pub fn triangle(self, triangle: Triangle) -> Self {
+        Self { triangle, ..self }
+    }
+
+    /// Uses this method.
+    #[must_use]
+    pub fn method(self, method: EighMethod) -> Self {
+        Self { method, ..self }
+    }
+
+    /// Jacobi stops once every |a_pq| ≤ `tolerance`·√|a_pp·a_qq|. It must be at least 0 and under
+    /// 1. The default is the type's machine epsilon, which 0 also selects.
+    #[must_use]
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance: Some(tolerance), ..self }
+    }
+
+    /// Jacobi gives up, with status 1, after this many sweeps. The default is 100; more than 500
+    /// count as 500.
+    #[must_use]
+    pub fn max_sweeps(self, max_sweeps: u32) -> Self {
+        Self { max_sweeps: Some(max_sweeps), ..self }
+    }
+
+    /// Checks the options, and the shape that they are used on.
+    pub(crate) fn validate(&self, rows: usize, cols: usize) -> Result<()> {
+        ensure!(rows == cols, Input, "eigh needs square matrices, not {rows}×{cols}");
+        let tolerance = self.tolerance.unwrap_or(0.0);
+        ensure!(
+            (0.0..1.0).contains(&tolerance),
+            Input,
+            "the tolerance must be at least 0 and under 1, not {tolerance}"
+        );
+        Ok(())
+    }
+
+    pub(crate) fn tolerance_for(&self, dtype: Dtype) -> f64 {
+        let epsilon = if dtype == Dtype::F32 { <f32 as Real>::EPSILON } else { f64::EPSILON };
+        self.tolerance.filter(|&tolerance| tolerance > 0.0).unwrap_or(epsilon)
+    }
+
+    /// The cap keeps a kernel's rounds under the 65,535 loop iterations that lavapipe allows.
+    pub(crate) fn sweep_limit(&self) -> u32 {
+        self.max_sweeps.unwrap_or(100).min(500)
+    }
+}
+
+/// A reduction whose result has the values' type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reduction {
+    /// The sum; 0 for an empty segment. Integers wrap.
+    Sum,
+    /// The product; 1 for an empty segment. Integers wrap.
+    Prod,
+    /// The least value, or NaN if there is one; +∞ or the type's maximum for an empty segment.
+    Min,
+    /// The greatest value, or NaN if there is one; −∞ or the type's minimum for an empty segment.
+    Max,
+    /// The mean, of floats only; NaN for an empty segment.
+    Mean,
+}
+
+impl Reduction {
+    pub(crate) fn validate(self, dtype: Dtype) -> Result<()> {
+        ensure!(
+            self != Self::Mean || matches!(dtype, Dtype::F32 | Dtype::F64),
+            Input,
+            "the mean is for floats: convert the {dtype} values to f32 or f64"
+        );
+        Ok(())
+    }
+}
+
+/// The extreme whose index an arg reduction finds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Extreme {
+    /// The first least value, or the first NaN.
+    #[doc(alias = "argmin")]
+    Min,
+    /// The first greatest value, or the first NaN.
+    #[doc(alias = "argmax")]
+    Max,
+}
+
+/// Options of the segmented covariance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CovarianceOptions {
+    pub(crate) ddof: u32,
+}
+
+impl CovarianceOptions {
+    /// The sample covariance, as `numpy.cov` gives it.
+    pub fn new() -> Self {
+        Self { ddof: 1 }
+    }
+
+    /// Divides by a segment's length less `ddof` (default 1). A segment of at most `ddof` rows
+    /// has a covariance of NaN.
+    #[must_use]
+    pub fn ddof(mut self, ddof: u32) -> Self {
+        self.ddof = ddof;
+        self
+    }
+}
+
+impl Default for CovarianceOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// How many segments of `length` rows `rows` make.
+pub(crate) fn fixed_segments(rows: usize, length: usize) -> Result<usize> {
+    ensure!(
+        length > 0 && rows.is_multiple_of(length),
+        Input,
+        "{rows} rows cannot be cut into segments of {length}"
+    );
+    Ok(rows / length)
+}

@@ -1,0 +1,135 @@
+//! What the dense kernels share: operands with their strides, and members packed into workgroups.
+
+use minijinja::{Value, context};
+
+use crate::{Kernel, Scalar, Target};
+
+/// The size of a batch's matrices, and its strides in elements.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs)]
+pub struct Shape {
+    pub rows: u32,
+    pub cols: u32,
+    pub batch_stride: i32,
+    pub row_stride: i32,
+    pub col_stride: i32,
+}
+
+impl Shape {
+    /// Row-major, with no gaps.
+    pub fn packed(rows: u32, cols: u32) -> Self {
+        Self {
+            rows,
+            cols,
+            batch_stride: (rows * cols) as i32,
+            row_stride: cols as i32,
+            col_stride: 1,
+        }
+    }
+
+    /// Whether entries lie row by row with no gaps. The stride of a lone row or column is free.
+    fn is_packed(&self) -> bool {
+        self.batch_stride == (self.rows * self.cols) as i32
+            && (self.rows == 1 || self.row_stride == self.cols as i32)
+            && (self.cols == 1 || self.col_stride == 1)
+    }
+
+    pub(crate) fn len(&self) -> u32 {
+        self.rows * self.cols
+    }
+}
+
+/// One storage binding of a dense kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Operand {
+    /// The name under which the template knows it.
+    pub name: &'static str,
+    pub(crate) scalar: Scalar,
+    pub(crate) shape: Shape,
+    read: bool,
+    written: bool,
+    /// Where it lies in a member's tile of workgroup memory, if it is staged there.
+    tile: Option<u32>,
+}
+
+impl Operand {
+    pub(crate) fn input(name: &'static str, scalar: Scalar, shape: Shape) -> Self {
+        Self { name, scalar, shape, read: true, written: false, tile: None }
+    }
+
+    pub(crate) fn output(name: &'static str, scalar: Scalar, shape: Shape) -> Self {
+        Self { name, scalar, shape, read: false, written: true, tile: None }
+    }
+
+    /// An output with one entry a member.
+    pub(crate) fn report(name: &'static str, scalar: Scalar) -> Self {
+        Self::output(name, scalar, Shape::packed(1, 1))
+    }
+
+    pub(crate) fn status() -> Self {
+        Self::report("status", Scalar::I32)
+    }
+
+    pub(crate) fn also_read(self, read: bool) -> Self {
+        Self { read, ..self }
+    }
+
+    pub(crate) fn staged(self, staged: bool, at: u32) -> Self {
+        Self { tile: staged.then_some(at), ..self }
+    }
+
+    fn value(&self) -> Value {
+        let Self { name, scalar, shape, read, written, tile } = *self;
+        // Index arithmetic wraps, which serves negative strides.
+        context! {
+            name, scalar, read, written, tile,
+            rows => shape.rows,
+            cols => shape.cols,
+            packed => shape.is_packed(),
+            batch_stride => shape.batch_stride as u32,
+            row_stride => shape.row_stride as u32,
+            col_stride => shape.col_stride as u32,
+        }
+    }
+}
+
+/// A kernel that works on whole members of a batch.
+#[derive(Clone, Debug)]
+pub struct DenseKernel {
+    /// The kernel. Binding 0 is its `Params`, as `shared/dense.wgsl` declares them.
+    pub kernel: Kernel,
+    /// Bindings 1, 2, …
+    pub operands: Vec<Operand>,
+    /// The members that one workgroup takes.
+    pub members: u32,
+}
+
+impl DenseKernel {
+    pub(crate) fn new(kernel: Kernel, operands: Vec<Operand>, members: u32, size: u32) -> Self {
+        let kernel = (kernel.with("members", members).with("size", size))
+            .with("pitch", pitch(&operands))
+            .with("operands", operands.iter().map(Operand::value).collect::<Vec<_>>());
+        Self { kernel, operands, members }
+    }
+}
+
+/// The length of a member's tile, or 0 if nothing is staged. Odd, to spread members over the banks.
+pub(crate) fn pitch(operands: &[Operand]) -> u32 {
+    operands.iter().filter_map(|x| Some((x.tile? + x.shape.len()) | 1)).max().unwrap_or(0)
+}
+
+/// How many members of `lanes` lanes and `bytes` of workgroup memory fit in `size` lanes.
+pub(crate) fn members_that_fit(target: &Target, size: u32, lanes: u32, bytes: u32) -> u32 {
+    // Room for the flags of each member, and for each variable to be rounded up to 16 bytes.
+    let by_memory = (target.workgroup_bytes - 128) / (bytes + 8);
+    (size.min(target.lanes) / lanes).min(by_memory).max(1)
+}
+
+/// The kernel for matrices without entries. With `statistics` it also clears those of Jacobi.
+pub fn empty(scalar: Scalar, statistics: bool) -> DenseKernel {
+    let mut operands = vec![Operand::status()];
+    if statistics {
+        operands.extend(crate::jacobi::statistics(scalar));
+    }
+    DenseKernel::new(Kernel::new("empty.wgsl", scalar), operands, 64, 64)
+}

@@ -1,0 +1,71 @@
+//! The kernels of the Jacobi eigensolver.
+
+use crate::dense::{members_that_fit, pitch};
+use crate::tuning::{self, WARP};
+use crate::{DenseKernel, Kernel, Operand, Scalar, Shape, Target};
+
+/// Diagonalises one triangle of `a`, which is square and has entries.
+pub fn jacobi(
+    target: &Target,
+    scalar: Scalar,
+    a: Shape,
+    upper: bool,
+    vectors: Option<Shape>,
+) -> DenseKernel {
+    let n = a.rows;
+    let tuned = tuning::jacobi(target, scalar, n, vectors.is_some());
+    let serial = tuned.serial;
+    let mut operands = vec![
+        Operand::input("a", scalar, a).staged(serial, 0),
+        Operand::output("values", scalar, Shape::packed(1, n)).staged(serial, n * n),
+        Operand::status(),
+    ];
+    operands.extend(statistics(scalar));
+    operands
+        .extend(vectors.map(|shape| Operand::output("vectors", scalar, shape).staged(serial, 0)));
+    let template = if serial { "jacobi_serial.wgsl" } else { "jacobi_ring.wgsl" };
+    let kernel = Kernel::new(template, scalar).with("n", n);
+    let kernel = kernel.with("upper", upper).with("vectors", vectors.is_some());
+    if serial {
+        let members = members_that_fit(target, tuned.size, 1, pitch(&operands) * scalar.size());
+        return DenseKernel::new(kernel.with("rounds", round_robin(n)), operands, members, members);
+    }
+
+    let pairs = n.div_ceil(2);
+    let blocks = pairs / 2;
+    let shelf = target.knob("shelf", pairs + blocks).max(pairs + blocks);
+    let column_bytes = (2 * blocks + 2).div_ceil(scalar.pack()) * 16;
+    let bytes = shelf * 2 * scalar.size() + pairs * (column_bytes + 8);
+    let split = tuned.split && vectors.is_some();
+    let rows = if split { tuned.rows } else { 2 };
+    let vector_lanes = if split { 2 * pairs / rows } else { 0 };
+    // Where the roles are split, vector lanes begin at a multiple of WARP, so that none diverges.
+    let padded = |members: u32| (members * pairs).next_multiple_of(WARP) + members * vector_lanes;
+    let mut members = members_that_fit(target, tuned.size, pairs + vector_lanes, bytes);
+    while split && members > 1 && padded(members) > tuned.size.min(target.lanes) {
+        members -= 1;
+    }
+    let size = if split { padded(members) } else { members * pairs };
+    let kernel = kernel.with("split", split).with("rows", rows).with("shelf", shelf);
+    DenseKernel::new(kernel, operands, members, size)
+}
+
+pub(crate) fn statistics(scalar: Scalar) -> [Operand; 2] {
+    [Operand::report("sweeps", Scalar::U32), Operand::report("residuals", scalar)]
+}
+
+/// Rounds of disjoint pairs p < q in which every two of `n` indices meet once.
+fn round_robin(n: u32) -> Vec<Vec<Vec<u32>>> {
+    // With an odd number of seats, round r pairs those that add up to r. The one left over meets
+    // the last index, if n is even.
+    let seats = (n - 1) | 1;
+    let round = |r: u32| {
+        let pair = |p: u32| {
+            let q = (r + seats - p) % seats;
+            let q = if q == p { seats } else { q };
+            (p < q && q < n).then(|| vec![p, q])
+        };
+        (0..seats).filter_map(pair).collect()
+    };
+    (0..seats).map(round).collect()
+}

@@ -1,0 +1,109 @@
+//! The kernels of Householder QR.
+
+use crate::dense::{members_that_fit, pitch};
+use crate::{DenseKernel, Kernel, Operand, Scalar, Shape, Target, tuning};
+
+/// Factors `a`, or `factors` in place if there is no `a`. The matrices have entries.
+pub fn qr_factor(target: &Target, scalar: Scalar, a: Option<Shape>, factors: Shape) -> DenseKernel {
+    let (m, n) = (factors.rows, factors.cols);
+    let tuned = tuning::qr_factor(target, scalar, m, n);
+    let (lanes, staged) = (tuned.lanes, tuned.staged);
+    let mut operands = Vec::from_iter(a.map(|a| Operand::input("a", scalar, a).staged(staged, 0)));
+    operands.extend([
+        Operand::output("factors", scalar, factors).also_read(a.is_none()).staged(staged, 0),
+        Operand::output("tau", scalar, Shape::packed(1, m.min(n))).staged(staged, m * n),
+        Operand::status(),
+    ]);
+    let shelves = if lanes > 1 { 2 * column_bytes(scalar, m) + scalar.size() } else { 0 };
+    let bytes = shelves + pitch(&operands) * scalar.size();
+    let members = members_that_fit(target, tuned.size, lanes, bytes);
+    let kernel = columns_kernel("qr_factor.wgsl", scalar, factors, &tuned)
+        .with("in_place", a.is_none())
+        .with("relay", tuned.relay || tuned.reload)
+        .with("phases", phases(m.min(n), tuned.phase, lanes));
+    DenseKernel::new(kernel, operands, members, members * lanes)
+}
+
+/// What [`qr_apply`] multiplies by the reflectors.
+#[derive(Clone, Copy, Debug)]
+pub enum Reflected {
+    /// The first columns of the identity, by Q.
+    Identity,
+    /// These matrices, by Q.
+    ByQ(Shape),
+    /// These matrices, by Qᵀ.
+    ByTranspose(Shape),
+}
+
+/// Multiplies from the left, into a `product` that has entries.
+pub fn qr_apply(
+    target: &Target,
+    scalar: Scalar,
+    factors: Shape,
+    reflected: Reflected,
+    product: Shape,
+) -> DenseKernel {
+    let (m, n) = (product.rows, product.cols);
+    let k = m.min(factors.cols);
+    let tuned = tuning::qr_apply(target, scalar, m, n);
+    let mut operands = Vec::new();
+    if k > 0 {
+        operands.push(Operand::input("factors", scalar, factors));
+        operands.push(Operand::input("tau", scalar, Shape::packed(1, k)));
+    }
+    if let Reflected::ByQ(c) | Reflected::ByTranspose(c) = reflected {
+        operands.push(Operand::input("c", scalar, c).staged(tuned.staged, 0));
+    }
+    operands.push(Operand::output("product", scalar, product).staged(tuned.staged, 0));
+    operands.push(Operand::status());
+    let panel = tuned.phase.min(k);
+    let shelves = (panel | 1) * (column_bytes(scalar, m) + scalar.size());
+    let bytes = shelves + pitch(&operands) * scalar.size();
+    let members = members_that_fit(target, tuned.size, tuned.lanes, bytes);
+    let kernel = columns_kernel("qr_apply.wgsl", scalar, product, &tuned)
+        .with("identity", matches!(reflected, Reflected::Identity))
+        .with("forward", matches!(reflected, Reflected::ByTranspose(_)))
+        .with("panel", panel)
+        .with("phases", phases(k, tuned.phase, k));
+    DenseKernel::new(kernel, operands, members, members * tuned.lanes)
+}
+
+/// Copies the upper triangle of `factors` into an `r` that has entries.
+pub fn qr_triangle(target: &Target, scalar: Scalar, factors: Shape, r: Shape) -> DenseKernel {
+    let size = target.knob("size", tuning::COPY_SIZE).min(target.lanes);
+    let members = (size * tuning::COPY_DEPTH / r.len()).max(1);
+    let operands =
+        vec![Operand::input("factors", scalar, factors), Operand::output("r", scalar, r)];
+    let kernel = Kernel::new("qr_triangle.wgsl", scalar).with("m", r.rows).with("n", r.cols);
+    DenseKernel::new(kernel, operands, members, size)
+}
+
+fn columns_kernel(
+    template: &'static str,
+    scalar: Scalar,
+    shape: Shape,
+    tuned: &tuning::Columns,
+) -> Kernel {
+    (Kernel::new(template, scalar).with("m", shape.rows).with("n", shape.cols))
+        .with("lanes", tuned.lanes)
+        .with("ways", tuned.ways)
+        .with("reload", tuned.reload)
+}
+
+/// A column in workgroup memory: an odd number of packs.
+fn column_bytes(scalar: Scalar, rows: u32) -> u32 {
+    (rows.div_ceil(scalar.pack()) | 1) * 16
+}
+
+/// Cuts `steps` into runs of at most `longest` that cross no multiple of `period`.
+fn phases(steps: u32, longest: u32, period: u32) -> Vec<Vec<u32>> {
+    let mut phases = Vec::new();
+    let mut first = 0;
+    while first < steps {
+        let left = (period - first % period).min(steps - first);
+        let end = first + left.div_ceil(left.div_ceil(longest));
+        phases.push(vec![first, end]);
+        first = end;
+    }
+    phases
+}

@@ -1,0 +1,142 @@
+//! The kernels of the segmented reductions.
+
+use crate::{Kernel, Scalar, Target, tuning};
+
+/// What is computed for each segment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs)]
+pub enum Op {
+    Sum,
+    Prod,
+    Min,
+    Max,
+    Mean,
+    ArgMin,
+    ArgMax,
+    Covariance,
+}
+
+/// A segmented reduction, apart from its sizes.
+#[derive(Clone, Copy, Debug)]
+pub struct Reduction {
+    /// The values' type.
+    pub scalar: Scalar,
+    /// What is computed.
+    pub op: Op,
+    /// The values in a row; at least 1.
+    pub width: u32,
+    /// Whether segments are given by offsets, and not by a fixed length.
+    pub offsets: bool,
+    /// Whether rows are picked through indices.
+    pub gather: bool,
+}
+
+impl Reduction {
+    /// The partial results that a run of rows has.
+    fn columns(&self) -> u32 {
+        if self.op == Op::Covariance { self.width * (self.width + 1) / 2 } else { self.width }
+    }
+
+    /// The size and the alignment of `Partial` in `shared/partial.wgsl`.
+    fn partial(&self) -> (u32, u32) {
+        let size = self.scalar.size();
+        match self.op {
+            Op::Covariance => (6 * size, 2 * size),
+            Op::ArgMin | Op::ArgMax => (2 * size, size),
+            _ => (size, size),
+        }
+    }
+}
+
+/// The three steps of a reduction, and what the host needs to know to launch them. Binding 0 of
+/// each is its `Params`, as `shared/segments.wgsl` declares them.
+#[derive(Clone, Debug)]
+pub struct ReduceKernels {
+    /// Clears the status, and finds where tiles begin. One lane a tile, and one more.
+    pub split: Kernel,
+    /// The lanes of a workgroup of `split`.
+    pub split_size: u32,
+    tile: Kernel,
+    /// The lanes of a workgroup of the tile kernel, and those that one tile takes.
+    pub tile_size: u32,
+    /// See `tile_size`.
+    pub lanes_per_tile: u32,
+    /// The rows and ends in a tile.
+    pub tile_length: u32,
+    /// Whether the tile kernel also takes longer tiles. Any takes shorter ones.
+    pub stretches: bool,
+    /// Fixed segments shorter than this go whole into tiles, which then need no carries.
+    pub longest_whole: u32,
+    /// The length to aim at for such tiles.
+    pub whole_tile_length: u32,
+    /// Finishes the segments that reach over tiles, one level a dispatch.
+    pub carry: Kernel,
+    /// The carries of a block, which become one at the next level.
+    pub carry_block: u32,
+    /// The workgroups that one block takes.
+    pub carry_strips: u32,
+    /// The bytes of one tile's carries.
+    pub carry_bytes: u32,
+}
+
+impl ReduceKernels {
+    /// Reduces each tile. Without `carries`, no segment may reach over a tile's edge.
+    pub fn tile(&self, carries: bool) -> Kernel {
+        self.tile.clone().with("carries", carries)
+    }
+}
+
+/// The kernels of a reduction.
+pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
+    let Reduction { scalar, op, width, offsets, gather } = reduction;
+    let columns = reduction.columns();
+    let (partial, align) = reduction.partial();
+    let carry = (2 * partial + 8).next_multiple_of(align);
+    // The two levels of `wg_prefix`.
+    let prefix = 2 * (partial + align);
+    let tuned = tuning::reduce(target, &reduction, partial, carry * columns);
+    let kernel = |template, size: u32| {
+        (Kernel::new(template, scalar).with("size", size).with("width", width))
+            .with("columns", columns)
+            .with("op", format!("{op:?}").to_lowercase())
+    };
+    // A kernel that scans across `runs` rows of `span` lanes, each with `bytes` of workgroup memory.
+    let scanning = |template, size: u32, span: u32, bytes: u32| {
+        let runs =
+            (size.min(target.lanes).min((target.workgroup_bytes - 64) / bytes) / span).max(2);
+        let levels = runs.next_power_of_two().ilog2().div_ceil(2);
+        let kernel = kernel(template, runs * span).with("span", span);
+        (kernel.with("runs", runs).with("levels", levels), runs)
+    };
+
+    let (tile, tile_size, lanes_per_tile, tile_length) = if tuned.walk {
+        let size = tuned.size.min(target.lanes);
+        (kernel("reduce_walk.wgsl", size), size, columns, tuned.depth)
+    } else {
+        let bytes = tuned.depth * partial + prefix + 4;
+        let (tile, runs) = scanning("reduce_scan.wgsl", tuned.size, width, bytes);
+        let tile = tile.with("depth", tuned.depth).with("ahead", tuned.ahead);
+        (tile, runs * width, runs * width, runs * tuned.depth)
+    };
+    let span = columns.min(tuning::CARRY_SPAN);
+    let (carry_kernel, carry_block) = scanning("reduce_carry.wgsl", tuned.carry_size, span, prefix);
+    ReduceKernels {
+        split: (Kernel::new("reduce_split.wgsl", Scalar::U32).with("size", tuning::SPLIT_SIZE))
+            .with("width", 1)
+            .with("columns", 1)
+            .with("offsets", offsets)
+            .with("probe_bits", tuned.probe_bits),
+        split_size: tuning::SPLIT_SIZE,
+        tile: tile.with("offsets", offsets).with("gather", gather),
+        tile_size,
+        lanes_per_tile,
+        tile_length,
+        stretches: tuned.walk,
+        longest_whole: if tuned.walk { tile_length.max(tuning::WALK_WHOLE) } else { tile_length },
+        whole_tile_length: if tuned.walk { tuning::WALK_WHOLE_TILE } else { tile_length },
+        carry: carry_kernel,
+        carry_block,
+        carry_strips: columns.div_ceil(span),
+        carry_bytes: carry * columns,
+    }
+}

@@ -1,0 +1,101 @@
+// The cyclic Jacobi eigensolver for tiny matrices (syevj).
+//
+// A lane owns one matrix: its lower triangle a{i}_{j} and its vectors v{i}_{j} stay in registers,
+// and it leaves the loop when that matrix has converged. The rotations of a round are independent.
+//
+// Launch: MEMBERS lanes a workgroup.
+
+#include "shared/dense.wgsl"
+#include "shared/rotation.wgsl"
+{% macro a(i, j) %}a{{ [i, j] | max }}_{{ [i, j] | min }}{% endmacro %}
+{% macro rotate(p, q, r) -%}
+{ let p = {{ p }}; {{ p }} = {{ r }}.c * p - {{ r }}.s * {{ q }}; {{ q }} = {{ r }}.s * p + {{ r }}.c * {{ q }}; }
+{%- endmacro %}
+
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) member: u32) {
+    let index = group.x * MEMBERS + member;
+    fetch_a(group.x, member);
+    workgroupBarrier(); // The tiles are filled.
+
+    var largest = 0u;
+#for i in range(n)
+#for j in range(i + 1)
+    var {{ a(i, j) }} = symmetric_entry(index, member, {{ i }}u, {{ j }}u);
+    largest = max(largest, magnitude({{ a(i, j) }}));
+#endfor
+#endfor
+    let spoilt = largest >= INFINITE;
+    let shift = shift_to(SCALED, largest);
+#for i in range(n)
+#for j in range(i + 1)
+    {{ a(i, j) }} *= power_of_two(shift);
+#endfor
+#for j in range(n if vectors else 0)
+    var v{{ i }}_{{ j }} = T({{ 1 if i == j else 0 }});
+#endfor
+#endfor
+
+    var sweep = 0u;
+    var converged = true;
+    loop {
+        converged = true;
+#for i in range(n)
+#for j in range(i)
+        converged &= negligible({{ a(i, j) }}, {{ a(i, i) }}, {{ a(j, j) }});
+#endfor
+#endfor
+        if (converged || spoilt || index >= params.count || sweep == params.max_sweeps) { break; }
+        sweep++;
+#for round in rounds
+        {
+#for p, q in round
+            let r{{ p }} = rotation({{ a(p, p) }}, {{ a(q, q) }}, {{ a(p, q) }});
+#endfor
+#for p, q in round
+            {{ a(p, p) }} -= r{{ p }}.moved;
+            {{ a(q, q) }} += r{{ p }}.moved;
+            {{ a(p, q) }} = r{{ p }}.off;
+#for k in range(n)
+#if k != p and k != q
+            {{ rotate(a(k, p), a(k, q), "r" ~ p) }}
+#endif
+#if vectors
+            {{ rotate("v" ~ k ~ "_" ~ p, "v" ~ k ~ "_" ~ q, "r" ~ p) }}
+#endif
+#endfor
+#endfor
+        }
+#endfor
+    }
+
+    // Each value goes to its rank, and ties keep their order.
+    let taint = select(T(1), nan(), spoilt);
+    var peak = 0u;
+    var left = 0u;
+#for j in range(n)
+    {
+        var rank = 0u;
+#for i in range(n) if i != j
+        rank += u32({{ a(i, i) }} {{ "<=" if i < j else "<" }} {{ a(j, j) }});
+        left = max(left, magnitude({{ a(i, j) }}));
+#endfor
+        rank = select(rank, {{ j }}u, spoilt);
+        let value = {{ a(j, j) }} * (power_of_two(-shift) * taint);
+        peak = max(peak, magnitude(value));
+        put_values(index, member, 0u, rank, value);
+#for i in range(n if vectors else 0)
+        put_vectors(index, member, {{ i }}u, rank, v{{ i }}_{{ j }} * taint);
+#endfor
+    }
+#endfor
+    if (index < params.count) {
+        let code = status_of(spoilt, peak >= INFINITE, i32(!converged));
+        report(index, code, sweep, largest, left, shift);
+    }
+    workgroupBarrier(); // The tiles hold the results.
+    flush_values(group.x, member);
+#if vectors
+    flush_vectors(group.x, member);
+#endif
+}

@@ -1,0 +1,149 @@
+// Applies the reflectors of a QR factorisation to the columns of C (ormqr), or to those of the
+// identity, which forms Q (orgqr). A product from the right is this on the transposes.
+//
+// LANES lanes share a matrix. Lane j owns the columns j, j + LANES, …, each in a slot of registers.
+// The reflectors come through workgroup memory a panel at a time, padded with their leading zeros
+// and ones, so that the steps of a panel share one loop body and need no barrier.
+//
+// Launch: MEMBERS × LANES lanes a workgroup.
+
+#include "shared/dense.wgsl"
+#from "shared/vectors.jinja" import dot, unpack, owned
+#set slots = (n + lanes - 1) // lanes
+
+const LANES = {{ lanes }}u;
+// Each column of C is scaled to 2^SCALED, clear of both overflow and underflow.
+const SCALED = {{ 100 if scalar == "f32" else 960 }}i;
+
+#if phases
+#set packs = (m + pack - 1) // pack // 2 * 2 + 1
+alias Pack = vec{{ pack }}<T>;
+// Odd lengths spread reflectors and members over the banks.
+const SHELVES = {{ panel // 2 * 2 + 1 }}u;
+var<workgroup> wg_panel: array<array<Pack, {{ packs }}>, MEMBERS * SHELVES>;
+var<workgroup> wg_tau: array<T, MEMBERS * SHELVES>;
+
+// Entry i of reflector k's vector.
+fn vector_entry(index: u32, i: u32, k: u32) -> T {
+    var entry = T(i == k);
+    if (i > k && i < {{ m }}u) { entry = get_factors(index, 0u, i, k); }
+    return entry;
+}
+#endif
+
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let member = lane / LANES;
+    let j = lane % LANES;
+    let index = group.x * MEMBERS + member;
+    let live = index < params.count;
+    // Members past the end of the batch compute on the last one's reflectors, and write nothing.
+    let source = min(index, params.count - 1u);
+    var largest = 0u;
+
+#if pitch and not identity
+    fetch_c(group.x, lane);
+    workgroupBarrier(); // The tiles are filled.
+#endif
+#for c in range(slots)
+    let column{{ c }} = j + {{ c * lanes }}u;
+    let owned{{ c }} = {{ owned(c, lanes, n) }};
+#if identity
+#for i in range(m)
+    var a{{ c }}_{{ i }} = T({% if i // lanes == c %}column{{ c }} == {{ i }}u{% else %}0{% endif %});
+#endfor
+    let scale{{ c }} = T(1);
+#else
+    var largest{{ c }} = 0u;
+#for i in range(m)
+    var a{{ c }}_{{ i }} = get_c(source, member, {{ i }}u, min(column{{ c }}, {{ n - 1 }}u));
+#endfor
+#for i in range(m)
+    largest{{ c }} = max(largest{{ c }}, magnitude(a{{ c }}_{{ i }}));
+#endfor
+    largest = max(largest, largest{{ c }});
+    let shift{{ c }} = shift_to(SCALED, largest{{ c }});
+    let factor{{ c }} = power_of_two(shift{{ c }});
+#for i in range(m)
+    a{{ c }}_{{ i }} *= factor{{ c }};
+#endfor
+    let scale{{ c }} = power_of_two(-shift{{ c }});
+#endif
+#endfor
+
+#for first, end in (phases if forward else phases | reverse)
+#set width = end - first
+#set rows = m - first
+#set items = width * ((rows + pack - 1) // pack)
+    {
+#for item in range(0, items, lanes)
+        let k{{ item }} = {{ first }}u + min(j + {{ item }}u, {{ items - 1 }}u) % {{ width }}u;
+        let i{{ item }} = {{ first }}u + min(j + {{ item }}u, {{ items - 1 }}u) / {{ width }}u * {{ pack }}u;
+        let pack{{ item }} = Pack({% for i in range(pack) %}vector_entry(source, i{{ item }} + {{ i }}u, k{{ item }}), {% endfor %});
+#endfor
+#for item in range(0, width, lanes)
+        let tau{{ item }} = get_tau(source, 0u, 0u, k{{ item }});
+#endfor
+#if not loop.first
+        workgroupBarrier(); // The previous panel has been used.
+#endif
+        let shelves = member * SHELVES;
+#for item in range(0, items, lanes)
+#for i in range(pack)
+        largest = max(largest, magnitude(pack{{ item }}[{{ i }}]));
+#endfor
+        if (j + {{ item }}u < {{ items }}u) {
+            wg_panel[shelves + k{{ item }} - {{ first }}u][(i{{ item }} - {{ first }}u) / {{ pack }}u] = pack{{ item }};
+        }
+#endfor
+#for item in range(0, width, lanes)
+        largest = max(largest, magnitude(tau{{ item }}));
+        if (j + {{ item }}u < {{ width }}u) { wg_tau[shelves + j + {{ item }}u] = tau{{ item }}; }
+#endfor
+        workgroupBarrier(); // The panel is published.
+
+        for (var turn = 0u; turn < {{ width }}u; turn++) {
+            let shelf = shelves + {{ "turn" if forward else (width - 1) ~ "u - turn" }};
+            {{ unpack("v", "wg_panel[shelf]", rows, pack) }}
+#for i in range(rows)
+            let u{{ first + i }} = v{{ i }};
+#endfor
+## Columns of the identity left of the panel are zero in all of its rows.
+#set active = range(first // lanes if identity else 0, slots)
+#for c in active
+            let step{{ c }} = -wg_tau[shelf] * ({{ dot("u", "a" ~ c ~ "_", range(first, m), ways) }});
+#endfor
+#if reload
+            workgroupBarrier(); // Orders nothing: it makes the compiler read again, and not spill.
+            {{ unpack("w", "wg_panel[shelf]", rows, pack) }}
+#endif
+#for c in active
+#for i in range(rows)
+            a{{ c }}_{{ first + i }} += step{{ c }} * {{ "w" if reload else "v" }}{{ i }};
+#endfor
+#endfor
+        }
+    }
+
+#endfor
+    let spoilt = member_any(lane, member, largest >= INFINITE);
+    var peak = 0u;
+#for c in range(slots)
+    if (owned{{ c }}) {
+        let scale = select(scale{{ c }}, nan(), spoilt);
+#for i in range(m)
+        let entry{{ i }} = a{{ c }}_{{ i }} * scale;
+        peak = max(peak, magnitude(entry{{ i }}));
+        put_product(index, member, {{ i }}u, column{{ c }}, entry{{ i }});
+#endfor
+    }
+#endfor
+    let overflowed = member_any(lane, member, peak >= INFINITE);
+    if (live && j == 0u) { put_status(index, member, 0u, 0u, status_of(spoilt, overflowed, 0)); }
+#if pitch
+#if lanes == 1
+    workgroupBarrier(); // The tiles hold the results. With more lanes, member_any has seen to it.
+#endif
+    flush_product(group.x, lane);
+#endif
+}

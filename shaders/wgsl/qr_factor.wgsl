@@ -1,0 +1,183 @@
+// Householder QR into LAPACK's packed form (geqrf).
+//
+// LANES lanes share a matrix. Lane j owns the columns j, j + LANES, …, each in a slot of registers,
+// so norms and dot products need no reduction. At step k the owner of column k broadcasts it, every
+// lane builds the same reflector and applies it to its own columns, and row k is written out.
+//
+// An update moves each column up by one register, so that the pivot row is always register 0 and
+// the steps of a phase can share one loop body. Zeros come in at the bottom.
+//
+// Launch: MEMBERS × LANES lanes a workgroup.
+
+#include "shared/dense.wgsl"
+#from "shared/vectors.jinja" import dot, unpack, owned
+#set source = "factors" if in_place else "a"
+#set slots = (n + lanes - 1) // lanes
+
+const LANES = {{ lanes }}u;
+
+// Scaling a column by a power of two only scales that column of R. With its largest entry at
+// 2^SCALED no sum of squares overflows, and one under 2^NEGLIGIBLE is far below rounding.
+const SCALED = {{ 56 if scalar == "f32" else 500 }}i;
+const NEGLIGIBLE = {{ -104 if scalar == "f32" else -960 }}i;
+
+#if lanes > 1
+// The pivot column, by the parity of its step. An odd length spreads members over the banks.
+alias Pack = vec{{ pack }}<T>;
+var<workgroup> wg_pivot: array<array<Pack, {{ (m + pack - 1) // pack // 2 * 2 + 1 }}>, 2u * MEMBERS>;
+#if relay
+var<workgroup> wg_squares: array<T, MEMBERS>;
+#endif
+#endif
+
+// H = I + gamma·u·uᵀ maps a column to (beta, 0, …). u is the column with `head` as its first entry.
+struct Reflector {
+    beta: T,
+    head: T,
+    gamma: T,
+    // LAPACK's form of it: H = I − tau·v·vᵀ, with v = u·scale.
+    tau: T,
+    scale: T,
+}
+
+fn reflector(alpha: T, squares_below: T) -> Reflector {
+    let norm = sqrt(alpha * alpha + squares_below);
+    let beta = select(norm, -norm, alpha >= T(0));
+    let head = alpha - beta;
+    let needed = squares_below > power_of_two(NEGLIGIBLE);
+    let over_beta = select(T(0), T(1) / beta, needed);
+    let over_head = select(T(0), T(1) / head, needed);
+    return Reflector(
+        select(alpha, beta, needed), head, over_beta * over_head, abs(head * over_beta), over_head,
+    );
+}
+
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let member = lane / LANES;
+    let j = lane % LANES;
+    let index = group.x * MEMBERS + member;
+    let live = index < params.count;
+
+#if pitch
+    fetch_{{ source }}(group.x, lane);
+    workgroupBarrier(); // The tiles are filled.
+#endif
+#for c in range(slots)
+    let column{{ c }} = j + {{ c * lanes }}u;
+    let owned{{ c }} = {{ owned(c, lanes, n) }};
+#for i in range(m)
+    var a{{ c }}_{{ i }}: T;
+#endfor
+    if (owned{{ c }}) {
+#for i in range(m)
+        a{{ c }}_{{ i }} = get_{{ source }}(index, member, {{ i }}u, column{{ c }});
+#endfor
+    }
+#endfor
+
+    var largest = 0u;
+#for c in range(slots)
+    var largest{{ c }} = 0u;
+#for i in range(m)
+    largest{{ c }} = max(largest{{ c }}, magnitude(a{{ c }}_{{ i }}));
+#endfor
+    largest = max(largest, largest{{ c }});
+#endfor
+    let spoilt = member_any(lane, member, largest >= INFINITE);
+    // A factor of every output, which makes all of a spoilt member's NaN.
+    let taint = select(T(1), nan(), spoilt);
+#for c in range(slots)
+    let shift{{ c }} = shift_to(SCALED, largest{{ c }});
+    let factor{{ c }} = power_of_two(shift{{ c }});
+#for i in range(m)
+    a{{ c }}_{{ i }} *= factor{{ c }};
+#endfor
+    // Turns the column's next entry into output: one of R until its own step, then one of v.
+    var scale{{ c }} = power_of_two(-shift{{ c }}) * taint;
+    var tau{{ c }}: T;
+#endfor
+    var peak: T;
+
+#for first, end in phases
+#set p = first // lanes
+#set rows = m - first
+#set below = range(1, rows)
+#if end - first > 1
+    for (var k = {{ first }}u; k < {{ end }}u; k++) {
+#else
+    {
+        const k = {{ first }}u;
+#endif
+        let pivot = column{{ p }} == k;
+#if lanes == 1 or rows == 1
+#for i in range(rows)
+        let v{{ i }} = a{{ p }}_{{ i }};
+#endfor
+#else
+        let shelf = &wg_pivot[(k & 1u) * MEMBERS + member];
+        if (pivot) {
+#for at in range(0, rows, pack)
+            (*shelf)[{{ at // pack }}] = Pack({% for i in range(at, at + pack) %}a{{ p }}_{{ [i, rows - 1] | min }}, {% endfor %});
+#endfor
+        }
+        workgroupBarrier(); // Column k is published, and step k − 1 has read the other shelf.
+        {{ unpack("v", "(*shelf)", rows, pack) }}
+#endif
+#for c in range(p, slots)
+        let dot{{ c }} = {{ dot("v", "a" ~ c ~ "_", below, ways) }};
+#endfor
+#set relayed = relay and lanes > 1 and rows > 1
+#if relayed
+        if (pivot) { wg_squares[member] = dot{{ p }}; }
+        workgroupBarrier(); // The pivot column's sum of squares is published.
+        let h = reflector(v0, wg_squares[member]);
+#else
+        let h = reflector(v0, {{ dot("v", "v", below, ways) }});
+#endif
+#set u = "u" if relayed and reload else "v"
+#if u == "u"
+        // Reading the column again takes fewer registers than keeping it.
+        {{ unpack("u", "(*shelf)", rows, pack) }}
+#endif
+#for c in range(p, slots)
+        {
+#if c == p
+            let step = select(T(0), h.gamma * (h.head * a{{ c }}_0 + dot{{ c }}), column{{ c }} > k);
+            let entry = select(a{{ c }}_0 + step * h.head, h.beta, pivot) * scale{{ c }};
+            scale{{ c }} = select(scale{{ c }}, h.scale * taint, pivot);
+            tau{{ c }} = select(tau{{ c }}, h.tau * taint, pivot);
+#else
+            let step = h.gamma * (h.head * a{{ c }}_0 + dot{{ c }});
+            let entry = (a{{ c }}_0 + step * h.head) * scale{{ c }};
+#endif
+            peak = max(peak, abs(entry));
+            if (owned{{ c }}) { put_factors(index, member, k, column{{ c }}, entry); }
+#for i in below
+            a{{ c }}_{{ i - 1 }} = a{{ c }}_{{ i }}{% if c > p or lanes > 1 %} + step * {{ u }}{{ i }}{% endif %};
+#endfor
+            a{{ c }}_{{ rows - 1 }} = T(0);
+        }
+#endfor
+    }
+#if end % lanes == 0 or loop.last
+    // Slot {{ p }} is finished: what is left in it are the tails of its reflectors.
+    if (owned{{ p }}) {
+#for i in range(end, m)
+        put_factors(index, member, {{ i }}u, column{{ p }}, a{{ p }}_{{ i - end }} * scale{{ p }});
+#endfor
+        if (column{{ p }} < {{ end }}u) { put_tau(index, member, 0u, column{{ p }}, tau{{ p }}); }
+    }
+#endif
+
+#endfor
+    let overflowed = member_any(lane, member, magnitude(peak) >= INFINITE);
+    if (live && j == 0u) { put_status(index, member, 0u, 0u, status_of(spoilt, overflowed, 0)); }
+#if pitch
+#if lanes == 1
+    workgroupBarrier(); // The tiles hold the results. With more lanes, member_any has seen to it.
+#endif
+    flush_factors(group.x, lane);
+    flush_tau(group.x, lane);
+#endif
+}

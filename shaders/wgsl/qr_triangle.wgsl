@@ -1,0 +1,27 @@
+// Copies R out of packed QR factors, with zeros below its diagonal.
+//
+// A lane takes every SIZE-th entry of its workgroup's MEMBERS matrices.
+
+#include "shared/dense.wgsl"
+
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let first = group.x * MEMBERS;
+    let entries = min(params.count - first, MEMBERS) * {{ m * n }}u;
+#set turns = range((members * m * n + size - 1) // size)
+#for t in turns
+    let e{{ t }} = min(lane + {{ t * size }}u, entries - 1u);
+    let index{{ t }} = first + e{{ t }} / {{ m * n }}u;
+    let i{{ t }} = e{{ t }} % {{ m * n }}u / {{ n }}u;
+    let j{{ t }} = e{{ t }} % {{ n }}u;
+    // Below the diagonal this reads the corner, which is NaN if the member is spoilt.
+    let above{{ t }} = u32(i{{ t }} <= j{{ t }});
+    let entry{{ t }} = get_factors(index{{ t }}, 0u, i{{ t }} * above{{ t }}, j{{ t }} * above{{ t }});
+#endfor
+#for t in turns
+    if (lane + {{ t * size }}u < entries) {
+        let kept = above{{ t }} != 0u || is_nan(entry{{ t }});
+        put_r(index{{ t }}, 0u, i{{ t }}, j{{ t }}, select(T(0), entry{{ t }}, kept));
+    }
+#endfor
+}

@@ -1,0 +1,75 @@
+// What the Jacobi kernels share: when to rotate, by how much, and what to report.
+
+// A matrix is scaled so that its largest entry is at 2^SCALED, which leaves room for its norm.
+const SCALED = {{ 100 if scalar == "f32" else 900 }}i;
+// An entry under 2^−SCALED is negligible whatever the diagonal, so singular matrices converge.
+const FLOOR = u32(BIAS - SCALED) << FRACTION;
+
+// Whether |off| ≤ tolerance·√|p·q|. A magnitude is a fixed-point logarithm, so the test needs no
+// root and cannot overflow. It is low by under an eighth of an octave, which the host allows for.
+fn negligible(off: T, p: T, q: T) -> bool {
+    let bound = i32(((magnitude(p) + magnitude(q)) >> 1u) + params.tolerance);
+    return i32(magnitude(off)) <= max(bound, i32(FLOOR));
+}
+
+// 1/√x, for x between 1/2 and 8.
+fn inverse_root(x: T) -> T {
+    let guess = T(inverseSqrt(f32(x)));
+#if scalar == "f32"
+    return guess;
+#else
+    let error = fma(-x * guess, guess, T(1));
+    return fma(guess * error, fma(error, T(0.375), T(0.5)), guess);
+#endif
+}
+
+// Columns p and q become c·p − s·q and s·p + c·q. Then a_pp falls by `moved`, a_qq rises by it,
+// and a_pq is `off`.
+struct Rotation {
+    c: T,
+    s: T,
+    moved: T,
+    off: T,
+}
+
+// The rotation by at most 45° that annihilates a_pq, or none if that entry is negligible.
+fn rotation(app: T, aqq: T, apq: T) -> Rotation {
+    // cos 2θ and sin 2θ are in proportion to these two, scaled so that their squares are safe.
+    let gap = aqq - app;
+    let twice = select(-apq, apq, gap >= T(0)) * T(2);
+    let exponent = max(magnitude(gap), magnitude(twice)) & INFINITE;
+    let scale = from_word((u32(2 * BIAS) << FRACTION) - exponent);
+    let x = abs(gap) * scale;
+    let y = twice * scale;
+    let half_over_length = T(0.5) * inverse_root(x * x + y * y);
+    let c_squared = fma(x, half_over_length, T(0.5));
+    let over_c = inverse_root(c_squared);
+    let c = c_squared * over_c;
+    let s = y * half_over_length * over_c;
+    // The roots are a few ulp off. One Newton step keeps that out of V's orthogonality.
+    let correction = T(0.5) * fma(-s, s, fma(-c, c, T(1)));
+    let skip = negligible(apq, app, aqq);
+    return Rotation(
+        select(fma(c, correction, c), T(1), skip),
+        select(fma(s, correction, s), T(0), skip),
+        select(s * over_c * apq, T(0), skip),
+        select(T(0), apq, skip),
+    );
+}
+
+// Entry (i, j) of the symmetric matrix, from the triangle that is read.
+fn symmetric_entry(index: u32, member: u32, i: u32, j: u32) -> T {
+    return get_a(index, member, {{ "min(i, j), max(i, j)" if upper else "max(i, j), min(i, j)" }});
+}
+
+// Writes a member's status and, if they are asked for, its statistics.
+// `largest` and `left` are the magnitudes of the largest entry of A and of what is left off the
+// diagonal, which has been scaled by 2^shift.
+fn report(index: u32, code: i32, sweeps_run: u32, largest: u32, left: u32, shift: i32) {
+    put_status(index, 0u, 0u, 0u, code);
+    if (params.statistics != 0u) {
+        let norm = from_word(max(largest, 1u << FRACTION)) * power_of_two(shift);
+        put_sweeps(index, 0u, 0u, 0u, sweeps_run);
+        put_residuals(index, 0u, 0u, 0u, select(from_word(left) / norm, nan(), code == NON_FINITE));
+    }
+}

@@ -1,0 +1,35 @@
+// A segmented scan across a workgroup whose lanes stand in RUNS rows of SPAN columns.
+
+const RUNS = {{ runs }}u;
+const SPAN = {{ span }}u;
+
+struct Prefix {
+    // From the last segment start up to the end of a run, and whether there was such a start.
+    total: Partial,
+    closed: u32,
+}
+var<workgroup> wg_prefix: array<array<Prefix, SIZE>, 2>;
+
+// Every lane calls it, with its own run's part. Each level reaches four times as far back.
+fn scan_runs(lane: u32, own: Prefix) {
+    var prefix = own;
+#for level in range(levels)
+    wg_prefix[{{ level % 2 }}][lane] = prefix;
+    workgroupBarrier(); // This level is published, and the one before it has been read.
+#for hops in range(1, 4) if hops * 4 ** level < runs
+    {
+        const BACK = {{ hops * 4 ** level }}u * SPAN;
+        let before = wg_prefix[{{ level % 2 }}][max(lane, BACK) - BACK];
+        if (lane >= BACK && prefix.closed == 0u) {
+            prefix = Prefix(combine(before.total, prefix.total), before.closed);
+        }
+    }
+#endfor
+#endfor
+    wg_prefix[{{ levels % 2 }}][lane] = prefix;
+    workgroupBarrier(); // The prefixes are published.
+}
+
+fn prefix_of(lane: u32) -> Prefix {
+    return wg_prefix[{{ levels % 2 }}][lane];
+}

@@ -1,0 +1,132 @@
+// What the two tile kernels share: where a tile lies, how it reads rows and offsets, and what it
+// does with a segment that ends in it. Offsets and indices are clamped, which sets a status bit.
+
+#include "shared/segments.wgsl"
+#include "shared/partial.wgsl"
+
+const OFFSETS_CLAMPED = 1u;
+const INDICES_CLAMPED = 2u;
+
+@group(0) @binding(3) var<storage, read> values: array<T>;
+#if offsets
+@group(0) @binding(4) var<storage, read> offsets: array<u32>;
+@group(0) @binding(5) var<storage, read> splits: array<u32>;
+#endif
+#if gather
+@group(0) @binding(6) var<storage, read> indices: array<u32>;
+#endif
+#if offsets or gather
+@group(0) @binding(7) var<storage, read_write> status: atomic<u32>;
+#endif
+#if carries
+@group(0) @binding(8) var<storage, read_write> carries: array<Carry>;
+#endif
+
+struct Tile {
+    first_row: u32,
+    rows: u32,
+    first_end: u32,
+    ends: u32,
+}
+
+// The rows and the ends that come before a tile.
+fn split(tile: u32) -> vec2u {
+    let items = tile * params.tile_length;
+#if offsets
+    let ends = splits[tile];
+    return vec2(min(items - min(ends, items), params.rows), ends);
+#else
+    // End 0 is left out here, so that tiles of whole segments have no segment over their edges.
+    let closed = min(items / (params.fixed_length + 1u), params.ends - 1u);
+    return vec2(min(items - closed, params.rows), closed + 1u);
+#endif
+}
+
+fn tile_at(tile: u32) -> Tile {
+    let start = split(tile);
+    let end = split(tile + 1u);
+    // Only offsets that fall make these bounds bite.
+    let extent = min(max(end, start) - start, vec2(params.tile_length));
+    return Tile(start.x, extent.x, start.y, extent.y);
+}
+
+fn in_window(tile: Tile) -> bool {
+    return tile.first_row >= params.first_row && tile.first_row <= params.last_row
+        && tile.first_end >= params.first_end && tile.first_end <= params.last_end;
+}
+
+// Reports a tile that has more ends than room, and so leaves some segments unwritten.
+fn check_tile(tile: u32) {
+#if offsets
+    if (splits[tile + 1u] - splits[tile] > params.tile_length) { atomicOr(&status, OFFSETS_CLAMPED); }
+#endif
+}
+
+// The first row and the row after the last of the segment that an end closes, as given.
+fn bounds(end: u32) -> vec2u {
+#if offsets
+    let before = offsets[max(end, 1u) - 1u - params.offsets_base];
+    return vec2(select(before, 0u, end == 0u), offsets[end - params.offsets_base]);
+#else
+    return vec2(end - 1u, end) * params.fixed_length;
+#endif
+}
+
+// Those bounds within a tile, counted from its first row.
+fn piece(tile: Tile, segment: vec2u) -> vec2u {
+    return min(max(segment, vec2(tile.first_row)) - tile.first_row, vec2(tile.rows));
+}
+
+fn load(position: u32, column: u32) -> Partial {
+#if gather
+    let index = indices[position - params.rows_base];
+    if (index >= params.source_rows) { atomicOr(&status, INDICES_CLAMPED); }
+    let row = min(index, params.source_rows - 1u);
+    let at = row * WIDTH;
+#else
+    let row = position;
+    let at = row * WIDTH - params.rows_base;
+#endif
+#if op == "covariance"
+    let pair = coordinates(column);
+    let point = vec2(values[at + pair.x], values[at + pair.y]);
+    // A lone row deviates by zero, unless it is not finite.
+    let finite = max(magnitude(point.x), magnitude(point.y)) < INFINITE;
+    return Partial(point, vec2<T>(), select(nan(), T(0), finite), 1u);
+#elif op in ["argmin", "argmax"]
+    return Partial(values[at + column], i32(row));
+#else
+    return values[at + column];
+#endif
+}
+
+// Takes the tile's part of the segment that its n-th end closes. If the segment began in an earlier
+// tile, the part is handed on.
+fn close(index: u32, tile: Tile, n: u32, segment: vec2u, column: u32, part: Partial) {
+    let end = tile.first_end + n;
+#if offsets
+    if (segment.x > segment.y || segment.y > params.rows) { atomicOr(&status, OFFSETS_CLAMPED); }
+#endif
+    let last = min(segment.y, params.rows);
+    let length = last - min(segment.x, last);
+#if carries
+    if (n == 0u) {
+        let carry = &carries[index * COLUMNS + column];
+        let pending = end > 0u && segment.x < tile.first_row;
+        (*carry).head = part;
+        (*carry).segment = select(SETTLED, end - 1u, pending);
+        (*carry).length = length;
+        if (pending) { return; }
+    }
+#endif
+    if (end > 0u) { finish(end - 1u, column, part, length); }
+}
+
+#if carries
+// Hands on the part of the segment that is still open at the tile's end.
+fn leave_open(index: u32, tile: Tile, column: u32, part: Partial) {
+    let carry = &carries[index * COLUMNS + column];
+    (*carry).tail = part;
+    if (tile.ends == 0u) { (*carry).segment = OPEN; }
+}
+#endif

@@ -1,0 +1,2 @@
+//! The `manymat` command.
+fn main() {}

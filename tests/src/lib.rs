@@ -1,0 +1,92 @@
+//! What the tests share: the back ends under test, seeded matrices, and assertions.
+
+mod backends;
+mod matrices;
+
+use std::path::PathBuf;
+
+pub use backends::{backends, gpu, limited_gpu, portable_gpu};
+use manymat::check::{self, Ratios};
+use manymat::{
+    Array, Context, EighOptions, Element, QrMode, Real, SymmetricEigen, Tensor, Triangle,
+};
+pub use matrices::{KINDS, Kind, general, random, symmetric, with_spectrum};
+
+/// Reads a tensor.
+pub fn read<T: Element>(tensor: &Tensor<T>) -> Array<T> {
+    tensor.read_blocking().unwrap()
+}
+
+/// An array of the given values, rounded to `T`.
+pub fn array<T: Real>(shape: &[usize], values: impl IntoIterator<Item = f64>) -> Array<T> {
+    Array::new(shape, values.into_iter().map(T::from_f64).collect()).unwrap()
+}
+
+/// An array's values in f64.
+pub fn wide<T: Real>(array: &Array<T>) -> Vec<f64> {
+    array.data().iter().map(|&x| x.into()).collect()
+}
+
+/// An array's bytes, for comparisons in which NaN equals itself and 0 differs from −0.
+pub fn bits<T: Element>(values: &[T]) -> &[u8] {
+    bytemuck::cast_slice(values)
+}
+
+/// A file or folder of the public test data, or `None` with a note where that data is absent.
+pub fn shared_data(name: &str) -> Option<PathBuf> {
+    let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../shared/data");
+    if !folder.is_dir() {
+        eprintln!("skipped: ../shared/data is absent, so {name} is not tested");
+    }
+    folder.is_dir().then(|| folder.join(name))
+}
+
+/// Asserts that each value is within `tolerance` of the expected one. A NaN fails.
+#[track_caller]
+pub fn assert_close(actual: &[f64], expected: &[f64], tolerance: f64, what: &str) {
+    assert_eq!(actual.len(), expected.len(), "{what}: lengths");
+    for (at, (a, e)) in actual.iter().zip(expected).enumerate() {
+        assert!(
+            (a - e).abs() <= tolerance,
+            "{what}: entry {at} is {a:e}, not {e:e} ± {tolerance:e}"
+        );
+    }
+}
+
+#[track_caller]
+fn assert_ratios(ratios: &[Ratios], status: &Array<i32>, what: &str) {
+    assert_eq!(ratios.len(), status.data().len(), "{what}");
+    for (member, (ratios, status)) in ratios.iter().zip(status.data()).enumerate() {
+        assert!(
+            *status == 0 && ratios.passed(),
+            "{what}: member {member}: status {status}, {ratios:?}"
+        );
+    }
+}
+
+/// Factors `a`, asserts LAPACK's ratios and status 0 for every member, and returns Q and R.
+#[track_caller]
+pub fn checked_qr<T: Real>(context: &Context, a: &Array<T>, mode: QrMode) -> (Array<T>, Array<T>) {
+    let what = format!("{context:?}: {mode:?} QR of {} {:?}", T::DTYPE, a.shape());
+    let qr = context.qr(a).unwrap();
+    let formed = qr.q(mode).unwrap();
+    let (q, r) = (read(&formed.matrices), read(&qr.r(mode).unwrap()));
+    let ratios = check::qr(a, &q, &r).unwrap();
+    assert_ratios(&ratios, &read(qr.status()), &what);
+    assert_ratios(&ratios, &read(&formed.status), &what);
+    (q, r)
+}
+
+/// Decomposes the lower triangle of `a`, and asserts LAPACK's ratios and status 0 for every member.
+#[track_caller]
+pub fn checked_eigh<T: Real>(
+    context: &Context,
+    a: &Array<T>,
+    options: &EighOptions,
+) -> SymmetricEigen<T> {
+    let what = format!("{context:?}: eigh of {} {:?}", T::DTYPE, a.shape());
+    let eigen = context.eigh(a, options).unwrap();
+    let ratios = check::eigh(a, Triangle::Lower, &read(&eigen.values), &read(&eigen.vectors));
+    assert_ratios(&ratios.unwrap(), &read(&eigen.status), &what);
+    eigen
+}

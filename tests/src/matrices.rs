@@ -1,0 +1,149 @@
+//! Seeded batches with one member of each kind that has broken a solver.
+
+use fastrand::Rng;
+use manymat::{Array, Real};
+
+use crate::array;
+
+/// A kind of matrix.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// Uniform entries.
+    Random,
+    /// Singular values falling evenly in their logarithm, to the machine epsilon.
+    Conditioned,
+    /// Half of the singular values are zero.
+    RankDeficient,
+    /// Two tight clusters of singular values.
+    Clustered,
+    /// Columns, and for a symmetric matrix rows too, falling by 1e-24 in all.
+    Graded,
+    /// Rows falling by 1e-24; for a symmetric matrix, grading that rises.
+    GradedRows,
+    /// Random, with a norm just under overflow.
+    Huge,
+    /// Random, just far enough above underflow that results are normal numbers.
+    Tiny,
+    /// Every entry is 1.
+    Ones,
+    /// Every entry is 0.
+    Zero,
+    /// Ones on the diagonal.
+    Identity,
+    /// Most entries are 0, and so is the diagonal.
+    Sparse,
+}
+
+/// Every kind, in the order of a batch's members.
+pub const KINDS: [Kind; 12] = {
+    use Kind::*;
+    [
+        Random,
+        Conditioned,
+        RankDeficient,
+        Clustered,
+        Graded,
+        GradedRows,
+        Huge,
+        Tiny,
+        Ones,
+        Zero,
+        Identity,
+        Sparse,
+    ]
+};
+
+/// Uniform entries between −1 and 1.
+pub fn random<T: Real>(shape: &[usize], seed: u64) -> Array<T> {
+    let mut rng = Rng::with_seed(seed);
+    array(shape, (0..shape.iter().product()).map(|_| uniform(&mut rng)))
+}
+
+/// `batch` m×n matrices that go through [`KINDS`] in turn.
+pub fn general<T: Real>(batch: usize, m: usize, n: usize, seed: u64) -> Array<T> {
+    let mut rng = Rng::with_seed(seed);
+    let members = KINDS.iter().cycle().take(batch);
+    array(&[batch, m, n], members.flat_map(|&kind| member::<T>(kind, m, n, false, &mut rng)))
+}
+
+/// `batch` symmetric n×n matrices that go through [`KINDS`] in turn.
+pub fn symmetric<T: Real>(batch: usize, n: usize, seed: u64) -> Array<T> {
+    let mut rng = Rng::with_seed(seed);
+    let members = KINDS.iter().cycle().take(batch);
+    array(
+        &[batch, n, n],
+        members.flat_map(|&kind| mirrored(&member::<T>(kind, n, n, true, &mut rng), n)),
+    )
+}
+
+/// A symmetric matrix with these eigenvalues and random eigenvectors.
+pub fn with_spectrum(values: &[f64], rng: &mut Rng) -> Vec<f64> {
+    let n = values.len();
+    mirrored(&mixed(n, n, true, rng, |k| values[k]), n)
+}
+
+fn uniform(rng: &mut Rng) -> f64 {
+    2.0 * rng.f64() - 1.0
+}
+
+fn mirrored(a: &[f64], n: usize) -> Vec<f64> {
+    (0..n * n).map(|at| a[(at / n).max(at % n) * n + (at / n).min(at % n)]).collect()
+}
+
+fn member<T: Real>(kind: Kind, m: usize, n: usize, symmetric: bool, rng: &mut Rng) -> Vec<f64> {
+    let single = size_of::<T>() == 4;
+    let k = m.min(n);
+    let fall = |at: usize, len: usize, to: f64| to.powf(at as f64 / (len.max(2) - 1) as f64);
+    let entry = |i: usize, j: usize, x: f64| match kind {
+        Kind::Graded if symmetric => x * fall(i, m, 1e-12) * fall(j, n, 1e-12),
+        Kind::GradedRows if symmetric => x * fall(m - 1 - i, m, 1e-12) * fall(n - 1 - j, n, 1e-12),
+        Kind::Graded => x * fall(j, n, 1e-24),
+        Kind::GradedRows => x * fall(i, m, 1e-24),
+        Kind::Huge => x * if single { 3e38 } else { 1.7e308 } / m as f64,
+        Kind::Tiny => x * if single { 1e-30 } else { 1e-291 },
+        Kind::Ones => 1.0,
+        Kind::Zero => 0.0,
+        Kind::Identity => f64::from(i == j),
+        Kind::Sparse if i == j || x.abs() < 0.8 => 0.0,
+        _ => x,
+    };
+    match kind {
+        Kind::Conditioned => mixed(m, n, symmetric, rng, |at| fall(at, k, T::EPSILON)),
+        Kind::RankDeficient => {
+            mixed(m, n, symmetric, rng, |at| f64::from(at % 2 == 0) * (at as f64 - 3.0))
+        }
+        Kind::Clustered => {
+            mixed(m, n, symmetric, rng, |at| (at % 2) as f64 * 2.0 - 1.0 + at as f64 * T::EPSILON)
+        }
+        _ => (0..m * n).map(|at| entry(at / n, at % n, uniform(rng))).collect(),
+    }
+}
+
+/// A diagonal matrix between random orthogonal ones, which are each other's transpose if `similar`.
+fn mixed(
+    m: usize,
+    n: usize,
+    similar: bool,
+    rng: &mut Rng,
+    diagonal: impl Fn(usize) -> f64,
+) -> Vec<f64> {
+    let mut a: Vec<f64> =
+        (0..m * n).map(|at| if at / n == at % n { diagonal(at % n) } else { 0.0 }).collect();
+    let mut unit = |len: usize| {
+        let v: Vec<f64> = (0..len).map(|_| uniform(rng)).collect();
+        let norm = v.iter().map(|x| x * x).sum::<f64>().sqrt();
+        v.into_iter().map(|x| x / norm).collect::<Vec<_>>()
+    };
+    for _ in 0..m.max(n) {
+        let left = unit(m);
+        let right = if similar { left.clone() } else { unit(n) };
+        for (v, lines, step, line_step) in [(&left, n, n, 1), (&right, m, 1, n)] {
+            for line in 0..lines {
+                let at = |i: usize| line * line_step + i * step;
+                let along: f64 = v.iter().enumerate().map(|(i, v)| v * a[at(i)]).sum();
+                v.iter().enumerate().for_each(|(i, v)| a[at(i)] -= 2.0 * along * v);
+            }
+        }
+    }
+    a
+}

@@ -1,0 +1,285 @@
+//! The symmetric eigensolver.
+
+use std::f64::consts::PI;
+
+use manymat::{Array, Context, EighMethod, EighOptions, ErrorKind, Real, Triangle};
+use manymat_tests::*;
+
+/// Sizes on both sides of the tuning table's switches, with every remainder by 4.
+const SIZES: [usize; 17] = [1, 2, 3, 4, 6, 7, 8, 9, 10, 11, 16, 19, 32, 33, 46, 63, 64];
+
+fn jacobi() -> EighOptions {
+    EighOptions::new().method(EighMethod::Jacobi)
+}
+
+fn ratios_hold<T: Real>(context: &Context, n: usize) {
+    let a = symmetric::<T>(if n < 12 { 139 } else { 13 }, n, 1);
+    let eigen = checked_eigh(context, &a, &jacobi());
+    assert!(
+        read(&eigen.sweeps).data().iter().all(|&sweeps| sweeps <= 40),
+        "{:?}",
+        read(&eigen.sweeps)
+    );
+    let residuals = wide(&read(&eigen.residuals));
+    assert!(residuals.iter().all(|r| (0.0..=n as f64 * T::EPSILON).contains(r)), "{residuals:?}");
+}
+
+#[test]
+fn ratios_hold_in_f32() {
+    SIZES
+        .iter()
+        .for_each(|&n| backends().iter().for_each(|context| ratios_hold::<f32>(context, n)));
+}
+
+#[test]
+fn ratios_hold_in_f64() {
+    SIZES
+        .iter()
+        .for_each(|&n| backends().iter().for_each(|context| ratios_hold::<f64>(context, n)));
+}
+
+#[test]
+#[ignore = "thorough: compiles some 250 kernels"]
+fn ratios_hold_at_every_size() {
+    let context = portable_gpu().into();
+    for n in 1..=64 {
+        ratios_hold::<f32>(&context, n);
+        ratios_hold::<f64>(&context, n);
+        values_alone_match::<f32>(&context, n);
+        values_alone_match::<f64>(&context, n);
+    }
+}
+
+#[test]
+fn ratios_hold_on_a_great_many_tiny_matrices() {
+    for n in [2, 3] {
+        checked_eigh(&gpu().into(), &random::<f32>(&[500_000, n, n], 2), &jacobi());
+        checked_eigh(&gpu().into(), &random::<f64>(&[500_000, n, n], 2), &jacobi());
+    }
+}
+
+#[test]
+fn the_cpu_takes_large_matrices_by_either_method() {
+    for n in [65, 100] {
+        checked_eigh(&Context::cpu(), &symmetric::<f32>(KINDS.len(), n, 3), &EighOptions::new());
+        checked_eigh(&Context::cpu(), &symmetric::<f64>(KINDS.len(), n, 3), &EighOptions::new());
+        ratios_hold::<f64>(&Context::cpu(), n);
+    }
+}
+
+fn values_alone_match<T: Real>(context: &Context, n: usize) {
+    let a = symmetric::<T>(KINDS.len(), n, 4);
+    let spectrum = context.eigvalsh(&a, &jacobi()).unwrap();
+    assert_eq!(read(&spectrum.status).data(), [0; KINDS.len()]);
+    let expected = wide(&read(&checked_eigh(&Context::cpu(), &a, &jacobi()).values));
+    for (values, expected) in wide(&read(&spectrum.values)).chunks(n).zip(expected.chunks(n)) {
+        let norm = expected[0].abs().max(expected[n - 1].abs());
+        assert_close(values, expected, 8.0 * n as f64 * T::EPSILON * norm, "values alone");
+    }
+}
+
+#[test]
+fn values_alone_are_the_same_values() {
+    for context in backends() {
+        for n in [1, 3, 8, 13, 64] {
+            values_alone_match::<f32>(&context, n);
+            values_alone_match::<f64>(&context, n);
+        }
+    }
+}
+
+#[test]
+fn only_one_triangle_is_read() {
+    for context in backends() {
+        for n in [3, 11] {
+            let a = symmetric::<f32>(KINDS.len(), n, 5);
+            let whole = checked_eigh(&context, &a, &jacobi());
+            for triangle in [Triangle::Lower, Triangle::Upper] {
+                let unread = |i, j| if triangle == Triangle::Lower { i < j } else { i > j };
+                let entries = wide(&a).into_iter().enumerate();
+                let half =
+                    entries.map(|(at, x)| if unread(at / n % n, at % n) { f64::NAN } else { x });
+                let eigen = context
+                    .eigh(&array::<f32>(a.shape(), half), &jacobi().triangle(triangle))
+                    .unwrap();
+                assert_eq!(read(&eigen.status), read(&whole.status));
+                assert_eq!(read(&eigen.values), read(&whole.values));
+                assert_eq!(read(&eigen.vectors), read(&whole.vectors));
+            }
+        }
+    }
+}
+
+#[test]
+fn the_sweep_limit_and_the_tolerance_count() {
+    for context in backends() {
+        for n in [6, 16] {
+            let a = symmetric::<f32>(KINDS.len(), n, 6);
+            let run = |options: EighOptions| {
+                let eigen = context.eigh(&a, &options).unwrap();
+                assert!(read(&eigen.vectors).data().iter().all(|x| x.is_finite()));
+                (
+                    read(&eigen.status).into_data(),
+                    read(&eigen.sweeps).into_data(),
+                    read(&eigen.residuals).into_data(),
+                )
+            };
+            let (_, needed, _) = run(jacobi());
+            for limit in [0, 1, needed[0] - 1, needed[0]] {
+                let (status, sweeps, residuals) = run(jacobi().max_sweeps(limit));
+                assert_eq!(
+                    status,
+                    needed.iter().map(|&s| i32::from(s > limit)).collect::<Vec<_>>()
+                );
+                assert_eq!(sweeps, needed.iter().map(|&s| s.min(limit)).collect::<Vec<_>>());
+                assert!(limit > 1 || (0.01..2.0).contains(&residuals[0]), "{}", residuals[0]);
+            }
+            let (status, sweeps, residuals) = run(jacobi().tolerance(0.05));
+            assert_eq!(status, [0; KINDS.len()]);
+            assert!(sweeps[0] < needed[0] && (1e-5..0.05 * n as f32).contains(&residuals[0]));
+            assert_eq!(run(jacobi().tolerance(1e-300).max_sweeps(u32::MAX)).0[0], 0);
+        }
+    }
+}
+
+/// D·B·D with a well-conditioned B has its small eigenvalues determined to high relative accuracy.
+#[test]
+fn small_eigenvalues_of_graded_matrices_keep_their_digits() {
+    for n in [4, 16] {
+        let mut rng = fastrand::Rng::with_seed(7);
+        let b =
+            with_spectrum(&(0..n).map(|k| 1.0 + k as f64 / n as f64).collect::<Vec<_>>(), &mut rng);
+        let grade = |k: usize| 1e-15_f64.powf((k * 3 % n) as f64 / (n - 1) as f64);
+        let a = array::<f32>(&[n, n], (0..n * n).map(|at| b[at] * grade(at / n) * grade(at % n)));
+        let exact =
+            read(&Context::cpu().eigvalsh(&a.map(|&x| f64::from(x)), &jacobi()).unwrap().values);
+        assert!(exact.data()[0] < 1e-29);
+        for context in backends() {
+            let values = wide(&read(&checked_eigh(&context, &a, &jacobi()).values));
+            let ratios: Vec<f64> =
+                values.iter().zip(exact.data()).map(|(x, exact)| x / exact).collect();
+            assert_close(&ratios, &vec![1.0; n], 2e-6, "relative to the exact values");
+        }
+    }
+}
+
+/// rocSOLVER's small-matrix syevj lost orthogonality on these.
+#[test]
+fn vectors_of_near_null_spectra_are_orthonormal() {
+    let mut rng = fastrand::Rng::with_seed(8);
+    for n in [39, 48, 56, 58] {
+        let value = |k: usize| if k < 8 { 1e-12_f64.powf(k as f64 / 7.0) } else { 1e-16 };
+        let spectrum: Vec<f64> = (0..n).map(value).collect();
+        let a = array::<f64>(&[12, n, n], (0..12).flat_map(|_| with_spectrum(&spectrum, &mut rng)));
+        let identity: Vec<f64> = (0..n * n).map(|at| f64::from(at / n == at % n)).collect();
+        for context in backends() {
+            let eigen = context.eigh(&a, &jacobi().tolerance(1e-12).max_sweeps(100)).unwrap();
+            assert_eq!(read(&eigen.status).data(), [0; 12]);
+            for v in read(&eigen.vectors).data().chunks(n * n) {
+                let dot = |at: usize| (0..n).map(|k| v[k * n + at / n] * v[k * n + at % n]).sum();
+                assert_close(&(0..n * n).map(dot).collect::<Vec<_>>(), &identity, 1e-13, "VᵀV");
+            }
+        }
+    }
+}
+
+#[test]
+fn squares_do_not_overflow() {
+    let a = array::<f32>(&[2, 2], [5e25, 2e25, 2e25, 2e25]);
+    for context in backends() {
+        assert_close(
+            &wide(&read(&checked_eigh(&context, &a, &jacobi()).values)),
+            &[1e25, 6e25],
+            2e19,
+            "values",
+        );
+    }
+}
+
+#[test]
+fn all_ones_and_all_zeros() {
+    let a = array::<f32>(&[2, 40, 40], (0..3200).map(|at| f64::from(at < 1600)));
+    let mut expected = [0.0; 80];
+    expected[39] = 40.0;
+    for context in backends() {
+        assert_close(
+            &wide(&read(&checked_eigh(&context, &a, &jacobi()).values)),
+            &expected,
+            4e-5,
+            "values",
+        );
+    }
+}
+
+#[test]
+fn earlier_calls_leave_no_state() {
+    for context in backends() {
+        let runs = [300, 7, 1000, 7, 300].map(|batch| {
+            let a = array::<f32>(&[batch, 2, 2], [2.0, 1.0, 1.0, 2.0].repeat(batch));
+            let eigen = checked_eigh(&context, &a, &jacobi());
+            assert_close(&wide(&read(&eigen.values)), &[1.0, 3.0].repeat(batch), 5e-7, "values");
+            [read(&eigen.values).into_data(), read(&eigen.vectors).into_data()].concat()
+        });
+        assert_eq!((bits(&runs[0]), bits(&runs[1])), (bits(&runs[4]), bits(&runs[3])));
+    }
+}
+
+#[test]
+fn the_second_difference_matrix_across_kernel_switches() {
+    for context in backends() {
+        for n in [31, 32, 33, 63, 64, 65_usize] {
+            let entry = |at: usize| [2.0, -1.0, 0.0][(at / n).abs_diff(at % n).min(2)];
+            let a = array::<f32>(&[n, n], (0..n * n).map(entry));
+            if n > 64 && context.backend() == "wgsl" {
+                assert_eq!(context.eigh(&a, &jacobi()).unwrap_err().kind(), ErrorKind::Unsupported);
+                continue;
+            }
+            let exact: Vec<f64> =
+                (1..=n).map(|k| 2.0 - 2.0 * (k as f64 * PI / (n + 1) as f64).cos()).collect();
+            assert_close(
+                &wide(&read(&checked_eigh(&context, &a, &jacobi()).values)),
+                &exact,
+                1e-5,
+                "values",
+            );
+        }
+    }
+}
+
+#[test]
+fn a_value_too_large_for_its_type_is_flagged() {
+    for context in backends() {
+        for n in [2, 16] {
+            let a = array::<f32>(
+                &[2, n, n],
+                (0..2 * n * n).map(|at| if at < n * n { 3e38 } else { 1.0 }),
+            );
+            assert_eq!(read(&context.eigh(&a, &jacobi()).unwrap().status).data(), [-2, 0]);
+        }
+    }
+}
+
+#[test]
+fn empty_shapes_succeed() {
+    for context in backends() {
+        for shape in [[0, 4, 4], [5, 0, 0]] {
+            let eigen =
+                checked_eigh(&context, &Array::<f32>::new(shape, vec![]).unwrap(), &jacobi());
+            assert_eq!(read(&eigen.sweeps).data(), vec![0; shape[0]]);
+        }
+    }
+}
+
+#[test]
+fn wrong_arguments_are_named() {
+    for context in backends() {
+        let error = context.eigh(&random::<f32>(&[3, 4], 9), &jacobi()).unwrap_err();
+        assert!(error.to_string().contains("square matrices, not 3×4"), "{error}");
+        for tolerance in [-1e-3, 1.0, f64::NAN] {
+            let error = context
+                .eigh(&random::<f32>(&[3, 3], 9), &jacobi().tolerance(tolerance))
+                .unwrap_err();
+            assert!(error.kind() == ErrorKind::Input && error.to_string().contains("tolerance"));
+        }
+    }
+}

@@ -1,0 +1,260 @@
+//! Householder QR: factor, form Q, apply Q.
+
+use manymat::{Array, Context, ErrorKind, QrMode, Real, Side, Transpose};
+use manymat_tests::*;
+
+/// Sizes on both sides of the tuning table's switches, and tall and wide shapes.
+const SHAPES: [(usize, usize); 24] = [
+    (1, 1),
+    (2, 2),
+    (3, 3),
+    (4, 4),
+    (5, 5),
+    (6, 6),
+    (8, 8),
+    (9, 9),
+    (13, 13),
+    (16, 16),
+    (17, 17),
+    (32, 32),
+    (33, 33),
+    (49, 49),
+    (64, 64),
+    (1, 7),
+    (7, 1),
+    (6, 3),
+    (3, 6),
+    (64, 2),
+    (2, 64),
+    (40, 11),
+    (11, 40),
+    (64, 31),
+];
+
+fn ratios_hold<T: Real>() {
+    for (m, n) in SHAPES {
+        // A prime number of members leaves the last workgroup partly empty.
+        let a = general::<T>(if m * n < 300 { 139 } else { 13 }, m, n, 1);
+        for context in backends() {
+            checked_qr(&context, &a, QrMode::Reduced);
+            if m > n {
+                checked_qr(&context, &a, QrMode::Complete);
+            }
+        }
+    }
+}
+
+#[test]
+fn ratios_hold_in_f32() {
+    ratios_hold::<f32>();
+}
+
+#[test]
+fn ratios_hold_in_f64() {
+    ratios_hold::<f64>();
+}
+
+#[test]
+fn ratios_hold_on_seeded_shapes() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    for seed in 0..12 {
+        let (batch, m, n) = (rng.usize(1..40), rng.usize(1..=30), rng.usize(1..=30));
+        let mode = if rng.bool() { QrMode::Reduced } else { QrMode::Complete };
+        checked_qr(&portable_gpu().into(), &general::<f32>(batch, m, n, seed), mode);
+    }
+}
+
+/// The bound is tightest for the smallest sizes, where one member in a million could pass it.
+#[test]
+fn ratios_hold_on_a_great_many_tiny_matrices() {
+    for n in [2, 3] {
+        checked_qr(&gpu().into(), &random::<f32>(&[500_000, n, n], 3), QrMode::Reduced);
+        checked_qr(&gpu().into(), &random::<f64>(&[500_000, n, n], 3), QrMode::Reduced);
+    }
+}
+
+#[test]
+#[ignore = "thorough: compiles some 700 kernels"]
+fn ratios_hold_at_every_size() {
+    let context = portable_gpu().into();
+    for side in 1..=64 {
+        for (m, n) in [(side, side), (side, 1 + side * 37 % 64), (1 + side * 23 % 64, side)] {
+            checked_qr(&context, &general::<f32>(37, m, n, 4), QrMode::Complete);
+            checked_qr(&context, &general::<f64>(37, m, n, 4), QrMode::Reduced);
+        }
+    }
+}
+
+/// The values are those of LAPACK's dgeqrf, through `numpy.linalg.qr(a, mode="raw")`.
+#[test]
+fn the_packed_form_is_lapacks() {
+    let a = array::<f64>(&[3, 3], [12.0, -51.0, 4.0, 6.0, 167.0, -68.0, -4.0, 24.0, -41.0]);
+    let packed = [-14.0, -21.0, 14.0, 3.0 / 13.0, -175.0, 70.0, -2.0 / 13.0, 1.0 / 18.0, -35.0];
+    for context in backends() {
+        let qr = context.qr(&a).unwrap();
+        assert_close(read(qr.packed()).data(), &packed, 1e-12, "packed");
+        assert_close(read(qr.tau()).data(), &[13.0 / 7.0, 648.0 / 325.0, 0.0], 1e-15, "tau");
+    }
+}
+
+fn products_match<T: Real>(context: &Context, m: usize, n: usize, p: usize) {
+    let batch = KINDS.len() + 1;
+    let qr = context.qr(&general::<T>(batch, m, n, 5)).unwrap();
+    let q = wide(&read(&qr.q(QrMode::Complete).unwrap().matrices));
+    for side in [Side::Left, Side::Right] {
+        for transpose in [Transpose::No, Transpose::Yes] {
+            let (rows, cols) = if side == Side::Left { (m, p) } else { (p, m) };
+            // Reversed, so that each kind of C meets another kind of Q.
+            let c = general::<T>(batch, rows, cols, 6);
+            let shrink = if side == Side::Left { 1.0 } else { (rows as f64 / m as f64).min(1.0) };
+            let members =
+                wide(&c).chunks(m * p).rev().flatten().map(|x| x * shrink).collect::<Vec<_>>();
+            let c = array::<T>(c.shape(), members);
+            let product = qr.apply(side, transpose, &c).unwrap();
+            assert_eq!(read(&product.status).data(), vec![0; batch]);
+            let (c, product) = (wide(&c), wide(&read(&product.matrices)));
+            for (b, (c, product)) in c.chunks(m * p).zip(product.chunks(m * p)).enumerate() {
+                let q = |i, j| {
+                    q[b * m * m + if transpose == Transpose::No { i * m + j } else { j * m + i }]
+                };
+                let entry = |at: usize| -> f64 {
+                    let (i, j) = (at / cols, at % cols);
+                    let term = |k| {
+                        if side == Side::Left {
+                            q(i, k) * c[k * cols + j]
+                        } else {
+                            c[i * cols + k] * q(k, j)
+                        }
+                    };
+                    (0..m).map(term).sum()
+                };
+                let expected: Vec<f64> = (0..m * p).map(entry).collect();
+                let largest = c.iter().fold(0.0, |max: f64, x| max.max(x.abs()));
+                let what = format!("{context:?}: {m}×{n}, {side:?}, {transpose:?}, member {b}");
+                assert_close(product, &expected, 15.0 * m as f64 * T::EPSILON * largest, &what);
+            }
+        }
+    }
+}
+
+#[test]
+fn applying_q_is_multiplying_by_it() {
+    for context in backends() {
+        for (m, n, p) in [(1, 1, 1), (3, 3, 3), (4, 7, 1), (9, 4, 20), (20, 20, 1), (64, 10, 3)] {
+            products_match::<f32>(&context, m, n, p);
+        }
+        products_match::<f64>(&context, 6, 6, 64);
+    }
+    products_match::<f64>(&portable_gpu().into(), 64, 17, 64);
+}
+
+#[test]
+fn squares_do_not_underflow() {
+    let a = array::<f32>(&[2, 2], [3.0, 1.0, 4.0, 2.0].map(|x| x * 1e-24));
+    for context in backends() {
+        let r = wide(&checked_qr(&context, &a, QrMode::Reduced).1.map(|x| x.abs()));
+        assert_close(&r, &[5e-24, 2.2e-24, 0.0, 0.4e-24], 2e-30, "R");
+    }
+}
+
+#[test]
+fn a_tiny_remainder_of_a_column_keeps_its_digits() {
+    let a = array::<f32>(&[3, 2], [1.0, 1.0, 0.0, 3e-30, 0.0, 4e-30]);
+    for context in backends() {
+        let r = checked_qr(&context, &a, QrMode::Reduced).1;
+        assert_close(&wide(&r)[3..], &[-5e-30], 5e-36, "R");
+    }
+}
+
+#[test]
+fn columns_with_nothing_to_reflect() {
+    let a = array::<f32>(&[3, 3], [0.0, 1.0, 2.0, 0.0, 2.0, 4.0, 0.0, 2.0, 4.0]);
+    for context in backends() {
+        checked_qr(&context, &a, QrMode::Reduced);
+    }
+}
+
+/// Forming Q once raced with the factorisation in other libraries, from the second run on.
+#[test]
+fn q_follows_the_factorisation_from_any_thread() {
+    let repeat = |context: &Context, n: usize| {
+        let identity: Vec<f64> = (0..n * n).map(|at| f64::from(at / n == at % n)).collect();
+        let a = array::<f32>(&[n, n], identity.iter().map(|x| 2.0 * x));
+        for _ in 0..6 {
+            let qr = context.qr(&a).unwrap();
+            let (q, r) = (qr.q(QrMode::Reduced).unwrap(), qr.r(QrMode::Reduced).unwrap());
+            assert_eq!(wide(&read(&q.matrices)), identity);
+            assert_eq!(read(&r), a);
+        }
+    };
+    for context in backends() {
+        let n = if context.backend() == "cpu" { 256 } else { 64 };
+        repeat(&context, n);
+        std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| repeat(&context, n)))));
+    }
+}
+
+#[test]
+fn a_result_too_large_for_its_type_is_flagged() {
+    for context in backends() {
+        for n in [2, 16] {
+            let a = array::<f32>(
+                &[2, n, n],
+                (0..2 * n * n).map(|at| if at < n * n { 3e38 } else { 1.0 }),
+            );
+            let qr = context.qr(&a).unwrap();
+            assert_eq!(read(qr.status()).data(), [-2, 0]);
+            let product = qr.apply(Side::Left, Transpose::Yes, &a).unwrap();
+            assert_eq!(read(&product.status).data(), [-2, 0]);
+        }
+    }
+}
+
+#[test]
+fn empty_shapes_succeed() {
+    for context in backends() {
+        for shape in [[0, 4, 4], [5, 0, 0], [5, 0, 3], [5, 3, 0]] {
+            let a = Array::<f32>::new(shape, vec![]).unwrap();
+            for mode in [QrMode::Reduced, QrMode::Complete] {
+                let (q, _) = checked_qr(&context, &a, mode);
+                let cols = if mode == QrMode::Reduced { shape[1].min(shape[2]) } else { shape[1] };
+                assert_eq!(q.shape(), [shape[0], shape[1], cols]);
+            }
+            let c = random::<f32>(&[shape[0], shape[1], 2], 7);
+            let product = context.qr(&a).unwrap().apply(Side::Left, Transpose::No, &c).unwrap();
+            assert_eq!(read(&product.matrices), c);
+        }
+    }
+}
+
+#[test]
+fn batches_may_have_any_number_of_dimensions() {
+    for context in backends() {
+        let qr = context.qr(&random::<f32>(&[2, 3, 1, 6, 3], 8)).unwrap();
+        assert_eq!((qr.tau().shape(), qr.status().shape()), (&[2, 3, 1, 3][..], &[2, 3, 1][..]));
+        assert_eq!(read(context.qr(&random::<f32>(&[6, 3], 8)).unwrap().status()).shape(), [0; 0]);
+    }
+}
+
+#[test]
+fn wrong_shapes_are_named() {
+    for context in backends() {
+        let error = context.qr(&random::<f32>(&[4], 9)).unwrap_err();
+        assert!(error.kind() == ErrorKind::Input && error.to_string().contains("[4]"), "{error}");
+        let qr = context.qr(&random::<f32>(&[2, 3, 3], 9)).unwrap();
+        for (shape, words) in [([2, 4, 3], "3 rows, not 4"), ([1, 3, 3], "batch shape")] {
+            let error = qr.apply(Side::Left, Transpose::No, &random::<f32>(&shape, 9)).unwrap_err();
+            assert!(error.to_string().contains(words), "{error}");
+        }
+    }
+}
+
+#[test]
+fn wgsl_refuses_large_matrices_and_the_cpu_takes_them() {
+    for shape in [[65, 65], [65, 2], [2, 65], [300, 120]] {
+        let a = general::<f32>(KINDS.len(), shape[0], shape[1], 10);
+        let error = Context::from(gpu()).qr(&a).unwrap_err();
+        assert!(error.kind() == ErrorKind::Unsupported && error.to_string().contains("64 a side"));
+        checked_qr(&Context::cpu(), &a, QrMode::Complete);
+    }
+}
