@@ -13,6 +13,7 @@ pub type Run<'a> = Box<dyn Fn(&mut wgpu::CommandEncoder) -> manymat::Result<()> 
 const ROUND: Duration = Duration::from_millis(20);
 const MOST_RUNS: usize = 40;
 const COPY_GROUP_BYTES: u64 = 16 << 10;
+const INLINE_STAMPS: wgpu::Features = wgpu::Features::TIMESTAMP_QUERY_INSIDE_ENCODERS;
 
 pub struct Rig {
     pub gpu: Gpu,
@@ -30,7 +31,7 @@ impl Rig {
         let (device, queue) =
             pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
                 required_features: wgpu::Features::TIMESTAMP_QUERY
-                    | adapter.features() & Gpu::F64_FEATURES,
+                    | adapter.features() & (Gpu::F64_FEATURES | INLINE_STAMPS),
                 required_limits: adapter.limits(),
                 ..Default::default()
             }))?;
@@ -92,6 +93,19 @@ impl Rig {
         round(|runs| self.time(run, runs))
     }
 
+    fn stamp(&self, encoder: &mut wgpu::CommandEncoder, query_set: &wgpu::QuerySet, index: u32) {
+        if self.gpu.device().features().contains(INLINE_STAMPS) {
+            return encoder.write_timestamp(query_set, index);
+        }
+        // An empty pass serves too, but its own few microseconds count.
+        let timestamp_writes = Some(wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: None,
+            end_of_pass_write_index: Some(index),
+        });
+        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+    }
+
     /// Submits `runs` runs at once, with a timestamp between each two. A run waits for the one
     /// before it, since both write the same buffers.
     pub fn time(&self, run: &Run, runs: usize) -> Result<Vec<Duration>> {
@@ -101,15 +115,7 @@ impl Rig {
             &device.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty, count });
         let mut encoder = device.create_command_encoder(&Default::default());
         for index in 0..count {
-            let timestamp_writes = Some(wgpu::ComputePassTimestampWrites {
-                query_set,
-                beginning_of_pass_write_index: None,
-                end_of_pass_write_index: Some(index),
-            });
-            drop(encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
-                label: None,
-                timestamp_writes,
-            }));
+            self.stamp(&mut encoder, query_set, index);
             if index + 1 < count {
                 run(&mut encoder)?;
             }

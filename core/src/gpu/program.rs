@@ -157,14 +157,19 @@ impl Program {
     ) -> Result<()> {
         let bound: Result<Vec<_>> =
             (0..self.dispatches.len()).map(|at| self.bind(at, arrays)).collect();
-        for (dispatch, (bind_group, bridges)) in self.dispatches.iter().zip(bound?) {
-            for Bridge { chunk, at, copy, copy_at, bytes, .. } in &bridges {
+        let bound: Vec<_> = self.dispatches.iter().zip(bound?).collect();
+        // A pass costs microseconds on the device, so dispatches share one unless a copy parts them.
+        for run in bound.chunk_by(|(_, (_, a)), (_, (_, b))| a.is_empty() && b.is_empty()) {
+            let (_, (_, bridges)) = &run[0];
+            for Bridge { chunk, at, copy, copy_at, bytes, .. } in bridges {
                 encoder.copy_buffer_to_buffer(chunk, *at, copy, *copy_at, *bytes);
             }
             let mut pass = encoder.begin_compute_pass(&Default::default());
-            pass.set_pipeline(&dispatch.pipeline);
-            pass.set_bind_group(0, &bind_group, &[]);
-            pass.dispatch_workgroups(dispatch.groups, 1, 1);
+            for (dispatch, (bind_group, _)) in run {
+                pass.set_pipeline(&dispatch.pipeline);
+                pass.set_bind_group(0, bind_group, &[]);
+                pass.dispatch_workgroups(dispatch.groups, 1, 1);
+            }
             drop(pass);
             for Bridge { chunk, at, copy, copy_at, bytes, .. } in
                 bridges.iter().filter(|b| b.written)
