@@ -48,7 +48,7 @@ pub struct Operand {
     pub(crate) shape: Shape,
     read: bool,
     written: bool,
-    /// Where it lies in a member's tile of workgroup memory, if it is staged there.
+    /// If it is staged in workgroup memory, the entries of each member that come before its tile.
     tile: Option<u32>,
 }
 
@@ -74,15 +74,23 @@ impl Operand {
         Self { read, ..self }
     }
 
-    pub(crate) fn staged(self, staged: bool, at: u32) -> Self {
-        Self { tile: staged.then_some(at), ..self }
+    /// Stages it in a tile that comes after one for matrices of `after` entries, or first if 0.
+    pub(crate) fn staged(self, staged: bool, after: u32) -> Self {
+        Self { tile: staged.then_some(if after > 0 { after | 1 } else { 0 }), ..self }
     }
 
-    fn value(&self) -> Value {
+    /// A member's length in the tile. Odd, to spread members over the banks.
+    fn pitch(&self) -> u32 {
+        self.shape.len() | 1
+    }
+
+    fn value(&self, members: u32) -> Value {
         let Self { name, scalar, shape, read, written, tile } = *self;
         // Index arithmetic wraps, which serves negative strides.
         context! {
-            name, scalar, read, written, tile,
+            name, scalar, read, written,
+            tile => tile.map(|before| before * members),
+            pitch => self.pitch(),
             rows => shape.rows,
             cols => shape.cols,
             packed => shape.is_packed(),
@@ -107,21 +115,21 @@ pub struct DenseKernel {
 impl DenseKernel {
     pub(crate) fn new(kernel: Kernel, operands: Vec<Operand>, members: u32, size: u32) -> Self {
         let kernel = (kernel.with("members", members).with("size", size))
-            .with("pitch", pitch(&operands))
-            .with("operands", operands.iter().map(Operand::value).collect::<Vec<_>>());
+            .with("tile_len", members * staged_len(&operands))
+            .with("operands", operands.iter().map(|x| x.value(members)).collect::<Vec<_>>());
         Self { kernel, operands, members }
     }
 }
 
-/// The length of a member's tile, or 0 if nothing is staged. Odd, to spread members over the banks.
-pub(crate) fn pitch(operands: &[Operand]) -> u32 {
-    operands.iter().filter_map(|x| Some((x.tile? + x.shape.len()) | 1)).max().unwrap_or(0)
+/// The entries of workgroup memory that a member's staged operands take.
+pub(crate) fn staged_len(operands: &[Operand]) -> u32 {
+    operands.iter().filter_map(|x| Some(x.tile? + x.pitch())).max().unwrap_or(0)
 }
 
 /// How many members of `lanes` lanes and `bytes` of workgroup memory fit in `size` lanes.
 pub(crate) fn members_that_fit(target: &Target, size: u32, lanes: u32, bytes: u32) -> u32 {
     // Room for the flags of each member, and for each variable to be rounded up to 16 bytes.
-    let by_memory = (target.workgroup_bytes - 128) / (bytes + 8);
+    let by_memory = (target.workgroup_bytes - 128) / (bytes + 16);
     (size.min(target.lanes) / lanes).min(by_memory).max(1)
 }
 

@@ -1,6 +1,6 @@
 //! The kernels of the Jacobi eigensolver.
 
-use crate::dense::{members_that_fit, pitch};
+use crate::dense::{members_that_fit, staged_len};
 use crate::tuning::{self, WARP};
 use crate::{DenseKernel, Kernel, Operand, Scalar, Shape, Target};
 
@@ -27,7 +27,8 @@ pub fn jacobi(
     let kernel = Kernel::new(template, scalar).with("n", n);
     let kernel = kernel.with("upper", upper).with("vectors", vectors.is_some());
     if serial {
-        let members = members_that_fit(target, tuned.size, 1, pitch(&operands) * scalar.size());
+        let members =
+            members_that_fit(target, tuned.size, 1, staged_len(&operands) * scalar.size());
         return DenseKernel::new(kernel.with("rounds", round_robin(n)), operands, members, members);
     }
 

@@ -35,6 +35,7 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
         "shared/run_scan.wgsl",
         "shared/scalar.wgsl",
         "shared/segments.wgsl",
+        "shared/staging.wgsl",
         "shared/tile.wgsl",
         "shared/vectors.jinja",
     ];

@@ -1,6 +1,6 @@
 //! The kernels of Householder QR.
 
-use crate::dense::{members_that_fit, pitch};
+use crate::dense::{members_that_fit, staged_len};
 use crate::{DenseKernel, Kernel, Operand, Scalar, Shape, Target, tuning};
 
 /// Factors `a`, or `factors` in place if there is no `a`. The matrices have entries.
@@ -15,7 +15,7 @@ pub fn qr_factor(target: &Target, scalar: Scalar, a: Option<Shape>, factors: Sha
         Operand::status(),
     ]);
     let shelves = if lanes > 1 { 2 * column_bytes(scalar, m) + scalar.size() } else { 0 };
-    let bytes = shelves + pitch(&operands) * scalar.size();
+    let bytes = shelves + staged_len(&operands) * scalar.size();
     let members = members_that_fit(target, tuned.size, lanes, bytes);
     let kernel = columns_kernel("qr_factor.wgsl", scalar, factors, &tuned)
         .with("in_place", a.is_none())
@@ -58,7 +58,7 @@ pub fn qr_apply(
     operands.push(Operand::status());
     let panel = tuned.phase.min(k);
     let shelves = (panel | 1) * (column_bytes(scalar, m) + scalar.size());
-    let bytes = shelves + pitch(&operands) * scalar.size();
+    let bytes = shelves + staged_len(&operands) * scalar.size();
     let members = members_that_fit(target, tuned.size, tuned.lanes, bytes);
     let kernel = columns_kernel("qr_apply.wgsl", scalar, product, &tuned)
         .with("identity", matches!(reflected, Reflected::Identity))

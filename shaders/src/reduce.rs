@@ -65,6 +65,9 @@ pub struct ReduceKernels {
     pub tile_length: u32,
     /// Whether the tile kernel also takes longer tiles. Any takes shorter ones.
     pub stretches: bool,
+    /// Whether the tile kernel also binds the values as vectors of four, from a row that is a
+    /// multiple of four on.
+    pub quads: bool,
     /// Fixed segments shorter than this go whole into tiles, which then need no carries.
     pub longest_whole: u32,
     /// The length to aim at for such tiles.
@@ -92,20 +95,20 @@ pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
     let columns = reduction.columns();
     let (partial, align) = reduction.partial();
     let carry = (2 * partial + 8).next_multiple_of(align);
-    // The two levels of `wg_prefix`.
-    let prefix = 2 * (partial + align);
     let tuned = tuning::reduce(target, &reduction, partial, carry * columns);
     let kernel = |template, size: u32| {
         (Kernel::new(template, scalar).with("size", size).with("width", width))
             .with("columns", columns)
             .with("op", format!("{op:?}").to_lowercase())
     };
-    // A kernel that scans across `runs` rows of `span` lanes, each with `bytes` of workgroup memory.
-    let scanning = |template, size: u32, span: u32, bytes: u32| {
+    // A kernel that scans `parts` columns a lane across runs of `span` lanes. Beside the two levels
+    // of `wg_prefix`, each lane has `bytes` of workgroup memory.
+    let scanning = |template, size: u32, span: u32, parts: u32, bytes: u32| {
+        let bytes = bytes + 2 * (parts * partial + align);
         let runs =
             (size.min(target.lanes).min((target.workgroup_bytes - 64) / bytes) / span).max(2);
         let levels = runs.next_power_of_two().ilog2().div_ceil(2);
-        let kernel = kernel(template, runs * span).with("span", span);
+        let kernel = kernel(template, runs * span).with("span", span).with("parts", parts);
         (kernel.with("runs", runs).with("levels", levels), runs)
     };
 
@@ -113,13 +116,15 @@ pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
         let size = tuned.size.min(target.lanes);
         (kernel("reduce_walk.wgsl", size), size, columns, tuned.depth)
     } else {
-        let bytes = tuned.depth * partial + prefix + 4;
-        let (tile, runs) = scanning("reduce_scan.wgsl", tuned.size, width, bytes);
-        let tile = tile.with("depth", tuned.depth).with("ahead", tuned.ahead);
-        (tile, runs * width, runs * width, runs * tuned.depth)
+        let bytes = (tuned.depth * width + tuned.pad) * partial + 4;
+        let (tile, runs) = scanning("reduce_scan.wgsl", tuned.size, 1, width, bytes);
+        let tile = (tile.with("depth", tuned.depth).with("ahead", tuned.ahead))
+            .with("pad", tuned.pad)
+            .with("chain", tuning::LONGEST_CHAIN);
+        (tile, runs, runs, runs * tuned.depth - 4)
     };
     let span = columns.min(tuning::CARRY_SPAN);
-    let (carry_kernel, carry_block) = scanning("reduce_carry.wgsl", tuned.carry_size, span, prefix);
+    let (carry_kernel, carry_block) = scanning("reduce_carry.wgsl", tuned.carry_size, span, 1, 0);
     ReduceKernels {
         split: (Kernel::new("reduce_split.wgsl", Scalar::U32).with("size", tuning::SPLIT_SIZE))
             .with("width", 1)
@@ -132,6 +137,7 @@ pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
         lanes_per_tile,
         tile_length,
         stretches: tuned.walk,
+        quads: !tuned.walk && !gather,
         longest_whole: if tuned.walk { tile_length.max(tuning::WALK_WHOLE) } else { tile_length },
         whole_tile_length: if tuned.walk { tuning::WALK_WHOLE_TILE } else { tile_length },
         carry: carry_kernel,

@@ -8,6 +8,7 @@ pub const COPY_DEPTH: u32 = 8;
 pub const SPLIT_SIZE: u32 = 64;
 pub const CARRY_SPAN: u32 = 8;
 
+pub const LONGEST_CHAIN: u32 = 16;
 pub const WALK_WHOLE: u32 = 257;
 pub const WALK_WHOLE_TILE: u32 = 16;
 
@@ -76,19 +77,26 @@ pub struct Reduce {
     pub size: u32,
     pub depth: u32,
     pub ahead: u32,
+    pub pad: u32,
     pub carry_size: u32,
     pub probe_bits: u32,
 }
 
 pub fn reduce(target: &Target, reduction: &Reduction, partial: u32, carry_bytes: u32) -> Reduce {
-    let walk = reduction.op == Op::Covariance || target.knob("walk", reduction.width >= 16) != 0;
+    let walk =
+        reduction.op == Op::Covariance || target.knob("walk", reduction.width * partial > 32) != 0;
     let row_bytes = reduction.width * reduction.scalar.size();
-    let depth = if walk { (2 * (carry_bytes / row_bytes)).max(64) } else { (60 / partial) | 1 };
+    let depth = if walk {
+        (2 * (carry_bytes / row_bytes)).max(64)
+    } else {
+        1 << (96 / (reduction.width * partial)).max(4).ilog2()
+    };
     Reduce {
         walk,
         size: target.knob("size", 128_u32),
         depth: target.knob("depth", depth),
         ahead: target.knob("ahead", 4_u32),
+        pad: target.knob("pad", 1_u32),
         carry_size: target.knob("carry", 256_u32),
         probe_bits: target.knob("probe", 2_u32),
     }

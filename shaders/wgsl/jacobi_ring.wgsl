@@ -76,6 +76,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let pairs = &wg_pairs[member];
     if (lane < MEMBERS) { atomicStore(&wg_needs[lane], 0u); }
     if (lane == 0u) { atomicStore(&wg_any_needs, 0u); }
+    clear_members(lane);
 
 #for i in range([2 * depth, first_vector + (rows * order if vectors else 0)] | max)
     var r{{ i }}: T;
@@ -90,7 +91,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         own_largest = max(own_largest, magnitude(r{{ i }}));
 #endfor
     }
-    let largest = member_max(lane, member, own_largest);
+    let largest = member_max(0u, member, own_largest);
     let spoilt = largest >= INFINITE;
     let shift = shift_to(SCALED, largest);
 #for i in range(2 * depth)
@@ -106,14 +107,17 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
 #endif
 
-    // A member that has converged stands still, so its bits do not depend on its neighbours'.
     var running = live && !spoilt;
-    for (var sweep = 0u; ; sweep++) {
+    var own_left = 0u;
+    var sweep = 0u;
+    for (; ; sweep++) {
         if (band) { publish(member, p, vec2({{ x(0) }}, {{ y(1) }})); }
         workgroupBarrier(); // The diagonals are published.
         if (band && running) {
             var converged = negligible({{ x(1) }}, {{ x(0) }}, {{ y(1) }});
+            own_left = magnitude({{ x(1) }});
 #for i in range(2, depth)
+            own_left = max(own_left, max(magnitude({{ x(i) }}), magnitude({{ y(i) }})));
             converged &= negligible({{ x(i) }}, {{ x(0) }}, (*pairs)[p + {{ i // 2 }}u][{{ i % 2 }}]);
             converged &= negligible({{ y(i) }}, {{ y(1) }}, (*pairs)[p + {{ i // 2 }}u][{{ i % 2 }}]);
 #endfor
@@ -129,19 +133,20 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 
         for (var round = 0u; round < N; round++) {
             var own: vec2<T>;
-            if (band && running) {
+            if (band) {
                 let r = rotation({{ x(0) }}, {{ y(1) }}, {{ x(1) }});
-                // At the seam, a quarter turn undoes the swap but for a sign.
-                let seam = round + 2u * p == N - 1u;
-                own = select(vec2(r.c, r.s), vec2(T(0), T(1)), seam);
+                // A quarter turn undoes the swap but for a sign. It serves at the seam, and lets a
+                // member that has converged stand still while its neighbours go on.
+                let still = (round + 2u * p == N - 1u) | !running;
+                own = select(vec2(r.c, r.s), vec2(T(0), T(1)), still);
                 publish(member, p, own);
-                let first = select({{ y(1) }} + r.moved, {{ x(0) }}, seam);
-                {{ y(1) }} = select({{ x(0) }} - r.moved, {{ y(1) }}, seam);
+                let first = select({{ y(1) }} + r.moved, {{ x(0) }}, still);
+                {{ y(1) }} = select({{ x(0) }} - r.moved, {{ y(1) }}, still);
                 {{ x(0) }} = first;
-                {{ x(1) }} = select(r.off, -{{ x(1) }}, seam);
+                {{ x(1) }} = select(r.off, -{{ x(1) }}, still);
             }
             workgroupBarrier(); // The rotations are published, and the last columns were taken.
-            if (band && running) {
+            if (band) {
                 let x0 = {{ x(0) }};
                 let x1 = {{ x(1) }};
                 {{ x(0) }} = {{ y(1) }};
@@ -161,7 +166,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endfor
             }
 #if vectors
-            if (vector && running) {
+            if (vector) {
 #for j in range(0, order, 2)
                 let turn{{ j }} = (*pairs)[{{ j // 2 }}];
 #for row in range(rows)
@@ -178,7 +183,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
             }
 #endif
             workgroupBarrier(); // The columns are published, and the rotations have been read.
-            if (band && running) {
+            if (band) {
                 let next = lane - p + (p + 1u) % PAIRS;
 #for i in range(depth - 1)
 #if i % pack == 0
@@ -200,7 +205,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let padding = {{ "select(0u, N - 1u, sweeps_run % 2u == 0u)" if n < order else "N" }};
     let taint = select(T(1), nan(), spoilt);
     var peak = 0u;
-    var own_left = 0u;
     if (band && live) {
         let diagonal = vec2({{ x(0) }}, {{ y(1) }});
         let positions = vec2(2u * p, 2u * p + 1u);
@@ -221,27 +225,30 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         wg_ranks[member][positions[{{ k }}]] = ranks[{{ k }}];
 #endif
 #endfor
-        own_left = magnitude({{ x(1) }});
-#for i in range(2, depth)
-        own_left = max(own_left, max(magnitude({{ x(i) }}), magnitude({{ y(i) }})));
-#endfor
     }
     // The barriers in these calls also publish the ranks.
-    let left = member_max(lane, member, own_left);
-    let overflowed = member_any(lane, member, peak >= INFINITE);
+    let left = member_max(1u, member, own_left);
+    let overflowed = member_any(2u, member, peak >= INFINITE);
     if (band && live && p == 0u) {
         let code = status_of(spoilt, overflowed, i32(needs > params.max_sweeps));
         report(index, code, sweeps_run, largest, left, shift);
     }
+    // Standing still for a round negated half of the columns, and may have changed a zero's sign.
+    // Both are undone, so that no bit of a result depends on the member's neighbours.
+    let sign = select(taint, -taint, (sweep - sweeps_run) * PAIRS % 2u == 1u);
 #for row in range(rows if vectors else 0)
     if (vector && live && first_row + {{ row }}u < {{ n }}u) {
 #for j in range(order)
         let rank{{ j }} = wg_ranks[member][{{ j }}];
         {% if n < order and j in [0, order - 1] %}if (rank{{ j }} < {{ n }}u) {% endif -%}
-        { put_vectors(index, member, first_row + {{ row }}u, rank{{ j }}, {{ v(row, j) }} * taint); }
+        { put_vectors(index, member, first_row + {{ row }}u, rank{{ j }}, unsigned_zero({{ v(row, j) }} * sign)); }
 #endfor
     }
 #endfor
+}
+
+fn unsigned_zero(x: T) -> T {
+    return select(x, T(0), magnitude(x) == 0u);
 }
 
 // Entries p and q, rotated by turn = (c, s) and then swapped.

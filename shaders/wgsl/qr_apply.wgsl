@@ -37,11 +37,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let j = lane % LANES;
     let index = group.x * MEMBERS + member;
     let live = index < params.count;
+    clear_members(lane);
     // Members past the end of the batch compute on the last one's reflectors, and write nothing.
     let source = min(index, params.count - 1u);
     var largest = 0u;
 
-#if pitch and not identity
+#if tile_len and not identity
     fetch_c(group.x, lane);
     workgroupBarrier(); // The tiles are filled.
 #endif
@@ -126,7 +127,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
 
 #endfor
-    let spoilt = member_any(lane, member, largest >= INFINITE);
+    let spoilt = member_any(0u, member, largest >= INFINITE);
     var peak = 0u;
 #for c in range(slots)
     if (owned{{ c }}) {
@@ -138,9 +139,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endfor
     }
 #endfor
-    let overflowed = member_any(lane, member, peak >= INFINITE);
+    let overflowed = member_any(1u, member, peak >= INFINITE);
     if (live && j == 0u) { put_status(index, member, 0u, 0u, status_of(spoilt, overflowed, 0)); }
-#if pitch
+#if tile_len
 #if lanes == 1
     workgroupBarrier(); // The tiles hold the results. With more lanes, member_any has seen to it.
 #endif

@@ -40,13 +40,15 @@ struct Reflector {
     scale: T,
 }
 
-fn reflector(alpha: T, squares_below: T) -> Reflector {
+// `guard` holds the sum of squares under which there is nothing to reflect, and the value that tau
+// and scale have then.
+fn reflector(alpha: T, squares_below: T, guard: vec2<T>) -> Reflector {
     let norm = sqrt(alpha * alpha + squares_below);
     let beta = select(norm, -norm, alpha >= T(0));
     let head = alpha - beta;
-    let needed = squares_below > power_of_two(NEGLIGIBLE);
-    let over_beta = select(T(0), T(1) / beta, needed);
-    let over_head = select(T(0), T(1) / head, needed);
+    let needed = squares_below > guard.x;
+    let over_beta = select(guard.y, T(1) / beta, needed);
+    let over_head = select(guard.y, T(1) / head, needed);
     return Reflector(
         select(alpha, beta, needed), head, over_beta * over_head, abs(head * over_beta), over_head,
     );
@@ -58,8 +60,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let j = lane % LANES;
     let index = group.x * MEMBERS + member;
     let live = index < params.count;
+    clear_members(lane);
 
-#if pitch
+#if tile_len
     fetch_{{ source }}(group.x, lane);
     workgroupBarrier(); // The tiles are filled.
 #endif
@@ -84,9 +87,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endfor
     largest = max(largest, largest{{ c }});
 #endfor
-    let spoilt = member_any(lane, member, largest >= INFINITE);
-    // A factor of every output, which makes all of a spoilt member's NaN.
-    let taint = select(T(1), nan(), spoilt);
+    let spoilt = member_any(0u, member, largest >= INFINITE);
+    // Every output has a scale or a reflector as a factor. A spoilt member's are all NaN.
+    let guard = select(vec2(power_of_two(NEGLIGIBLE), T(0)), vec2(infinity(), nan()), spoilt);
 #for c in range(slots)
     let shift{{ c }} = shift_to(SCALED, largest{{ c }});
     let factor{{ c }} = power_of_two(shift{{ c }});
@@ -94,7 +97,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     a{{ c }}_{{ i }} *= factor{{ c }};
 #endfor
     // Turns the column's next entry into output: one of R until its own step, then one of v.
-    var scale{{ c }} = power_of_two(-shift{{ c }}) * taint;
+    var scale{{ c }} = power_of_two(-shift{{ c }}) + guard.y;
     var tau{{ c }}: T;
 #endfor
     var peak: T;
@@ -131,9 +134,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #if relayed
         if (pivot) { wg_squares[member] = dot{{ p }}; }
         workgroupBarrier(); // The pivot column's sum of squares is published.
-        let h = reflector(v0, wg_squares[member]);
+        let h = reflector(v0, wg_squares[member], guard);
 #else
-        let h = reflector(v0, {{ dot("v", "v", below, ways) }});
+        let h = reflector(v0, {{ dot("v", "v", below, ways) }}, guard);
 #endif
 #set u = "u" if relayed and reload else "v"
 #if u == "u"
@@ -145,8 +148,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #if c == p
             let step = select(T(0), h.gamma * (h.head * a{{ c }}_0 + dot{{ c }}), column{{ c }} > k);
             let entry = select(a{{ c }}_0 + step * h.head, h.beta, pivot) * scale{{ c }};
-            scale{{ c }} = select(scale{{ c }}, h.scale * taint, pivot);
-            tau{{ c }} = select(tau{{ c }}, h.tau * taint, pivot);
+            scale{{ c }} = select(scale{{ c }}, h.scale, pivot);
+            tau{{ c }} = select(tau{{ c }}, h.tau, pivot);
 #else
             let step = h.gamma * (h.head * a{{ c }}_0 + dot{{ c }});
             let entry = (a{{ c }}_0 + step * h.head) * scale{{ c }};
@@ -171,9 +174,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endif
 
 #endfor
-    let overflowed = member_any(lane, member, magnitude(peak) >= INFINITE);
+    let overflowed = member_any(1u, member, magnitude(peak) >= INFINITE);
     if (live && j == 0u) { put_status(index, member, 0u, 0u, status_of(spoilt, overflowed, 0)); }
-#if pitch
+#if tile_len
 #if lanes == 1
     workgroupBarrier(); // The tiles hold the results. With more lanes, member_any has seen to it.
 #endif

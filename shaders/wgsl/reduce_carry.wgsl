@@ -23,14 +23,14 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let index = block * RUNS + run;
     var carry = Carry(identity(), identity(), OPEN, 0u);
     if (index < params.count && column < COLUMNS) { carry = carries[index * COLUMNS + column]; }
-    scan_runs(lane, Prefix(carry.tail, u32(carry.segment != OPEN)));
+    scan_runs(lane, Prefix(array(carry.tail), u32(carry.segment != OPEN)));
     if (column >= COLUMNS) { return; }
 
     let next = &next_level[block * COLUMNS + column];
     if (carry.segment != OPEN) {
-        var before = Prefix(identity(), 0u);
+        var before = Prefix(array(identity()), 0u);
         if (run > 0u) { before = prefix_of(lane - SPAN); }
-        let total = combine(before.total, carry.head);
+        let total = combine(before.totals[0], carry.head);
         let whole = before.closed != 0u || block == 0u;
         if (before.closed == 0u) {
             (*next).head = total;
@@ -44,7 +44,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
     if (run == RUNS - 1u) {
         let prefix = prefix_of(lane);
-        (*next).tail = prefix.total;
+        (*next).tail = prefix.totals[0];
         if (prefix.closed == 0u) { (*next).segment = OPEN; }
     }
 }

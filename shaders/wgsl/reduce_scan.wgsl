@@ -1,91 +1,146 @@
 // Segmented reduction of scalars and narrow rows: a workgroup scans one tile.
 //
-// The tile's rows come into workgroup memory with coalesced loads. A lane owns one column of a run
-// of DEPTH rows, and scans it, starting again at each segment. A scan across the runs follows. Then
-// a segment's result is the entry at its last row, after the prefix of the runs before.
+// A lane owns a run of DEPTH rows in registers, and scans it, starting again at each segment. A scan
+// across the runs follows. Then a segment's result is the entry at its last row, after the prefix of
+// the runs before. The runs begin at a multiple of four rows, so that they load as vectors.
 //
-// Launch: one workgroup of RUNS × WIDTH lanes a tile.
+// Launch: one workgroup of RUNS lanes a tile, which is four rows shorter than the runs.
 
 #include "shared/tile.wgsl"
 #include "shared/run_scan.wgsl"
+#set columns = range(width)
 
-// Odd, so that the runs begin in different banks.
 const DEPTH = {{ depth }}u;
 
-var<workgroup> wg_scan: array<Partial, SIZE * DEPTH>;
+#if not gather
+// The same bytes as `values`, but for up to three at their end.
+@group(0) @binding(10) var<storage, read> quads: array<vec4<T>>;
+#endif
+
+// Padded, so that the runs begin in different banks.
+var<workgroup> wg_scan: array<array<Partial, {{ depth * width + pad }}>, RUNS>;
 // Bit i is set where a segment starts at a run's row i.
 var<workgroup> wg_starts: array<atomic<u32>, RUNS>;
 
-fn scanned(rows: vec2u, column: u32) -> Partial {
-    if (rows.x >= rows.y) { return identity(); }
-    let run = (rows.y - 1u) / DEPTH;
-    let part = wg_scan[(rows.y - 1u) * WIDTH + column];
-    if (rows.x >= run * DEPTH) { return part; }
-    return combine(prefix_of((run - 1u) * WIDTH + column).total, part);
+// The result for some rows of the runs, which are a segment's part in this tile.
+fn scanned(rows: vec2u) -> array<Partial, WIDTH> {
+    var totals = array({% for c in columns %}identity(), {% endfor %});
+    if (rows.x < rows.y) {
+        let run = (rows.y - 1u) / DEPTH;
+        let at = (rows.y - 1u) % DEPTH * WIDTH;
+        totals = array({% for c in columns %}wg_scan[run][at + {{ c }}u], {% endfor %});
+        if (rows.x < run * DEPTH) {
+            let before = prefix_of(run - 1u).totals;
+            totals = array({% for c in columns %}combine(before[{{ c }}], totals[{{ c }}]), {% endfor %});
+        }
+    }
+    return totals;
 }
 
-fn mark_start(tile: Tile, segment: vec2u) {
-    let rows = piece(tile, segment);
-    if (rows.x < rows.y && rows.y < tile.rows) {
-        atomicOr(&wg_starts[rows.y / DEPTH], 1u << (rows.y % DEPTH));
-    }
+// The bit of a row in a run's marks, if it lies in that run.
+fn mark(run: u32, row: u32) -> u32 {
+    return select(0u, 1u << (row % DEPTH), row / DEPTH == run);
 }
 
 @compute @workgroup_size(SIZE)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) run: u32) {
     let index = params.first + group.x;
     let tile = tile_at(index);
     if (!in_window(tile)) { return; }
-    let run = lane / WIDTH;
-    let column = lane % WIDTH;
-    if (lane < RUNS) { atomicStore(&wg_starts[lane], 0u); }
+    // The tile, with the rows before it that the runs also hold.
+    let lead = {{ "0u" if gather else "tile.first_row % 4u" }};
+    let held = Tile(tile.first_row - lead, tile.rows + lead, tile.first_end, tile.ends);
+    atomicStore(&wg_starts[run], 0u);
     workgroupBarrier(); // The marks are clear.
 
-    // All loads go out before anything waits for one. Past the last row, nothing is looked up.
+    // The loads go out before anything waits for one. What lies past the tile is never looked up.
+    let row = held.first_row + run * DEPTH;
 #for i in range(depth)
-    var value{{ i }}: Partial;
+#for c in columns
+    var value{{ i }}_{{ c }}: Partial;
 #endfor
-    if (tile.rows > 0u) {
+#endfor
+    if (run * DEPTH < held.rows) {
+#if not gather
+        let quad = (row * WIDTH - params.rows_base) / 4u;
+        if (quad + {{ depth * width // 4 }}u <= arrayLength(&quads)) {
+#for at in range(depth * width)
+#if at % 4 == 0
+            let quad{{ at // 4 }} = quads[quad + {{ at // 4 }}u];
+#endif
+            value{{ at // width }}_{{ at % width }} = single(quad{{ at // 4 }}[{{ at % 4 }}], row + {{ at // width }}u);
+#endfor
+        } else
+#endif
+        {
+            let last = held.first_row + held.rows - 1u;
 #for i in range(depth)
-        value{{ i }} = load(tile.first_row + min(run + {{ i * runs }}u, tile.rows - 1u), column);
+#for c in columns
+            value{{ i }}_{{ c }} = load(min(row + {{ i }}u, last), {{ c }}u);
 #endfor
+#endfor
+        }
     }
-    for (var first = lane; first < tile.ends; first += {{ ahead }}u * SIZE) {
+    var first = vec2(0u);
+    if (tile.ends > 0u) { first = first_bounds(tile); }
+    for (var n = run + 1u; n < tile.ends; n += {{ ahead }}u * SIZE) {
 #for i in range(ahead)
-        let segment{{ i }} = bounds(tile.first_end + min(first + {{ i }}u * SIZE, tile.ends - 1u));
+        let segment{{ i }} = bounds(tile.first_end + min(n + {{ i }}u * SIZE, tile.ends - 1u));
 #endfor
 #for i in range(ahead)
-        if (first + {{ i }}u * SIZE < tile.ends) { mark_start(tile, segment{{ i }}); }
+        if ((n + {{ i }}u * SIZE < tile.ends) & (segment{{ i }}.x < segment{{ i }}.y)) {
+            let end = min(segment{{ i }}.y - held.first_row, held.rows);
+            atomicOr(&wg_starts[end / DEPTH], 1u << (end % DEPTH));
+        }
 #endfor
     }
+    workgroupBarrier(); // The marks are published.
+
+    let head = vec2(lead, max(lead, piece(held, first).y));
+    let starts = atomicLoad(&wg_starts[run]) | mark(run, head.x) | mark(run, head.y);
+    // A run is scanned in chains, so that no row goes through more roundings than in numpy's sum.
 #for i in range(depth)
-    wg_scan[lane + {{ i }}u * SIZE] = value{{ i }};
-#endfor
-    workgroupBarrier(); // The rows and the marks are published.
-
-    let starts = atomicLoad(&wg_starts[run]);
-    let own = run * DEPTH * WIDTH + column;
-    var total = wg_scan[own];
-#for i in range(1, depth)
-    {
-        let value = wg_scan[own + {{ i }}u * WIDTH];
-        total = combine(total, value);
-        if ((starts & {{ 2 ** i }}u) != 0u) { total = value; }
-        wg_scan[own + {{ i }}u * WIDTH] = total;
+#set link = i % chain
+#for c in columns
+#if link > 0
+    if ((starts & {{ 2 ** i }}u) == 0u) {
+        value{{ i }}_{{ c }} = combine(value{{ i - 1 }}_{{ c }}, value{{ i }}_{{ c }});
     }
+#endif
+    var total{{ i }}_{{ c }} = value{{ i }}_{{ c }};
+#if i >= chain
+    if ((starts & {{ 2 ** (i + 1) - 2 ** (i - link) }}u) == 0u) {
+        total{{ i }}_{{ c }} = combine(total{{ i - link - 1 }}_{{ c }}, total{{ i }}_{{ c }});
+    }
+#endif
+    wg_scan[run][{{ i * width + c }}] = total{{ i }}_{{ c }};
 #endfor
-    scan_runs(lane, Prefix(total, starts));
+#endfor
+    scan_runs(run, Prefix(array({% for c in columns %}total{{ depth - 1 }}_{{ c }}, {% endfor %}), starts));
 
-    for (var n = run; n < tile.ends; n += RUNS) {
+    for (var n = run + 1u; n < tile.ends; n += SIZE) {
         let segment = bounds(tile.first_end + n);
-        close(index, tile, n, segment, column, scanned(piece(tile, segment), column));
+        let length = length_of(segment);
+        let totals = scanned(min(segment - held.first_row, vec2(held.rows)));
+#for c in columns
+        finish(tile.first_end + n - 1u, {{ c }}u, totals[{{ c }}], length);
+#endfor
     }
-    if (lane == 0u) { check_tile(index); }
+    if (run == 0u && tile.ends > 0u) {
+        check_tile(index);
+        let totals = scanned(head);
+#for c in columns
+        close_first(index, tile, first, {{ c }}u, totals[{{ c }}]);
+#endfor
+    }
 #if carries
     if (run == RUNS - 1u) {
-        var start = 0u;
-        if (tile.ends > 0u) { start = piece(tile, bounds(tile.first_end + tile.ends - 1u)).y; }
-        leave_open(index, tile, column, scanned(vec2(start, tile.rows), column));
+        var start = head.y;
+        if (tile.ends > 1u) { start = piece(held, bounds(tile.first_end + tile.ends - 1u)).y; }
+        let totals = scanned(vec2(start, held.rows));
+#for c in columns
+        leave_open(index, tile, {{ c }}u, totals[{{ c }}]);
+#endfor
     }
 #endif
 }

@@ -40,9 +40,15 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 
     var start = 0u;
     for (var n = 0u; n < tile.ends; n++) {
-        let segment = bounds(tile.first_end + n);
+        var segment: vec2u;
+        if (n == 0u) { segment = first_bounds(tile); } else { segment = bounds(tile.first_end + n); }
         let end = max(start, piece(tile, segment).y);
-        close(index, tile, n, segment, column, total_of(tile, vec2(start, end), column));
+        let total = total_of(tile, vec2(start, end), column);
+        if (n == 0u) {
+            close_first(index, tile, segment, column, total);
+        } else {
+            finish(tile.first_end + n - 1u, column, total, length_of(segment));
+        }
         start = end;
     }
     if (column == 0u) { check_tile(index); }

@@ -57,7 +57,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Binds some elements of an argument, and says at which element the binding really begins.
-    /// wgpu binds nothing empty, so a stand-in serves for no elements.
+    /// wgpu binds nothing empty, so a stand-in of one vector serves for no elements.
     pub fn window(
         &mut self,
         argument: usize,
@@ -65,7 +65,7 @@ impl<'a> Builder<'a> {
         elements: Range<u64>,
     ) -> Result<(Binding, u64)> {
         if elements.is_empty() {
-            return Ok((self.scratch(size.into())?, 0));
+            return Ok((self.scratch(4 * u64::from(size))?, 0));
         }
         let alignment = u64::from(self.gpu.limits().min_storage_buffer_offset_alignment);
         let size = u64::from(size);

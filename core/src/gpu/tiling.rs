@@ -32,6 +32,7 @@ mod slot {
     pub const STATUS: u32 = 7;
     pub const CARRIES: u32 = 8;
     pub const NEXT_LEVEL: u32 = 9;
+    pub const QUADS: u32 = 10;
 }
 
 /// A lane's loops over a tile this long stay under the 65,535 iterations that lavapipe allows.
@@ -251,7 +252,7 @@ impl Tiler<'_> {
                     .sizes
                     .capacities()
                     .iter()
-                    .all(|&(count, capacity)| count <= capacity || capacity >= 4),
+                    .all(|&(count, capacity)| count <= capacity || capacity >= 8),
             Unsupported,
             "this reduction is too large for bindings of {room} bytes: use the CPU back end"
         );
@@ -289,7 +290,7 @@ impl Tiler<'_> {
 
     /// Cuts `count` things into windows: where tiles may begin, and what such tiles reach.
     fn cut(&self, (count, capacity): (u64, u64)) -> Vec<(RangeInclusive<u64>, Range<u64>)> {
-        let step = if count <= capacity { count + 1 } else { capacity - self.tile_length - 2 };
+        let step = if count <= capacity { count + 1 } else { capacity - self.tile_length - 4 };
         let window = |first: u64| {
             let last = if first + step >= count { count } else { first + step - 1 };
             (first..=last, first..(last + self.tile_length).min(count))
@@ -306,9 +307,15 @@ impl Tiler<'_> {
                 let (indices, base) = self.builder.window(INDICES, 4, reach)?;
                 (vec![(slot::VALUES, values), (slot::INDICES, indices)], base)
             } else {
-                let elements = reach.start * width..reach.end * width;
+                let elements = reach.start / 4 * 4 * width..reach.end * width;
+                // wgpu binds no array that is shorter than its one element.
+                let quads = if elements.end - elements.start < 4 { 0..0 } else { elements.clone() };
                 let (values, base) = self.builder.window(VALUES, value_size, elements)?;
-                (vec![(slot::VALUES, values)], base)
+                let mut bindings = vec![(slot::VALUES, values)];
+                if self.kernels.quads {
+                    bindings.push((slot::QUADS, self.builder.window(VALUES, value_size, quads)?.0));
+                }
+                (bindings, base)
             };
             let (first_row, last_row) = (*begins.start() as u32, *begins.end() as u32);
             let params = Params { first_row, last_row, rows_base: base as u32, ..self.params };

@@ -1,11 +1,12 @@
-// A segmented scan across a workgroup whose lanes stand in RUNS rows of SPAN columns.
+// A segmented scan across a workgroup whose lanes stand in RUNS rows of SPAN lanes. Each lane has
+// the partial results of {{ parts }} column(s).
 
 const RUNS = {{ runs }}u;
 const SPAN = {{ span }}u;
 
 struct Prefix {
     // From the last segment start up to the end of a run, and whether there was such a start.
-    total: Partial,
+    totals: array<Partial, {{ parts }}>,
     closed: u32,
 }
 var<workgroup> wg_prefix: array<array<Prefix, SIZE>, 2>;
@@ -19,9 +20,12 @@ fn scan_runs(lane: u32, own: Prefix) {
 #for hops in range(1, 4) if hops * 4 ** level < runs
     {
         const BACK = {{ hops * 4 ** level }}u * SPAN;
-        let before = wg_prefix[{{ level % 2 }}][max(lane, BACK) - BACK];
-        if (lane >= BACK && prefix.closed == 0u) {
-            prefix = Prefix(combine(before.total, prefix.total), before.closed);
+        if ((lane >= BACK) & (prefix.closed == 0u)) {
+            let before = wg_prefix[{{ level % 2 }}][lane - BACK];
+#for c in range(parts)
+            prefix.totals[{{ c }}] = combine(before.totals[{{ c }}], prefix.totals[{{ c }}]);
+#endfor
+            prefix.closed = before.closed;
         }
     }
 #endfor

@@ -62,14 +62,22 @@ fn check_tile(tile: u32) {
 #endif
 }
 
-// The first row and the row after the last of the segment that an end closes, as given.
+// The first row and the row after the last of the segment that an end after end 0 closes, as given.
 fn bounds(end: u32) -> vec2u {
 #if offsets
-    let before = offsets[max(end, 1u) - 1u - params.offsets_base];
-    return vec2(select(before, 0u, end == 0u), offsets[end - params.offsets_base]);
+    let at = end - params.offsets_base;
+    return vec2(offsets[at - 1u], offsets[at]);
 #else
     return vec2(end - 1u, end) * params.fixed_length;
 #endif
+}
+
+// The same for the first end of a tile that has one, which may be end 0.
+fn first_bounds(tile: Tile) -> vec2u {
+#if offsets
+    if (tile.first_end == 0u) { return vec2(0u, offsets[0]); }
+#endif
+    return bounds(tile.first_end);
 }
 
 // Those bounds within a tile, counted from its first row.
@@ -93,33 +101,39 @@ fn load(position: u32, column: u32) -> Partial {
     // A lone row deviates by zero, unless it is not finite.
     let finite = max(magnitude(point.x), magnitude(point.y)) < INFINITE;
     return Partial(point, vec2<T>(), select(nan(), T(0), finite), 1u);
-#elif op in ["argmin", "argmax"]
-    return Partial(values[at + column], i32(row));
 #else
-    return values[at + column];
+    return single(values[at + column], row);
 #endif
 }
 
-// Takes the tile's part of the segment that its n-th end closes. If the segment began in an earlier
-// tile, the part is handed on.
-fn close(index: u32, tile: Tile, n: u32, segment: vec2u, column: u32, part: Partial) {
-    let end = tile.first_end + n;
+#if op != "covariance"
+fn single(value: T, row: u32) -> Partial {
+    return {{ "Partial(value, i32(row))" if op in ["argmin", "argmax"] else "value" }};
+}
+#endif
+
+// The length of a segment, whose bounds are checked here.
+fn length_of(segment: vec2u) -> u32 {
 #if offsets
-    if (segment.x > segment.y || segment.y > params.rows) { atomicOr(&status, OFFSETS_CLAMPED); }
+    if ((segment.x > segment.y) | (segment.y > params.rows)) { atomicOr(&status, OFFSETS_CLAMPED); }
 #endif
     let last = min(segment.y, params.rows);
-    let length = last - min(segment.x, last);
+    return last - min(segment.x, last);
+}
+
+// Takes the tile's part of the segment that its first end closes. If the segment began in an earlier
+// tile, the part is handed on.
+fn close_first(index: u32, tile: Tile, segment: vec2u, column: u32, part: Partial) {
+    let length = length_of(segment);
 #if carries
-    if (n == 0u) {
-        let carry = &carries[index * COLUMNS + column];
-        let pending = end > 0u && segment.x < tile.first_row;
-        (*carry).head = part;
-        (*carry).segment = select(SETTLED, end - 1u, pending);
-        (*carry).length = length;
-        if (pending) { return; }
-    }
+    let carry = &carries[index * COLUMNS + column];
+    let pending = tile.first_end > 0u && segment.x < tile.first_row;
+    (*carry).head = part;
+    (*carry).segment = select(SETTLED, tile.first_end - 1u, pending);
+    (*carry).length = length;
+    if (pending) { return; }
 #endif
-    if (end > 0u) { finish(end - 1u, column, part, length); }
+    if (tile.first_end > 0u) { finish(tile.first_end - 1u, column, part, length); }
 }
 
 #if carries
