@@ -40,8 +40,7 @@ fn time_all(
 pub fn sizes(rig: &Rig, routines: &[String]) -> Result<String> {
     let mut csv = String::from("case,ours_us,ps_per_n3,plan_ms\n");
     for routine in routines {
-        let sizes: Vec<(usize, usize)> =
-            (2..=64).map(|n| (n, ((1 << 24) / (n * n)).min(1 << 20))).collect();
+        let sizes: Vec<(usize, usize)> = (2..=64).map(|n| (n, (1 << 24) / (n * n))).collect();
         let cases: Vec<String> =
             sizes.iter().map(|(n, batch)| format!("{routine}/n{n}/b{batch}")).collect();
         let workloads: Vec<_> =

@@ -34,20 +34,21 @@ pub fn jacobi(
 
     let pairs = n.div_ceil(2);
     let blocks = pairs / 2;
-    let shelf = target.knob("shelf", pairs + blocks).max(pairs + blocks);
+    let shelf = pairs + blocks;
     let column_bytes = (2 * blocks + 2).div_ceil(scalar.pack()) * 16;
     let bytes = shelf * 2 * scalar.size() + pairs * (column_bytes + 8);
     let split = tuned.split && vectors.is_some();
-    let rows = if split { tuned.rows } else { 2 };
-    let vector_lanes = if split { 2 * pairs / rows } else { 0 };
+    let vector_lanes = if split { 2 * pairs } else { 0 };
     // Where the roles are split, vector lanes begin at a multiple of WARP, so that none diverges.
-    let padded = |members: u32| (members * pairs).next_multiple_of(WARP) + members * vector_lanes;
+    let size = |members: u32| match split {
+        true => (members * pairs).next_multiple_of(WARP) + members * vector_lanes,
+        false => members * pairs,
+    };
     let mut members = members_that_fit(target, tuned.size, pairs + vector_lanes, bytes);
-    while split && members > 1 && padded(members) > tuned.size.min(target.lanes) {
+    while members > 1 && size(members) > tuned.size.min(target.lanes) {
         members -= 1;
     }
-    let size = if split { padded(members) } else { members * pairs };
-    let kernel = kernel.with("split", split).with("rows", rows).with("shelf", shelf);
+    let (kernel, size) = (kernel.with("split", split).with("shelf", shelf), size(members));
     DenseKernel::new(kernel, operands, members, size)
 }
 

@@ -19,7 +19,7 @@ pub fn qr_factor(target: &Target, scalar: Scalar, a: Option<Shape>, factors: Sha
     let members = members_that_fit(target, tuned.size, lanes, bytes);
     let kernel = columns_kernel("qr_factor.wgsl", scalar, factors, &tuned)
         .with("in_place", a.is_none())
-        .with("relay", tuned.relay || tuned.reload)
+        .with("relay", tuned.relay)
         .with("phases", phases(m.min(n), tuned.phase, lanes));
     DenseKernel::new(kernel, operands, members, members * lanes)
 }
@@ -86,8 +86,6 @@ fn columns_kernel(
 ) -> Kernel {
     (Kernel::new(template, scalar).with("m", shape.rows).with("n", shape.cols))
         .with("lanes", tuned.lanes)
-        .with("ways", tuned.ways)
-        .with("reload", tuned.reload)
 }
 
 /// A column in workgroup memory: an odd number of packs.

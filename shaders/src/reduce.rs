@@ -101,13 +101,13 @@ pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
             .with("columns", columns)
             .with("op", format!("{op:?}").to_lowercase())
     };
-    // A kernel that scans `parts` columns a lane across runs of `span` lanes. Beside the two levels
-    // of `wg_prefix`, each lane has `bytes` of workgroup memory.
+    // A kernel that scans `parts` columns a lane across runs of `span` lanes. Beside its entry in
+    // `wg_prefix`, each lane has `bytes` of workgroup memory.
     let scanning = |template, size: u32, span: u32, parts: u32, bytes: u32| {
-        let bytes = bytes + 2 * (parts * partial + align);
-        let runs =
-            (size.min(target.lanes).min((target.workgroup_bytes - 64) / bytes) / span).max(2);
-        let levels = runs.next_power_of_two().ilog2().div_ceil(2);
+        let bytes = bytes + parts * partial + align;
+        let fit = size.min(target.lanes).min((target.workgroup_bytes - 64) / bytes) / span;
+        let runs = 1_u32 << fit.ilog2();
+        let levels = runs.ilog2().div_ceil(2);
         let kernel = kernel(template, runs * span).with("span", span).with("parts", parts);
         (kernel.with("runs", runs).with("levels", levels), runs)
     };
@@ -116,11 +116,9 @@ pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
         let size = tuned.size.min(target.lanes);
         (kernel("reduce_walk.wgsl", size), size, columns, tuned.depth)
     } else {
-        let bytes = (tuned.depth * width + tuned.pad) * partial + 4;
+        let bytes = tuned.depth / 4 * width * partial + align;
         let (tile, runs) = scanning("reduce_scan.wgsl", tuned.size, 1, width, bytes);
-        let tile = (tile.with("depth", tuned.depth).with("ahead", tuned.ahead))
-            .with("pad", tuned.pad)
-            .with("chain", tuning::LONGEST_CHAIN);
+        let tile = tile.with("depth", tuned.depth).with("ahead", tuned.ahead);
         (tile, runs, runs, runs * tuned.depth - 4)
     };
     let span = columns.min(tuning::CARRY_SPAN);

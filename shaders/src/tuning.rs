@@ -1,102 +1,151 @@
-//! The tuning table: every choice that affects speed alone.
+//! The tuning table: every choice that affects speed alone. The values come from
+//! `manymat-bench --tune` on an H200; each has a knob by which that overrules it.
+//!
+//! Three things shape them. A workgroup of one warp passes barriers almost for free. Stores of less
+//! than 32 adjacent bytes are slow. And under Vulkan a multiprocessor has only 48 KiB of workgroup
+//! memory, so a kernel that wants much of it has few workgroups in flight.
 
 use crate::{Op, Reduction, Scalar, Target};
 
+/// The lanes that run in step on the hardware tuned for. No result depends on it.
 pub const WARP: u32 = 32;
+
+/// A copying kernel's lanes, and the entries that each has in flight.
 pub const COPY_SIZE: u32 = 256;
 pub const COPY_DEPTH: u32 = 8;
-pub const SPLIT_SIZE: u32 = 64;
-pub const CARRY_SPAN: u32 = 8;
 
-pub const LONGEST_CHAIN: u32 = 16;
-pub const WALK_WHOLE: u32 = 257;
-pub const WALK_WHOLE_TILE: u32 = 16;
-
-pub struct Columns {
-    pub lanes: u32,
-    pub size: u32,
-    pub phase: u32,
-    pub ways: u32,
-    pub staged: bool,
-    pub relay: bool,
-    pub reload: bool,
+/// The smallest workgroup, of `least` lanes or more, that members of `lanes` lanes fill about as
+/// well as any.
+fn filled_size(lanes: u32, least: u32) -> u32 {
+    // Three warps share out badly over four schedulers.
+    let sizes = [WARP, 2 * WARP, 4 * WARP].into_iter().filter(|&size| size >= least);
+    let percent = |size: &u32| size / lanes * lanes * 100 / size;
+    let bar = sizes.clone().map(|size| percent(&size)).max().unwrap_or(0).saturating_sub(20);
+    sizes.clone().find(|size| percent(size) > bar).unwrap_or(least)
 }
 
-fn columns(target: &Target, scalar: Scalar, m: u32, n: u32, apply: bool) -> Columns {
-    let words = m * scalar.size() / 4;
-    let slots = if words * n <= 64 && !apply {
-        n
-    } else if words <= 32 {
-        2
-    } else {
-        1
+/// A kernel whose lanes hold columns in registers.
+pub struct Columns {
+    /// The lanes that share a matrix.
+    pub lanes: u32,
+    /// The most lanes in a workgroup.
+    pub size: u32,
+    /// The steps that share a loop body. More waste arithmetic on zeros; fewer make the code long.
+    pub phase: u32,
+    /// Whether the matrices pass through workgroup memory, to coalesce short rows.
+    pub staged: bool,
+    /// Whether the pivot lane hands on its sum of squares, at the price of a second barrier.
+    pub relay: bool,
+}
+
+/// For m×n matrices. Those of up to `serial_words` 32-bit words get one lane each.
+fn columns(
+    target: &Target,
+    scalar: Scalar,
+    (m, n): (u32, u32),
+    serial_words: u32,
+    least_lanes: u32,
+    phase: u32,
+) -> Columns {
+    let words = scalar.size() / 4;
+    // More columns a lane share the cost of the broadcast, as long as a row of lanes stays 32 bytes
+    // long and the columns fit the registers.
+    let lanes = match n {
+        _ if m * n * words <= serial_words => 1,
+        _ if n * words < 16 || m * words > 96 => n,
+        24 if words == 1 && m <= 32 => 8,
+        _ => n.div_ceil(2),
     };
-    let lanes = target.knob(
-        "lanes",
-        n.div_ceil(target.knob("slots", slots)).max(if apply { m / 4 } else { 1 }).max(1),
-    );
+    // Lanes without a column still help to load the reflectors of a tall product.
+    let lanes = target.knob("lanes", lanes.max(least_lanes));
+    // Work this small is bound by the number of workgroups in flight.
+    let small = m * n <= if lanes == 1 { 16 } else { 81 };
     Columns {
         lanes,
-        size: target.knob("size", 64_u32),
-        phase: target.knob("phase", if m > 16 || apply { 8_u32 } else { 1 }),
-        ways: target.knob("ways", 2_u32),
-        staged: target.knob("staged", words * n <= 128) != 0,
-        relay: target.knob("relay", false) != 0,
-        reload: target.knob("reload", words > 96) != 0,
+        size: target.knob("size", filled_size(lanes, if small { 2 * WARP } else { WARP })),
+        phase: target.knob("phase", phase),
+        staged: target.knob("staged", lanes == 1) != 0,
+        relay: target.knob("relay", m > 16) != 0,
     }
 }
 
 pub fn qr_factor(target: &Target, scalar: Scalar, m: u32, n: u32) -> Columns {
-    columns(target, scalar, m, n, false)
+    let phase = match m {
+        ..=15 => 1,
+        16..=20 => 4,
+        _ => 8,
+    };
+    columns(target, scalar, (m, n), if scalar == Scalar::F32 { 36 } else { 18 }, 1, phase)
 }
 
+/// For a product of m×n.
 pub fn qr_apply(target: &Target, scalar: Scalar, m: u32, n: u32) -> Columns {
-    columns(target, scalar, m, n, true)
+    columns(target, scalar, (m, n), 4, if n < m && m > 4 { (m / 4).max(4) } else { 1 }, 8)
 }
 
 pub struct Jacobi {
+    /// Whether one lane takes a whole matrix. Past these sizes it runs out of registers.
     pub serial: bool,
-    pub size: u32,
+    /// Whether lanes of their own hold the vectors, which would not fit beside the band.
     pub split: bool,
-    pub rows: u32,
+    /// The most lanes in a workgroup.
+    pub size: u32,
 }
 
-pub fn jacobi(target: &Target, scalar: Scalar, n: u32, _vectors: bool) -> Jacobi {
-    let words = n * scalar.size() / 4;
-    let split = target.knob("split", words > 64) != 0;
-    Jacobi {
-        serial: n < 3 || target.knob("serial", words * n <= 72) != 0,
-        size: target.knob("size", if split { 96_u32 } else { 64 }),
-        split,
-        rows: target.knob("rows", 1_u32),
-    }
+pub fn jacobi(target: &Target, scalar: Scalar, n: u32, vectors: bool) -> Jacobi {
+    let single = scalar == Scalar::F32;
+    let serial = n < 3 || target.knob("serial", n <= if single { 7 } else { 6 }) != 0;
+    let split = vectors && target.knob("split", !single && n > 44) != 0;
+    let size = match (serial, split) {
+        (true, _) => WARP,
+        (_, true) if (49..=54).contains(&n) => 8 * WARP,
+        (_, true) => 3 * WARP,
+        // With all registers taken, a multiprocessor holds only eight warps.
+        _ if !single && n > 32 => 2 * WARP,
+        _ => filled_size(n.div_ceil(2), WARP),
+    };
+    Jacobi { serial, split, size: target.knob("size", size) }
 }
+
+/// The lanes of a workgroup that searches for the tiles.
+pub const SPLIT_SIZE: u32 = 64;
+/// The columns that a workgroup carries at once.
+pub const CARRY_SPAN: u32 = 8;
+/// A lane walks fixed segments shorter than this whole, in tiles of about `WALK_WHOLE_TILE`.
+pub const WALK_WHOLE: u32 = 257;
+pub const WALK_WHOLE_TILE: u32 = 16;
 
 pub struct Reduce {
+    /// Whether a lane walks one column of a tile, or a workgroup scans all of it.
     pub walk: bool,
+    /// The most lanes in a workgroup.
     pub size: u32,
+    /// The rows that a lane takes. For a scan it is 4, 8, 16 or 32.
     pub depth: u32,
+    /// The offsets that a scanning lane has in flight.
     pub ahead: u32,
-    pub pad: u32,
+    /// The most lanes in a workgroup that carries.
     pub carry_size: u32,
+    /// The bits of its answer that one step of the search finds.
     pub probe_bits: u32,
 }
 
+/// `partial` and `carry_bytes` are the sizes of one partial result and of one tile's carries.
 pub fn reduce(target: &Target, reduction: &Reduction, partial: u32, carry_bytes: u32) -> Reduce {
-    let walk =
-        reduction.op == Op::Covariance || target.knob("walk", reduction.width * partial > 32) != 0;
-    let row_bytes = reduction.width * reduction.scalar.size();
-    let depth = if walk {
-        (2 * (carry_bytes / row_bytes)).max(64)
-    } else {
-        1 << (96 / (reduction.width * partial)).max(4).ilog2()
+    let row = reduction.width * partial;
+    let walk = reduction.op == Op::Covariance || target.knob("walk", row > 24) != 0;
+    let depth = match row {
+        // Long enough that the carries take less memory than the rows.
+        _ if walk => (2 * (carry_bytes / (reduction.width * reduction.scalar.size()))).max(64),
+        ..=8 if partial == 4 => 32,
+        ..=16 => 16,
+        _ => 8,
     };
     Reduce {
         walk,
-        size: target.knob("size", 128_u32),
+        size: target.knob("size", if walk { 128_u32 } else { 64 }),
         depth: target.knob("depth", depth),
-        ahead: target.knob("ahead", 4_u32),
-        pad: target.knob("pad", 1_u32),
+        ahead: target.knob("ahead", 7_u32),
         carry_size: target.knob("carry", 256_u32),
         probe_bits: target.knob("probe", 2_u32),
     }

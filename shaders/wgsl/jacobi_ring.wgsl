@@ -20,6 +20,7 @@
 #set order = 2 * pairs
 #set blocks = pairs // 2
 #set depth = 2 * blocks + 2
+#set rows = 1 if split else 2
 #set first_vector = 0 if split else 2 * depth
 {% macro x(i) %}r{{ i }}{% endmacro %}
 {% macro y(i) %}r{{ depth + i }}{% endmacro %}

@@ -112,15 +112,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 ## Columns of the identity left of the panel are zero in all of its rows.
 #set active = range(first // lanes if identity else 0, slots)
 #for c in active
-            let step{{ c }} = -wg_tau[shelf] * ({{ dot("u", "a" ~ c ~ "_", range(first, m), ways) }});
+            let step{{ c }} = -wg_tau[shelf] * ({{ dot("u", "a" ~ c ~ "_", range(first, m)) }});
 #endfor
-#if reload
-            workgroupBarrier(); // Orders nothing: it makes the compiler read again, and not spill.
-            {{ unpack("w", "wg_panel[shelf]", rows, pack) }}
-#endif
 #for c in active
 #for i in range(rows)
-            a{{ c }}_{{ first + i }} += step{{ c }} * {{ "w" if reload else "v" }}{{ i }};
+            a{{ c }}_{{ first + i }} += step{{ c }} * v{{ i }};
 #endfor
 #endfor
         }

@@ -128,7 +128,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         {{ unpack("v", "(*shelf)", rows, pack) }}
 #endif
 #for c in range(p, slots)
-        let dot{{ c }} = {{ dot("v", "a" ~ c ~ "_", below, ways) }};
+        let dot{{ c }} = {{ dot("v", "a" ~ c ~ "_", below) }};
 #endfor
 #set relayed = relay and lanes > 1 and rows > 1
 #if relayed
@@ -136,12 +136,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         workgroupBarrier(); // The pivot column's sum of squares is published.
         let h = reflector(v0, wg_squares[member], guard);
 #else
-        let h = reflector(v0, {{ dot("v", "v", below, ways) }}, guard);
-#endif
-#set u = "u" if relayed and reload else "v"
-#if u == "u"
-        // Reading the column again takes fewer registers than keeping it.
-        {{ unpack("u", "(*shelf)", rows, pack) }}
+        let h = reflector(v0, {{ dot("v", "v", below) }}, guard);
 #endif
 #for c in range(p, slots)
         {
@@ -157,7 +152,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
             peak = max(peak, abs(entry));
             if (owned{{ c }}) { put_factors(index, member, k, column{{ c }}, entry); }
 #for i in below
-            a{{ c }}_{{ i - 1 }} = a{{ c }}_{{ i }}{% if c > p or lanes > 1 %} + step * {{ u }}{{ i }}{% endif %};
+            a{{ c }}_{{ i - 1 }} = a{{ c }}_{{ i }}{% if c > p or lanes > 1 %} + step * v{{ i }}{% endif %};
 #endfor
             a{{ c }}_{{ rows - 1 }} = T(0);
         }

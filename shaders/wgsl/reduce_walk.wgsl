@@ -47,11 +47,12 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         if (n == 0u) {
             close_first(index, tile, segment, column, total);
         } else {
+            if (segment.x > segment.y) { report_offsets(); }
             finish(tile.first_end + n - 1u, column, total, length_of(segment));
         }
         start = end;
     }
-    if (column == 0u) { check_tile(index); }
+    if (column == 0u && tile.ends > 0u) { check_tile(index, tile); }
 #if carries
     leave_open(index, tile, column, total_of(tile, vec2(start, tile.rows), column));
 #endif

@@ -55,29 +55,38 @@ fn in_window(tile: Tile) -> bool {
         && tile.first_end >= params.first_end && tile.first_end <= params.last_end;
 }
 
-// Reports a tile that has more ends than room, and so leaves some segments unwritten.
-fn check_tile(tile: u32) {
+fn report_offsets() {
 #if offsets
-    if (splits[tile + 1u] - splits[tile] > params.tile_length) { atomicOr(&status, OFFSETS_CLAMPED); }
+    atomicOr(&status, OFFSETS_CLAMPED);
 #endif
 }
 
-// The first row and the row after the last of the segment that an end after end 0 closes, as given.
-fn bounds(end: u32) -> vec2u {
+// Reports a tile whose last offset overruns, whose first segment falls, or that has more ends than
+// room and so leaves some segments unwritten. The tile has an end.
+fn check_tile(index: u32, tile: Tile) {
 #if offsets
-    let at = end - params.offsets_base;
-    return vec2(offsets[at - 1u], offsets[at]);
-#else
-    return vec2(end - 1u, end) * params.fixed_length;
+    let first = first_bounds(tile);
+    let crowded = splits[index + 1u] - tile.first_end > tile.ends;
+    if (crowded || first.x > first.y || offset(tile.first_end + tile.ends - 1u) > params.rows) {
+        report_offsets();
+    }
 #endif
+}
+
+// The row before which an end stands, as given.
+fn offset(end: u32) -> u32 {
+    return {{ "offsets[end - params.offsets_base]" if offsets else "end * params.fixed_length" }};
+}
+
+// The first row and the row after the last of the segment that an end after end 0 closes.
+fn bounds(end: u32) -> vec2u {
+    return vec2(offset(end - 1u), offset(end));
 }
 
 // The same for the first end of a tile that has one, which may be end 0.
 fn first_bounds(tile: Tile) -> vec2u {
-#if offsets
-    if (tile.first_end == 0u) { return vec2(0u, offsets[0]); }
-#endif
-    return bounds(tile.first_end);
+    let end = tile.first_end;
+    return vec2(select(offset(max(end, 1u) - 1u), 0u, end == 0u), offset(end));
 }
 
 // Those bounds within a tile, counted from its first row.
@@ -112,11 +121,7 @@ fn single(value: T, row: u32) -> Partial {
 }
 #endif
 
-// The length of a segment, whose bounds are checked here.
 fn length_of(segment: vec2u) -> u32 {
-#if offsets
-    if ((segment.x > segment.y) | (segment.y > params.rows)) { atomicOr(&status, OFFSETS_CLAMPED); }
-#endif
     let last = min(segment.y, params.rows);
     return last - min(segment.x, last);
 }
