@@ -1,1 +1,116 @@
-//! x
+//! Files: numpy's `.npy`, read and written, and Matrix Market, read.
+//!
+//! ```
+//! use manymat::Array;
+//! use manymat::io::{self, AnyArray};
+//!
+//! let a = Array::new([2, 2], vec![1.0, 2.0, 3.0, 4.0])?;
+//! let mut npy = Vec::new();
+//! io::write_npy(&mut npy, &a)?;
+//! assert_eq!(io::read(&npy)?.array, AnyArray::F64(a.clone()));
+//!
+//! let mtx = b"%%MatrixMarket matrix array real general\n2 2\n1\n3\n2\n4\n";
+//! assert_eq!(io::read(mtx)?.array, AnyArray::F64(a));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod banner;
+mod matrix_market;
+mod npy;
+mod numbers;
+mod write;
+
+pub use write::{NpyElement, write_npy};
+
+use crate::error::ensure;
+use crate::{Array, Result};
+
+/// An array whose element type a file chose.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum AnyArray {
+    /// From `float32` and `float16`.
+    F32(Array<f32>),
+    /// From `float64`, Matrix Market, and every real type that has no other variant.
+    F64(Array<f64>),
+    /// From `int32`.
+    I32(Array<i32>),
+    /// From `uint32`.
+    U32(Array<u32>),
+}
+
+impl AnyArray {
+    /// The length of each dimension.
+    pub fn shape(&self) -> &[usize] {
+        match self {
+            Self::F32(array) => array.shape(),
+            Self::F64(array) => array.shape(),
+            Self::I32(array) => array.shape(),
+            Self::U32(array) => array.shape(),
+        }
+    }
+
+    /// The same values in f64, which holds them all exactly. Fails only for a variant that is not
+    /// real, and there is none yet.
+    pub fn into_f64(self) -> Result<Array<f64>> {
+        Ok(match self {
+            Self::F32(array) => array.map(|&x| x.into()),
+            Self::F64(array) => array,
+            Self::I32(array) => array.map(|&x| x.into()),
+            Self::U32(array) => array.map(|&x| x.into()),
+        })
+    }
+}
+
+/// A file format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// numpy's `.npy`.
+    Npy,
+    /// Matrix Market, whose arrays always have two dimensions.
+    MatrixMarket,
+}
+
+/// What a file held.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Contents {
+    /// The values, dense and in C order.
+    pub array: AnyArray,
+    /// The format that they came in.
+    pub format: Format,
+    /// How many integers and long doubles had more digits than f64, and were rounded to it.
+    /// Tell the user unless it is 0.
+    pub rounded: usize,
+}
+
+/// Reads the bytes of a `.npy` or a Matrix Market file, telling the two apart by their content.
+///
+/// A file that is damaged, or holds anything but real numbers, is an [`Input`] error that names
+/// the cause. No header can make this take much more memory than the file has, except that a
+/// sparse Matrix Market file may stand for up to 2²⁸ entries.
+///
+/// [`Input`]: crate::ErrorKind::Input
+pub fn read(bytes: &[u8]) -> Result<Contents> {
+    ensure!(!bytes.is_empty(), Input, "the file is empty");
+    ensure!(
+        !bytes.starts_with(b"PK\x03\x04") && !bytes.starts_with(b"PK\x05\x06"),
+        Input,
+        "this is a zip archive such as .npz: unpack it, or save one array with numpy.save"
+    );
+    ensure!(!bytes.starts_with(b"\x1f\x8b"), Input, "this is a gzip archive: unpack it first");
+    if npy::recognises(bytes) { npy::read(bytes) } else { matrix_market::read(bytes) }
+}
+
+/// An empty array takes no room in a file whatever its other lengths, but its results would.
+fn check_empty_shape(shape: &[usize]) -> Result<()> {
+    const LIMIT: usize = 1 << 24;
+    let span = shape.iter().fold(1_usize, |span, &len| span.saturating_mul(len.max(1)));
+    ensure!(
+        !shape.contains(&0) || span <= LIMIT,
+        Input,
+        "the shape {shape:?} is empty but too large: its other lengths multiply to over {LIMIT}"
+    );
+    Ok(())
+}

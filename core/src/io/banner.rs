@@ -1,0 +1,63 @@
+//! The first line of a Matrix Market file, which says how to read the rest.
+
+use crate::Result;
+use crate::error::{ensure, error};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Field {
+    Real,
+    Integer,
+    /// Positions only, each standing for a 1.
+    Pattern,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Symmetry {
+    General,
+    Symmetric,
+    Skew,
+}
+
+#[derive(Clone, Copy)]
+pub struct Banner {
+    /// Whether entries come with their indices, and not column by column.
+    pub coordinate: bool,
+    pub field: Field,
+    pub symmetry: Symmetry,
+}
+
+impl Banner {
+    /// `None` if the line is no banner at all.
+    pub fn parse(line: &str) -> Option<Result<Self>> {
+        let (name, words) = line.trim_start_matches('%').trim_start().split_at_checked(12)?;
+        name.eq_ignore_ascii_case("MatrixMarket").then(|| Self::from_words(&words.to_lowercase()))
+    }
+
+    fn from_words(words: &str) -> Result<Self> {
+        let words: Vec<&str> = words.split_whitespace().take(5).collect();
+        let ["matrix", format, field, symmetry] = words[..] else {
+            return Err(error!(Input, "expected `%%MatrixMarket matrix FORMAT FIELD SYMMETRY`"));
+        };
+        let unknown = |word: &str, known: &str| error!(Input, "`{word:.40}` is not {known}");
+        let coordinate = match format {
+            "coordinate" => true,
+            "array" => false,
+            _ => Err(unknown(format, "a format: coordinate or array"))?,
+        };
+        let field = match field {
+            "real" | "double" => Field::Real,
+            "integer" | "unsigned-integer" => Field::Integer,
+            "pattern" => Field::Pattern,
+            "complex" => Err(error!(Input, "the matrix is complex, and only real ones are read"))?,
+            _ => Err(unknown(field, "a field: real, integer or pattern"))?,
+        };
+        let symmetry = match symmetry {
+            "general" => Symmetry::General,
+            "symmetric" | "hermitian" => Symmetry::Symmetric,
+            "skew-symmetric" => Symmetry::Skew,
+            _ => Err(unknown(symmetry, "a symmetry: general, symmetric or skew-symmetric"))?,
+        };
+        ensure!(coordinate || field != Field::Pattern, Input, "a pattern needs coordinate format");
+        Ok(Self { coordinate, field, symmetry })
+    }
+}
