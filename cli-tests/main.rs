@@ -1,0 +1,7 @@
+//! The command, run as a user runs it.
+
+mod backends;
+mod dense;
+mod files;
+mod reduce;
+mod sandbox;

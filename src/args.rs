@@ -1,0 +1,147 @@
+//! The command line. The doc comments here are the text of `--help`.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand, ValueEnum};
+
+const AFTER_HELP: &str = "\
+Examples:
+  manymat eigh covariances.npy --check
+  manymat qr a.mtx -o out
+  manymat reduce values.npy offsets.npy --op sum -o out
+
+Exit status:
+  0  success
+  1  some matrices or the check failed; the results are still written
+  2  bad input or usage
+  3  the back end is unavailable or failed";
+
+/// Batched linear algebra on any GPU, for .npy and Matrix Market files
+#[derive(Parser)]
+#[command(name = "manymat", version, after_help = AFTER_HELP)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Factor each matrix as Q·R (q.npy, r.npy, status.npy)
+    Qr(Qr),
+    /// Diagonalise each symmetric matrix (values.npy, vectors.npy, status.npy)
+    Eigh(Eigh),
+    /// Reduce each segment of an array to one value or row (result.npy)
+    Reduce(Reduce),
+    /// List the devices, and the one that `--backend auto` takes
+    Devices {
+        /// Print one JSON object instead of the list
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Qr {
+    /// A .npy file of shape (…, m, n), or a Matrix Market file
+    pub a: PathBuf,
+    /// With k = min(m, n): Q of m×k and R of k×n, Q of m×m and R of m×n, or R of k×n alone
+    #[arg(long, value_enum, default_value_t = Mode::Reduced)]
+    pub mode: Mode,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(clap::Args)]
+pub struct Eigh {
+    /// A .npy file of shape (…, n, n), or a Matrix Market file
+    pub a: PathBuf,
+    /// Jacobi rotations, or the back end's choice
+    #[arg(long, value_enum, default_value_t = Method::Auto)]
+    pub method: Method,
+    /// Leave out the eigenvectors, which is faster
+    #[arg(long)]
+    pub values_only: bool,
+    /// Read the upper triangle instead of the lower
+    #[arg(long)]
+    pub upper: bool,
+    /// Stop once every |a_pq| ≤ TOL·√|a_pp·a_qq| [default: the machine epsilon]
+    #[arg(long, allow_hyphen_values = true)]
+    pub tol: Option<f64>,
+    /// Give up on a matrix after N Jacobi sweeps [default: 100]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub max_sweeps: Option<u32>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(clap::Args)]
+pub struct Reduce {
+    /// A .npy file of shape (N) or (N, k), or a Matrix Market file
+    pub values: PathBuf,
+    /// A vector of integers: segment s is the rows from entry s up to, but without, entry s + 1
+    pub offsets: PathBuf,
+    /// The reduction; each column is reduced by itself
+    #[arg(long, value_enum)]
+    pub op: Op,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// Write the results as .npy files into this folder, instead of showing the first of them
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+    /// Where to compute; auto takes a GPU if one can do the job, and else the CPU
+    #[arg(long, value_enum, default_value_t = Backend::Auto)]
+    pub backend: Backend,
+    /// Convert the input to this precision [default: the file's]
+    #[arg(long, value_enum)]
+    pub dtype: Option<Precision>,
+    /// Verify the results: matrices by their residuals, reductions against the CPU
+    #[arg(long)]
+    pub check: bool,
+    /// Print one JSON object instead of the summary
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Backend {
+    Auto,
+    Wgsl,
+    Cuda,
+    Rocm,
+    Cpu,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Precision {
+    F32,
+    F64,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Mode {
+    Reduced,
+    Complete,
+    R,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Method {
+    Auto,
+    Jacobi,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Op {
+    Sum,
+    Prod,
+    Min,
+    Max,
+    Mean,
+    Argmin,
+    Argmax,
+}
