@@ -1,4 +1,35 @@
-//! Batched linear algebra for any GPU.
+//! Batched linear algebra for any GPU: Householder QR, the symmetric Jacobi eigensolver and
+//! segmented reductions, on thousands or millions of small matrices at once.
+//!
+//! ```
+//! use manymat::{Array, Context, EighOptions, failures};
+//!
+//! let context = Context::gpu_blocking()?;
+//! let matrices = Array::new([1000, 2, 2], [2.0_f32, 1.0, 1.0, 2.0].repeat(1000))?;
+//! let eigen = context.eigh(&matrices, &EighOptions::new())?;
+//!
+//! assert_eq!(failures(eigen.status.read_blocking()?.data()).count(), 0);
+//! assert!((eigen.values.read_blocking()?.data()[1] - 3.0).abs() < 1e-6);
+//! # Ok::<(), manymat::Error>(())
+//! ```
+//!
+//! There are two layers:
+//!
+//! - A [`Context`] takes host arrays and runs on WGSL or on the CPU. Its results are [`Tensor`]s,
+//!   which stay with the back end until they are read.
+//! - A [`Gpu`] makes [plans](gpu) that record into your encoder, on your device and buffers.
+//!
+//! Conventions are numpy's and LAPACK's, and so is the accuracy: see [`check`]. Each matrix has its
+//! own status, which [`failures`] decodes; an [`Error`] is about a shape, a limit or a device.
+//!
+//! It is not the tool for one large matrix: WGSL takes up to [`gpu::MAX_SIDE`] a side, and the CPU
+//! back end, which takes any size, gives each matrix one thread.
+//!
+//! # Features
+//!
+//! - `cpu` (default): the CPU back end.
+//! - `io`: the module `io`, which reads .npy and Matrix Market and writes .npy.
+//! - `ndarray`: conversions between [`Array`] and ndarray's arrays.
 
 mod array;
 #[doc(hidden)]

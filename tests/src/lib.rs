@@ -41,6 +41,16 @@ pub fn shared_data(name: &str) -> Option<PathBuf> {
     folder.is_dir().then(|| folder.join(name))
 }
 
+/// Runs a test for each size from 1 to 64, on all cores, since compiling takes most of its time.
+pub fn for_every_size(test: impl Fn(usize) + Sync) {
+    let (threads, test) = (std::thread::available_parallelism().map_or(1, usize::from), &test);
+    std::thread::scope(|scope| {
+        for first in 1..=threads {
+            scope.spawn(move || (first..=64).step_by(threads).for_each(test));
+        }
+    });
+}
+
 /// Asserts that each value is within `tolerance` of the expected one. A NaN fails.
 #[track_caller]
 pub fn assert_close(actual: &[f64], expected: &[f64], tolerance: f64, what: &str) {

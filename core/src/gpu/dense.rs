@@ -7,6 +7,9 @@ use super::program::{Argument, Builder, Program};
 use crate::error::ensure;
 use crate::{Dtype, Gpu, Result};
 
+/// The most members × n³ in one dispatch, which keeps a slow GPU clear of its driver's watchdog.
+const MOST_WORK: u64 = 1 << 32;
+
 /// One buffer of a dense routine, under the name that its kernel knows.
 pub(super) struct Operand {
     name: &'static str,
@@ -82,7 +85,10 @@ impl Gpu {
         let most_groups = self.limits().max_compute_workgroups_per_dimension;
         let mut chunk = most_groups as usize * kernel.members as usize;
         for &argument in used.iter().flatten() {
-            chunk = chunk.min(operands[argument].capacity(self.binding_room())?);
+            let operand = &operands[argument];
+            let Layout { rows, cols, .. } = operand.layout;
+            let by_work = (MOST_WORK / (rows * cols * rows.max(cols)) as u64).min(batch as u64);
+            chunk = chunk.min(operand.capacity(self.binding_room())?).min(by_work as usize);
         }
         for first in (0..batch).step_by(chunk) {
             let count = chunk.min(batch - first);

@@ -80,7 +80,7 @@ impl Layout {
         ensure!(
             rows.max(cols) <= MAX_SIDE,
             Unsupported,
-            "WGSL takes matrices of up to {MAX_SIDE} a side, not {rows}×{cols}: use the CPU back end"
+            "WGSL takes matrices of up to {MAX_SIDE} a side, not {rows}×{cols}; the CPU back end takes any"
         );
         let (low, high) = self.reach(0, batch);
         ensure!(

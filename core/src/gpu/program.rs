@@ -10,6 +10,8 @@ use crate::{Gpu, Result};
 
 /// The bytes of a kernel's `Params`, padded.
 const PARAMS_SIZE: usize = 96;
+/// This many dispatches share a buffer for them, so that it fits any device.
+const PARAMS_PER_BUFFER: usize = 64;
 
 /// An array on the device: one buffer, or several of one size and a last that may be shorter. Only
 /// the host layer has several, for an array past the device's largest buffer.
@@ -90,7 +92,10 @@ impl<'a> Builder<'a> {
 
     pub fn finish(self) -> Result<Program> {
         let Self { gpu, arguments, dispatches, params, scratch_bytes } = self;
-        let params = gpu.filled(&params, wgpu::BufferUsages::UNIFORM)?;
+        let params = params.chunks(PARAMS_PER_BUFFER * params_stride(gpu));
+        let params = params
+            .map(|bytes| gpu.filled(bytes, wgpu::BufferUsages::UNIFORM))
+            .collect::<Result<_>>()?;
         Ok(Program { gpu: gpu.clone(), arguments, dispatches, params, scratch_bytes })
     }
 }
@@ -103,7 +108,7 @@ pub(super) struct Program {
     gpu: Gpu,
     arguments: Vec<Argument>,
     dispatches: Vec<Dispatch>,
-    params: wgpu::Buffer,
+    params: Vec<wgpu::Buffer>,
     pub scratch_bytes: u64,
 }
 
@@ -186,8 +191,12 @@ impl Program {
         arrays: &[Chunks<'a>],
     ) -> Result<(wgpu::BindGroup, Vec<Bridge<'a>>)> {
         let dispatch = &self.dispatches[index];
-        let params_at = (index * params_stride(&self.gpu)) as u64;
-        let mut ranges = vec![(0, self.params.clone(), params_at..params_at + PARAMS_SIZE as u64)];
+        let params_at = (index % PARAMS_PER_BUFFER * params_stride(&self.gpu)) as u64;
+        let mut ranges = vec![(
+            0,
+            self.params[index / PARAMS_PER_BUFFER].clone(),
+            params_at..params_at + PARAMS_SIZE as u64,
+        )];
         let mut bridges = Vec::new();
         for (number, binding) in &dispatch.bindings {
             let (buffer, range) = match binding {

@@ -139,7 +139,7 @@ impl Sizes {
         ensure!(
             width <= widest,
             Unsupported,
-            "WGSL takes rows of up to {widest} values here, not {width}: use the CPU back end"
+            "WGSL takes rows of up to {widest} values here, not {width}; the CPU back end takes any"
         );
         let bytes = (rows * width * dtype.size()) as u64;
         ensure!(
@@ -254,7 +254,7 @@ impl Tiler<'_> {
                     .iter()
                     .all(|&(count, capacity)| count <= capacity || capacity >= 8),
             Unsupported,
-            "this reduction is too large for bindings of {room} bytes: use the CPU back end"
+            "this reduction is too large for bindings of {room} bytes; the CPU back end takes any"
         );
 
         let ends = self.end_windows()?;

@@ -6,7 +6,7 @@ use manymat::{Array, Context, EighMethod, EighOptions, ErrorKind, Real, Triangle
 use manymat_tests::*;
 
 /// Sizes on both sides of the tuning table's switches, with every remainder by 4.
-const SIZES: [usize; 17] = [1, 2, 3, 4, 6, 7, 8, 9, 10, 11, 16, 19, 32, 33, 46, 63, 64];
+const SIZES: [usize; 18] = [1, 2, 3, 4, 6, 7, 8, 9, 10, 11, 16, 19, 32, 33, 44, 49, 63, 64];
 
 fn jacobi() -> EighOptions {
     EighOptions::new().method(EighMethod::Jacobi)
@@ -42,12 +42,12 @@ fn ratios_hold_in_f64() {
 #[ignore = "thorough: compiles some 250 kernels"]
 fn ratios_hold_at_every_size() {
     let context = portable_gpu().into();
-    for n in 1..=64 {
+    for_every_size(|n| {
         ratios_hold::<f32>(&context, n);
         ratios_hold::<f64>(&context, n);
         values_alone_match::<f32>(&context, n);
         values_alone_match::<f64>(&context, n);
-    }
+    });
 }
 
 #[test]

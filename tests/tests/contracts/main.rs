@@ -2,5 +2,10 @@
 
 mod covariance;
 mod eigh;
+mod host;
+mod limits;
+mod members;
+mod plans;
 mod qr;
+mod real_data;
 mod reduce;

@@ -4,31 +4,11 @@ use manymat::{Array, Context, ErrorKind, QrMode, Real, Side, Transpose};
 use manymat_tests::*;
 
 /// Sizes on both sides of the tuning table's switches, and tall and wide shapes.
+#[rustfmt::skip]
 const SHAPES: [(usize, usize); 24] = [
-    (1, 1),
-    (2, 2),
-    (3, 3),
-    (4, 4),
-    (5, 5),
-    (6, 6),
-    (8, 8),
-    (9, 9),
-    (13, 13),
-    (16, 16),
-    (17, 17),
-    (32, 32),
-    (33, 33),
-    (49, 49),
-    (64, 64),
-    (1, 7),
-    (7, 1),
-    (6, 3),
-    (3, 6),
-    (64, 2),
-    (2, 64),
-    (40, 11),
-    (11, 40),
-    (64, 31),
+    (1, 1), (2, 2), (3, 3), (4, 4), (6, 6), (7, 7), (8, 8), (9, 9), (15, 15), (16, 16), (17, 17),
+    (24, 24), (32, 32), (33, 33), (49, 49), (64, 64), (1, 7), (7, 1), (6, 3), (3, 6), (64, 2),
+    (2, 64), (40, 11), (11, 40),
 ];
 
 fn ratios_hold<T: Real>() {
@@ -77,12 +57,12 @@ fn ratios_hold_on_a_great_many_tiny_matrices() {
 #[ignore = "thorough: compiles some 700 kernels"]
 fn ratios_hold_at_every_size() {
     let context = portable_gpu().into();
-    for side in 1..=64 {
+    for_every_size(|side| {
         for (m, n) in [(side, side), (side, 1 + side * 37 % 64), (1 + side * 23 % 64, side)] {
             checked_qr(&context, &general::<f32>(37, m, n, 4), QrMode::Complete);
             checked_qr(&context, &general::<f64>(37, m, n, 4), QrMode::Reduced);
         }
-    }
+    });
 }
 
 /// The values are those of LAPACK's dgeqrf, through `numpy.linalg.qr(a, mode="raw")`.

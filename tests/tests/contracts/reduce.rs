@@ -147,7 +147,7 @@ fn every_operation_matches_and_wraps_in_u32() {
 fn seeded_widths_lengths_and_indices() {
     let mut rng = Rng::with_seed(2);
     for case in 0..48 {
-        let width = rng.choice([1, 1, 2, 7, 15, 16, 130]).unwrap();
+        let width = rng.choice([1, 1, 2, 5, 6, 7, 130]).unwrap();
         let longest = rng.choice([1, 4, 70, 300, 5000]).unwrap();
         let (count, length) =
             (rng.usize(..=20_000 / longest as usize / width + 2), rng.u32(1..=longest));

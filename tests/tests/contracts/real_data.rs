@@ -1,0 +1,101 @@
+//! Public matrices and a scanned point cloud. Each test says so where that data is absent.
+
+use std::fs;
+use std::path::Path;
+
+use manymat::io::AnyArray;
+use manymat::{Array, Context, CovarianceOptions, EighOptions, QrMode, Real, Segments};
+use manymat_tests::*;
+
+fn load(path: &Path) -> Array<f64> {
+    match manymat::io::read(&fs::read(path).unwrap()).unwrap().array {
+        AnyArray::F64(array) => array,
+        AnyArray::F32(array) => array.map(|&x| x.into()),
+        _ => panic!("{} holds no floats", path.display()),
+    }
+}
+
+/// The back ends that take an n×n matrix.
+fn takers(n: usize) -> impl Iterator<Item = Context> {
+    backends().into_iter().filter(move |context| n <= 64 || context.backend() == "cpu")
+}
+
+fn both_routines<T: Real>(a: &Array<f64>, symmetric: bool) {
+    let a = a.map(|&x| T::from_f64(x));
+    for context in takers(a.shape()[0]) {
+        checked_qr(&context, &a, QrMode::Reduced);
+        if symmetric {
+            checked_eigh(&context, &a, &EighOptions::new());
+        }
+    }
+}
+
+#[test]
+fn suitesparse_matrices() {
+    let Some(folder) = shared_data("suitesparse") else { return };
+    let symmetric = ["LFAT5", "karate", "bcsstk01_banner_added", "nos4_header_added", "Erdos971"];
+    for name in symmetric.into_iter().chain(["west0067", "ash219"]) {
+        let a = load(&folder.join(format!("{name}.mtx")));
+        both_routines::<f32>(&a, symmetric.contains(&name));
+        both_routines::<f64>(&a, symmetric.contains(&name));
+    }
+}
+
+#[test]
+fn stcollection_tridiagonals() {
+    let Some(folder) = shared_data("stcollection") else { return };
+    for name in ["T_bug414", "Julien_30", "sinc41", "T_Laguerre_064b", "Moler_200"] {
+        let numbers = |ending: &str| -> Vec<f64> {
+            let text = fs::read_to_string(folder.join(format!("{name}.{ending}"))).unwrap();
+            text.split_whitespace().skip(1).map(|word| word.parse().unwrap()).collect()
+        };
+        let (rows, exact) = (numbers("dat"), numbers("eig"));
+        let n = exact.len();
+        let entry = |i: usize, j: usize| {
+            if i.abs_diff(j) > 1 { 0.0 } else { rows[3 * i.min(j) + 1 + i.abs_diff(j)] }
+        };
+        let a = array::<f64>(&[n, n], (0..n * n).map(|at| entry(at / n, at % n)));
+        let unit = n as f64 * exact[0].abs().max(exact[n - 1].abs());
+        for context in takers(n) {
+            let values = read(&checked_eigh(&context, &a, &EighOptions::new()).values);
+            assert_close(values.data(), &exact, unit * f64::EPSILON, name);
+            let values =
+                read(&checked_eigh(&context, &a.map(|&x| x as f32), &EighOptions::new()).values);
+            assert_close(&wide(&values), &exact, unit * f64::from(f32::EPSILON), name);
+        }
+    }
+}
+
+#[test]
+fn digit_covariances() {
+    let a = load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../data/digits_covariances.npy"));
+    for context in backends() {
+        checked_eigh(&context, &a.map(|&x| x as f32), &EighOptions::new());
+    }
+}
+
+#[test]
+fn normals_of_the_stanford_bunny() {
+    let Some(path) = shared_data("pointcloud/bunny.npy") else { return };
+    let exact = load(&path);
+    let points: Vec<&[f64]> = exact.data().chunks(3).collect();
+    let mut neighbours = Vec::new();
+    for centre in points.iter().step_by(100) {
+        let distance = |point: &&[f64]| (0..3).map(|k| (point[k] - centre[k]).powi(2)).sum::<f64>();
+        let mut ranked: Vec<(f64, u32)> = points.iter().map(distance).zip(0..).collect();
+        ranked.select_nth_unstable_by(16, |a, b| a.0.total_cmp(&b.0));
+        neighbours.extend(ranked[..16].iter().map(|(_, index)| index));
+    }
+    fn vectors<T: Real>(context: &Context, points: &Array<T>, neighbours: &[u32]) -> Vec<f64> {
+        let segments = Segments::fixed(16).through(neighbours);
+        let covariance = context.covariance(points, segments, &CovarianceOptions::new()).unwrap();
+        wide(&read(&context.eigh(&covariance.matrices, &EighOptions::new()).unwrap().vectors))
+    }
+    let expected = vectors(&Context::cpu(), &exact, &neighbours);
+    for context in backends() {
+        let actual = vectors(&context, &exact.map(|&x| x as f32), &neighbours);
+        let cosine = |(a, b): (&[f64], &[f64])| (a[0] * b[0] + a[3] * b[3] + a[6] * b[6]).abs();
+        let cosines: Vec<f64> = actual.chunks(9).zip(expected.chunks(9)).map(cosine).collect();
+        assert_close(&cosines, &vec![1.0; cosines.len()], 1e-6, "cosines between normals");
+    }
+}
