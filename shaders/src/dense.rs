@@ -13,6 +13,8 @@ pub struct Shape {
     pub batch_stride: i32,
     pub row_stride: i32,
     pub col_stride: i32,
+    /// Whether the first member begins at a multiple of four elements.
+    pub aligned: bool,
 }
 
 impl Shape {
@@ -24,6 +26,7 @@ impl Shape {
             batch_stride: (rows * cols) as i32,
             row_stride: cols as i32,
             col_stride: 1,
+            aligned: true,
         }
     }
 
@@ -48,8 +51,8 @@ pub struct Operand {
     pub(crate) shape: Shape,
     read: bool,
     written: bool,
-    /// If it is staged in workgroup memory, the entries of each member that come before its tile.
-    tile: Option<u32>,
+    /// If it is staged in workgroup memory, the number of its tile.
+    tile: Option<usize>,
 }
 
 impl Operand {
@@ -74,23 +77,16 @@ impl Operand {
         Self { read, ..self }
     }
 
-    /// Stages it in a tile that comes after one for matrices of `after` entries, or first if 0.
-    pub(crate) fn staged(self, staged: bool, after: u32) -> Self {
-        Self { tile: staged.then_some(if after > 0 { after | 1 } else { 0 }), ..self }
+    /// Stages it in a tile, which operands of one size may share. A member must have one lane.
+    pub(crate) fn staged(self, staged: bool, tile: usize) -> Self {
+        Self { tile: staged.then_some(tile), ..self }
     }
 
-    /// A member's length in the tile. Odd, to spread members over the banks.
-    fn pitch(&self) -> u32 {
-        self.shape.len() | 1
-    }
-
-    fn value(&self, members: u32) -> Value {
+    fn value(&self) -> Value {
         let Self { name, scalar, shape, read, written, tile } = *self;
         // Index arithmetic wraps, which serves negative strides.
         context! {
-            name, scalar, read, written,
-            tile => tile.map(|before| before * members),
-            pitch => self.pitch(),
+            name, scalar, read, written, tile,
             rows => shape.rows,
             cols => shape.cols,
             packed => shape.is_packed(),
@@ -115,15 +111,37 @@ pub struct DenseKernel {
 impl DenseKernel {
     pub(crate) fn new(kernel: Kernel, operands: Vec<Operand>, members: u32, size: u32) -> Self {
         let kernel = (kernel.with("members", members).with("size", size))
-            .with("tile_len", members * staged_len(&operands))
-            .with("operands", operands.iter().map(|x| x.value(members)).collect::<Vec<_>>());
+            .with(
+                "tiles",
+                tiles(&operands).map(|(pack, pitch)| context! { pack, pitch }).collect::<Vec<_>>(),
+            )
+            .with("operands", operands.iter().map(Operand::value).collect::<Vec<_>>());
         Self { kernel, operands, members }
     }
 }
 
+/// For each tile, the entries in one of its elements, and the elements of workgroup memory that a
+/// member takes. Elements are packs if all its operands lie so. Padding to an odd length spreads
+/// members over the banks, unless `shared/dense.wgsl` has a way that takes less memory.
+fn tiles(operands: &[Operand]) -> impl Iterator<Item = (u32, u32)> {
+    (0..).map_while(|tile| {
+        let mut sharers = operands.iter().filter(|x| x.tile == Some(tile)).peekable();
+        let (len, pack) = sharers.peek().map(|x| (x.shape.len(), x.scalar.pack()))?;
+        let in_packs =
+            len.is_multiple_of(pack) && sharers.all(|x| x.shape.is_packed() && x.shape.aligned);
+        let pack = if in_packs { pack } else { 1 };
+        let pitch = match len / pack {
+            1 if in_packs => 0,
+            packs @ (2 | 4 | 8) if in_packs => packs,
+            elements => elements | 1,
+        };
+        Some((pack, pitch))
+    })
+}
+
 /// The entries of workgroup memory that a member's staged operands take.
 pub(crate) fn staged_len(operands: &[Operand]) -> u32 {
-    operands.iter().filter_map(|x| Some(x.tile? + x.pitch())).max().unwrap_or(0)
+    tiles(operands).map(|(pack, pitch)| pack * pitch).sum()
 }
 
 /// How many members of `lanes` lanes and `bytes` of workgroup memory fit in `size` lanes.

@@ -17,7 +17,7 @@ pub fn jacobi(
     let serial = tuned.serial;
     let mut operands = vec![
         Operand::input("a", scalar, a).staged(serial, 0),
-        Operand::output("values", scalar, Shape::packed(1, n)).staged(serial, n * n),
+        Operand::output("values", scalar, Shape::packed(1, n)).staged(serial, 1),
         Operand::status(),
     ];
     operands.extend(statistics(scalar));

@@ -7,11 +7,11 @@ use crate::{DenseKernel, Kernel, Operand, Scalar, Shape, Target, tuning};
 pub fn qr_factor(target: &Target, scalar: Scalar, a: Option<Shape>, factors: Shape) -> DenseKernel {
     let (m, n) = (factors.rows, factors.cols);
     let tuned = tuning::qr_factor(target, scalar, m, n);
-    let (lanes, staged) = (tuned.lanes, tuned.staged);
+    let (lanes, staged) = (tuned.lanes, tuned.lanes == 1);
     let mut operands = Vec::from_iter(a.map(|a| Operand::input("a", scalar, a).staged(staged, 0)));
     operands.extend([
         Operand::output("factors", scalar, factors).also_read(a.is_none()).staged(staged, 0),
-        Operand::output("tau", scalar, Shape::packed(1, m.min(n))).staged(staged, m * n),
+        Operand::output("tau", scalar, Shape::packed(1, m.min(n))).staged(staged, 1),
         Operand::status(),
     ]);
     let shelves = if lanes > 1 { 2 * column_bytes(scalar, m) + scalar.size() } else { 0 };
@@ -52,9 +52,9 @@ pub fn qr_apply(
         operands.push(Operand::input("tau", scalar, Shape::packed(1, k)));
     }
     if let Reflected::ByQ(c) | Reflected::ByTranspose(c) = reflected {
-        operands.push(Operand::input("c", scalar, c).staged(tuned.staged, 0));
+        operands.push(Operand::input("c", scalar, c).staged(tuned.lanes == 1, 0));
     }
-    operands.push(Operand::output("product", scalar, product).staged(tuned.staged, 0));
+    operands.push(Operand::output("product", scalar, product).staged(tuned.lanes == 1, 0));
     operands.push(Operand::status());
     let panel = tuned.phase.min(k);
     let shelves = (panel | 1) * (column_bytes(scalar, m) + scalar.size());

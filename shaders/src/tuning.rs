@@ -26,14 +26,12 @@ fn filled_size(lanes: u32, least: u32) -> u32 {
 
 /// A kernel whose lanes hold columns in registers.
 pub struct Columns {
-    /// The lanes that share a matrix.
+    /// The lanes that share a matrix. A lone lane's matrices are staged, to coalesce its accesses.
     pub lanes: u32,
     /// The most lanes in a workgroup.
     pub size: u32,
     /// The steps that share a loop body. More waste arithmetic on zeros; fewer make the code long.
     pub phase: u32,
-    /// Whether the matrices pass through workgroup memory, to coalesce short rows.
-    pub staged: bool,
     /// Whether the pivot lane hands on its sum of squares, at the price of a second barrier.
     pub relay: bool,
 }
@@ -64,7 +62,6 @@ fn columns(
         lanes,
         size: target.knob("size", filled_size(lanes, if small { 2 * WARP } else { WARP })),
         phase: target.knob("phase", phase),
-        staged: target.knob("staged", lanes == 1) != 0,
         relay: target.knob("relay", m > 16) != 0,
     }
 }

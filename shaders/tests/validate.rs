@@ -53,7 +53,7 @@ fn validate_dense(dense: &DenseKernel) {
 
 /// Column-major, padded, and with the members in reverse.
 fn strided(rows: u32, cols: u32) -> Shape {
-    Shape { rows, cols, batch_stride: -5000, row_stride: 1, col_stride: 70 }
+    Shape { rows, cols, batch_stride: -5000, row_stride: 1, col_stride: 70, aligned: false }
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let source = min(index, params.count - 1u);
     var largest = 0u;
 
-#if tile_len and not identity
+#if tiles and not identity
     fetch_c(group.x, lane);
     workgroupBarrier(); // The tiles are filled.
 #endif
@@ -137,10 +137,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endfor
     let overflowed = member_any(1u, member, peak >= INFINITE);
     if (live && j == 0u) { put_status(index, member, 0u, 0u, status_of(spoilt, overflowed, 0)); }
-#if tile_len
-#if lanes == 1
-    workgroupBarrier(); // The tiles hold the results. With more lanes, member_any has seen to it.
-#endif
+#if tiles
+    workgroupBarrier(); // The tiles hold the results.
     flush_product(group.x, lane);
 #endif
 }

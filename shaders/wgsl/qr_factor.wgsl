@@ -62,7 +62,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let live = index < params.count;
     clear_members(lane);
 
-#if tile_len
+#if tiles
     fetch_{{ source }}(group.x, lane);
     workgroupBarrier(); // The tiles are filled.
 #endif
@@ -171,10 +171,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endfor
     let overflowed = member_any(1u, member, magnitude(peak) >= INFINITE);
     if (live && j == 0u) { put_status(index, member, 0u, 0u, status_of(spoilt, overflowed, 0)); }
-#if tile_len
-#if lanes == 1
-    workgroupBarrier(); // The tiles hold the results. With more lanes, member_any has seen to it.
-#endif
+#if tiles
+    workgroupBarrier(); // The tiles hold the results.
     flush_factors(group.x, lane);
     flush_tau(group.x, lane);
 #endif

@@ -112,6 +112,7 @@ impl Layout {
             batch_stride,
             row_stride,
             col_stride,
+            aligned: self.offset.is_multiple_of(4),
         }
     }
 }

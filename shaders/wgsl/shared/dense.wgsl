@@ -24,14 +24,28 @@ struct Params {
 }
 @group(0) @binding(0) var<uniform> params: Params;
 
-#if tile_len
-var<workgroup> wg_tile: array<T, {{ tile_len }}>;
+## A tile of packs has a row a member, so that a lane's own entries need no index arithmetic.
+#for tile in tiles
+#if tile.pitch == 0
+// One pack a member coalesces as it is, and so stays with its lane.
+var<private> own_pack{{ loop.index0 }}: vec{{ tile.pack }}<T>;
+#elif tile.pack > 1
+var<workgroup> wg_tile{{ loop.index0 }}: array<array<vec{{ tile.pack }}<T>, {{ tile.pitch }}>, MEMBERS>;
+
+// Where a pack lies in its member's row. Rows of even length are rotated, to spread over the banks.
+fn place{{ loop.index0 }}(member: u32, pack: u32) -> u32 {
+    return {{ "pack" if tile.pitch % 2 else "(pack + member / " ~ (8 // tile.pitch) ~ "u) % " ~ tile.pitch ~ "u" }};
+}
+#else
+var<workgroup> wg_tile{{ loop.index0 }}: array<T, MEMBERS * {{ tile.pitch }}u>;
 #endif
+#endfor
 
 #for x in operands
-#set len = x.rows * x.cols
+#set unit = 1 if x.tile is none else tiles[x.tile].pack
+#set element = x.scalar if unit == 1 else "vec" ~ unit ~ "<T>"
 @group(0) @binding({{ loop.index }})
-var<storage, {{ "read_write" if x.written else "read" }}> {{ x.name }}: array<{{ x.scalar }}>;
+var<storage, {{ "read_write" if x.written else "read" }}> {{ x.name }}: array<{{ element }}>;
 
 fn {{ x.name }}_at(index: u32, i: u32, j: u32) -> u32 {
     return params.starts[{{ loop.index0 // 4 }}][{{ loop.index0 % 4 }}] + index * {{ x.batch_stride }}u
@@ -41,7 +55,14 @@ fn {{ x.name }}_at(index: u32, i: u32, j: u32) -> u32 {
 #if x.tile is none
 #set entry = x.name ~ "[" ~ x.name ~ "_at(index, i, j)]"
 #else
-#set entry = "wg_tile[" ~ x.tile ~ "u + member * " ~ x.pitch ~ "u + i * " ~ x.cols ~ "u + j]"
+#set at = "(i * " ~ x.cols ~ "u + j)"
+#if tiles[x.tile].pitch == 0
+#set entry = "own_pack" ~ x.tile ~ "[" ~ at ~ "]"
+#elif unit > 1
+#set entry = "wg_tile" ~ x.tile ~ "[member][place" ~ x.tile ~ "(member, " ~ at ~ " / " ~ unit ~ "u)][" ~ at ~ " % " ~ unit ~ "u]"
+#else
+#set entry = "wg_tile" ~ x.tile ~ "[member * " ~ tiles[x.tile].pitch ~ "u + " ~ at ~ "]"
+#endif
 #include "shared/staging.wgsl"
 #endif
 #if x.read

@@ -1,39 +1,47 @@
 // Moves the workgroup's members of {{ x.name }} between its buffer and its tile, with coalesced accesses.
-// Entries are counted row by row through the members. The last workgroup may have fewer members,
-// and takes a plain loop.
+// Elements, which are entries or packs of them, are counted row by row through the members. The
+// last workgroup may have fewer members, and takes a plain loop.
 
-#set len = x.rows * x.cols
+#set len = x.rows * x.cols // unit
 #set total = members * len
-fn {{ x.name }}_entry(first: u32, e: u32) -> u32 {
+#set pitch = tiles[x.tile].pitch
+fn {{ x.name }}_element(first: u32, e: u32) -> u32 {
 #if x.packed
-    return {{ x.name }}_at(first, 0u, 0u) + e;
+    return {{ x.name }}_at(first, 0u, 0u) / {{ unit }}u + e;
 #else
     return {{ x.name }}_at(first + e / {{ len }}u, e % {{ len }}u / {{ x.cols }}u, e % {{ x.cols }}u);
 #endif
 }
 
-fn {{ x.name }}_slot(e: u32) -> u32 {
-    return {{ x.tile }}u + e + e / {{ len }}u * {{ x.pitch - len }}u;
-}
-
-## The slot of entry `at` + lane, written so that the turns share their divisions.
-{% macro slot(at) %}{{ x.name }}_slot(lane + {{ at % len }}u) + {{ at // len * x.pitch }}u{% endmacro %}
+## Element `at` + `e` in the tile, written so that the turns share their divisions.
+{% macro slot(e, at) -%}
+{% set own = "(" ~ e ~ " + " ~ (at % len) ~ "u)" -%}
+{% if pitch == 0 -%}
+own_pack{{ x.tile }}
+{%- elif unit > 1 -%}
+{% set member = own ~ " / " ~ len ~ "u + " ~ (at // len) ~ "u" -%}
+wg_tile{{ x.tile }}[{{ member }}][place{{ x.tile }}({{ member }}, {{ own }} % {{ len }}u)]
+{%- else -%}
+wg_tile{{ x.tile }}[{{ own }} + {{ own }} / {{ len }}u * {{ pitch - len }}u + {{ at // len * pitch }}u]
+{%- endif %}
+{%- endmacro %}
+{% macro stored(e) %}{{ x.name }}[{{ x.name }}_element(first, {{ e }})]{% endmacro %}
 {% macro guard(at) %}{% if at + size > total %}if (lane < {{ total - at }}u) {% endif %}{% endmacro %}
 #if x.read
 fn fetch_{{ x.name }}(group: u32, lane: u32) {
     let first = group * MEMBERS;
     if (params.count - first >= MEMBERS) {
 #for at in range(0, total, size)
-        var value{{ at }}: T;
-        {{ guard(at) }}{ value{{ at }} = {{ x.name }}[{{ x.name }}_entry(first, lane + {{ at }}u)]; }
+        var value{{ at }}: {{ element }};
+        {{ guard(at) }}{ value{{ at }} = {{ stored("lane + " ~ at ~ "u") }}; }
 #endfor
 #for at in range(0, total, size)
-        {{ guard(at) }}{ wg_tile[{{ slot(at) }}] = value{{ at }}; }
+        {{ guard(at) }}{ {{ slot("lane", at) }} = value{{ at }}; }
 #endfor
     } else {
         let last = (params.count - first) * {{ len }}u - 1u;
         for (var e = lane; e < {{ total }}u; e += SIZE) {
-            wg_tile[{{ x.name }}_slot(e)] = {{ x.name }}[{{ x.name }}_entry(first, min(e, last))];
+            {{ slot("e", 0) }} = {{ stored("min(e, last)") }};
         }
     }
 }
@@ -44,11 +52,11 @@ fn flush_{{ x.name }}(group: u32, lane: u32) {
     let first = group * MEMBERS;
     if (params.count - first >= MEMBERS) {
 #for at in range(0, total, size)
-        {{ guard(at) }}{ {{ x.name }}[{{ x.name }}_entry(first, lane + {{ at }}u)] = wg_tile[{{ slot(at) }}]; }
+        {{ guard(at) }}{ {{ stored("lane + " ~ at ~ "u") }} = {{ slot("lane", at) }}; }
 #endfor
     } else {
         for (var e = lane; e < (params.count - first) * {{ len }}u; e += SIZE) {
-            {{ x.name }}[{{ x.name }}_entry(first, e)] = wg_tile[{{ x.name }}_slot(e)];
+            {{ stored("e") }} = {{ slot("e", 0) }};
         }
     }
 }

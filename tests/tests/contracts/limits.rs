@@ -38,12 +38,12 @@ fn dense_batches_are_cut_into_chunks() {
 #[test]
 fn chunks_follow_strides_and_offsets() {
     let (gpu, batch) = (cramped_gpu(), 700);
-    let a = random::<f32>(&[batch, 3, 3], 2);
+    let a = random::<f32>(&[batch, 2, 4], 2);
     let packed = read(Context::from(gpu.clone()).qr(&a).unwrap().packed());
-    for place in Placement::all(batch, 3, 3) {
+    for place in Placement::all(batch, 2, 4) {
         let matrices = place.buffer(&gpu, a.data());
         let (tau, status) =
-            (gpu.buffer::<f32>(3 * batch).unwrap(), gpu.buffer::<i32>(batch).unwrap());
+            (gpu.buffer::<f32>(2 * batch).unwrap(), gpu.buffer::<i32>(batch).unwrap());
         submit(&gpu, |encoder| {
             gpu.plan_qr_in_place::<f32>(place.layout)?.record(encoder, &matrices, &tau, &status)
         });

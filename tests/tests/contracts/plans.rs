@@ -23,22 +23,27 @@ pub struct Placement {
 }
 
 impl Placement {
-    /// Padded rows; padded columns with the members in reverse; and members interleaved.
-    pub fn all(batch: usize, m: usize, n: usize) -> [Self; 3] {
+    /// Padded rows; padded columns with the members in reverse; members interleaved; and packed
+    /// from an odd element and from an aligned one.
+    pub fn all(batch: usize, m: usize, n: usize) -> [Self; 5] {
         let (b, rows, cols) = (batch as isize, m as isize, n as isize);
         let member = (rows + 2) * (cols + 2) + 3;
-        [([member, cols + 2, 1], 5), ([-member, 1, rows + 1], b * member), ([1, b * cols, b], 70)]
-            .map(|(s, offset)| {
-                let place = |at: isize| {
-                    offset + at / (rows * cols) * s[0] + at / cols % rows * s[1] + at % cols * s[2]
-                };
-                Self {
-                    layout: Layout::new(batch, m, n)
-                        .strides(s[0], s[1], s[2])
-                        .offset(offset as usize),
-                    places: (0..b * rows * cols).map(|at| place(at) as usize).collect(),
-                }
-            })
+        [
+            ([member, cols + 2, 1], 5),
+            ([-member, 1, rows + 1], b * member),
+            ([1, b * cols, b], 70),
+            ([rows * cols, cols, 1], 3),
+            ([rows * cols, cols, 1], 68),
+        ]
+        .map(|(s, offset)| {
+            let place = |at: isize| {
+                offset + at / (rows * cols) * s[0] + at / cols % rows * s[1] + at % cols * s[2]
+            };
+            Self {
+                layout: Layout::new(batch, m, n).strides(s[0], s[1], s[2]).offset(offset as usize),
+                places: (0..b * rows * cols).map(|at| place(at) as usize).collect(),
+            }
+        })
     }
 
     pub fn scatter(&self, packed: &[f32]) -> Vec<f32> {
@@ -63,7 +68,7 @@ impl Placement {
 #[test]
 fn qr_plans_take_any_layout_and_leave_padding_alone() {
     let (gpu, batch) = (portable_gpu(), 70);
-    for (m, n) in [(3, 3), (13, 9)] {
+    for (m, n) in [(4, 4), (13, 9)] {
         let a = random::<f32>(&[batch, m, n], 1);
         let qr = Context::from(gpu.clone()).qr(&a).unwrap();
         let (packed, q) = (read(qr.packed()), read(&qr.q(QrMode::Reduced).unwrap().matrices));
@@ -105,7 +110,7 @@ fn qr_plans_take_any_layout_and_leave_padding_alone() {
 #[test]
 fn eigh_plans_take_any_layout_and_leave_padding_alone() {
     let (gpu, batch, options) = (portable_gpu(), 70, EighOptions::new());
-    for n in [3, 9] {
+    for n in [4, 9] {
         let a = random::<f32>(&[batch, n, n], 2);
         let eigen = checked_eigh(&gpu.clone().into(), &a, &options);
         let places = Placement::all(batch, n, n);
