@@ -31,6 +31,7 @@ mod layout;
 mod program;
 mod qr;
 mod reduce;
+mod task;
 mod tiling;
 mod transfer;
 mod wgsl;

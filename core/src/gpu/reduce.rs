@@ -1,13 +1,12 @@
 //! Plans for segmented reductions and covariances.
 
-use manymat_shaders::Op;
 use wgpu::{Buffer, CommandEncoder};
 
 use super::SegmentLayout;
 use super::layout::Cut;
 use super::program::{Program, optional};
-use super::tiling::Task;
-use crate::{CovarianceOptions, Dtype, Element, Extreme, Gpu, Real, Reduction, Result};
+use super::task::Task;
+use crate::{CovarianceOptions, Element, Extreme, Gpu, Real, Reduction, Result};
 
 /// Reduces segments. See [`Gpu::plan_reduce`] and [`Gpu::plan_arg_reduce`].
 #[derive(Debug)]
@@ -77,29 +76,6 @@ impl Gpu {
         options: &CovarianceOptions,
     ) -> Result<CovariancePlan> {
         Segmented::new(self, Task::covariance(T::DTYPE, layout, options)).map(CovariancePlan)
-    }
-}
-
-impl Task {
-    pub fn reduce(dtype: Dtype, layout: SegmentLayout, reduction: Reduction) -> Result<Self> {
-        reduction.validate(dtype)?;
-        let op = match reduction {
-            Reduction::Sum => Op::Sum,
-            Reduction::Prod => Op::Prod,
-            Reduction::Min => Op::Min,
-            Reduction::Max => Op::Max,
-            Reduction::Mean => Op::Mean,
-        };
-        Ok(Self { dtype, layout, op, ddof: 0 })
-    }
-
-    pub fn arg_reduce(dtype: Dtype, layout: SegmentLayout, extreme: Extreme) -> Self {
-        let op = if extreme == Extreme::Min { Op::ArgMin } else { Op::ArgMax };
-        Self { dtype, layout, op, ddof: 0 }
-    }
-
-    pub fn covariance(dtype: Dtype, layout: SegmentLayout, options: &CovarianceOptions) -> Self {
-        Self { dtype, layout, op: Op::Covariance, ddof: options.ddof }
     }
 }
 

@@ -4,22 +4,12 @@
 use std::ops::{Range, RangeInclusive};
 
 use bytemuck::{Pod, Zeroable};
-use manymat_shaders::{self as shaders, Op, ReduceKernels};
+use manymat_shaders::{self as shaders, ReduceKernels};
 
-use super::layout::Cut;
-use super::program::{Argument, Binding, Builder, Program};
-use super::{MAX_SIDE, SegmentLayout};
-use crate::array::element_count;
+use super::program::{Binding, Builder, Program};
+use super::task::{INDICES, MEANS, OFFSETS, RESULTS, STATUS, Sizes, Task, VALUES};
 use crate::error::ensure;
-use crate::{Dtype, Gpu, Result};
-
-/// The program's arguments, in order. Only a covariance has the last.
-const VALUES: usize = 0;
-const OFFSETS: usize = 1;
-const INDICES: usize = 2;
-const STATUS: usize = 3;
-const RESULTS: usize = 4;
-const MEANS: usize = 5;
+use crate::{Gpu, Result};
 
 /// The kernels' binding numbers.
 mod slot {
@@ -34,9 +24,6 @@ mod slot {
     pub const NEXT_LEVEL: u32 = 9;
     pub const QUADS: u32 = 10;
 }
-
-/// A lane's loops over a tile this long stay under the 65,535 iterations that lavapipe allows.
-const LONGEST_TILE: u64 = 8192;
 
 /// `Params` in `shared/segments.wgsl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -59,15 +46,6 @@ struct Params {
     offsets_base: u32,
     results_base: u32,
     means_base: u32,
-}
-
-/// What is to be reduced, and how.
-#[derive(Clone, Copy)]
-pub(super) struct Task {
-    pub dtype: Dtype,
-    pub layout: SegmentLayout,
-    pub op: Op,
-    pub ddof: u32,
 }
 
 impl Task {
@@ -99,123 +77,6 @@ impl Task {
         let most_groups = gpu.limits().max_compute_workgroups_per_dimension.into();
         let tiles = sizes.items().div_ceil(tile_length);
         Tiler { builder, sizes, kernels, params, tile_length, tiles, most_groups }.finish()
-    }
-}
-
-/// A task's sizes, known to fit the kernels' 32-bit indices.
-#[derive(Clone, Copy)]
-struct Sizes {
-    rows: u64,
-    width: u64,
-    positions: u64,
-    segments: u64,
-    fixed: Option<u64>,
-    gather: bool,
-    covariance: bool,
-    value_size: u32,
-    result_size: u32,
-    /// The bytes that one binding holds.
-    room: u64,
-}
-
-impl Sizes {
-    fn new(task: Task, room: u64) -> Result<Self> {
-        let Task { dtype, layout, op, .. } = task;
-        let SegmentLayout { rows, width, cut, indices } = layout;
-        let (positions, segments) = (layout.positions(), layout.segments()?);
-        let (covariance, arg) = (op == Op::Covariance, matches!(op, Op::ArgMin | Op::ArgMax));
-        element_count(&[rows.max(segments), width])?;
-        ensure!(
-            rows > 0 || positions == 0,
-            Input,
-            "there are indices, but no rows for them to name"
-        );
-        ensure!(
-            rows.max(positions) < 1 << 31 && segments < 1 << 30,
-            Unsupported,
-            "WGSL reduces under 2³¹ rows in under 2³⁰ segments, not {positions} in {segments}"
-        );
-        let widest = if covariance { MAX_SIDE } else { 1 << 20 };
-        ensure!(
-            width <= widest,
-            Unsupported,
-            "WGSL takes rows of up to {widest} values here, not {width}; the CPU back end takes any"
-        );
-        let bytes = (rows * width * dtype.size()) as u64;
-        ensure!(
-            indices.is_none() || bytes <= room,
-            Unsupported,
-            "rows that are picked through indices must fit one binding of {room} bytes, not {bytes}"
-        );
-        Ok(Self {
-            rows: rows as u64,
-            width: width as u64,
-            positions: positions as u64,
-            segments: segments as u64,
-            fixed: match cut {
-                Cut::Fixed { length } => Some(length.min(positions.max(1)) as u64),
-                Cut::Offsets { .. } => None,
-            },
-            gather: indices.is_some(),
-            covariance,
-            value_size: dtype.size() as u32,
-            result_size: if arg { 4 } else { dtype.size() as u32 },
-            room,
-        })
-    }
-
-    /// The rows and the ends that tiles share out.
-    fn items(&self) -> u64 {
-        self.positions + self.segments + u64::from(self.fixed.is_none())
-    }
-
-    fn results_per_segment(&self) -> u64 {
-        if self.covariance { self.width * self.width } else { self.width }
-    }
-
-    fn arguments(&self) -> Vec<Argument> {
-        let argument = |name, elements: u64, size: u32, written| Argument {
-            name,
-            bytes: elements * u64::from(size),
-            written,
-        };
-        let mut arguments = vec![
-            argument("values", self.rows * self.width, self.value_size, false),
-            argument("offsets", if self.fixed.is_none() { self.segments + 1 } else { 0 }, 4, false),
-            argument("indices", if self.gather { self.positions } else { 0 }, 4, false),
-            argument("status", 1, 4, true),
-            argument("results", self.segments * self.results_per_segment(), self.result_size, true),
-        ];
-        if self.covariance {
-            arguments.push(argument("means", self.segments * self.width, self.value_size, true));
-        }
-        arguments
-    }
-
-    /// How many rows there are and one binding holds, and then the same for ends.
-    fn capacities(&self) -> [(u64, u64); 2] {
-        let row = if self.gather { 4 } else { self.width * u64::from(self.value_size) };
-        let end = self.results_per_segment() * u64::from(self.result_size);
-        [(self.positions, self.room / row.max(4)), (self.segments + 1, self.room / end.max(4))]
-    }
-
-    fn tile_length(&self, kernels: &ReduceKernels) -> u64 {
-        let mut longest = if kernels.stretches { LONGEST_TILE } else { kernels.tile_length.into() };
-        // Windows overlap by a tile, so one must hold several.
-        for (count, capacity) in self.capacities() {
-            if count > capacity {
-                longest = longest.min(capacity / 4).max(1);
-            }
-        }
-        if let Some(length) =
-            self.fixed.filter(|&length| length < longest.min(kernels.longest_whole.into()))
-        {
-            let segments = u64::from(kernels.whole_tile_length).min(longest) / (length + 1);
-            return segments.max(1) * (length + 1);
-        }
-        // Tiles grow where the carries would not fit one binding.
-        let most_tiles = (self.room / u64::from(kernels.carry_bytes)).saturating_sub(1).max(1);
-        self.items().div_ceil(most_tiles).max(kernels.tile_length.into()).min(longest)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::program::{Chunks, Program};
-use super::tiling::Task;
+use super::task::Task;
 use super::{Layout, SegmentLayout};
 use crate::backend::{
     Backend, Bounds, Data, Download, Eigen, Matrices, Reflectors, Segmented, own,

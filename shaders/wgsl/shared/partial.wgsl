@@ -4,18 +4,6 @@
 #set float = scalar in ["f32", "f64"]
 @group(0) @binding(1) var<storage, read_write> results: array<{{ "i32" if op in ["argmin", "argmax"] else "T" }}>;
 
-#if op in ["min", "max", "argmin", "argmax"]
-#set least = op in ["min", "argmin"]
-// Whether the later value displaces the earlier. The first NaN stays.
-fn displaces(earlier: T, later: T) -> bool {
-#if float
-    return !is_nan(earlier) & (is_nan(later) | (later {{ "<" if least else ">" }} earlier));
-#else
-    return later {{ "<" if least else ">" }} earlier;
-#endif
-}
-
-#endif
 #if op == "covariance"
 @group(0) @binding(2) var<storage, read_write> means: array<T>;
 
@@ -64,18 +52,35 @@ fn finish(segment: u32, column: u32, total: Partial, length: u32) {
     }
 }
 #elif op in ["argmin", "argmax"]
+#set bits = 64 if scalar == "f64" else 32
+alias Rank = i{{ bits }};
+const TOP = Rank({{ 2 ** (bits - 1) - 1 }});
+
+// The better a value, the higher its rank. A NaN has the highest, and the zeros have the same.
 struct Partial {
-    value: T,
+    rank: Rank,
     row: i32,
 }
 
+fn single(value: T, row: u32) -> Partial {
+#if float
+    let bits = bitcast<Rank>(value);
+    let rank = select(-(bits & TOP), bits & TOP, bits {{ "<" if op == "argmin" else ">=" }} Rank(0));
+    return Partial(select(rank, TOP, is_nan(value)), i32(row));
+#else
+    let rank = bitcast<Rank>(value{{ " ^ 0x80000000u" if scalar == "u32" }});
+    return Partial({{ "~" if op == "argmin" }}rank, i32(row));
+#endif
+}
+
 fn identity() -> Partial {
-    return Partial(T(0), -1);
+    return Partial(~TOP, -1);
 }
 
 fn combine(a: Partial, b: Partial) -> Partial {
-    let later = (a.row < 0) | ((b.row >= 0) & displaces(a.value, b.value));
-    return Partial(select(a.value, b.value, later), select(a.row, b.row, later));
+    // Only an integer can rank as low as the identity.
+    let later = (b.rank > a.rank){{ " | (a.row < 0)" if not float }};
+    return Partial(select(a.rank, b.rank, later), select(a.row, b.row, later));
 }
 
 fn finish(segment: u32, column: u32, total: Partial, length: u32) {
@@ -83,6 +88,10 @@ fn finish(segment: u32, column: u32, total: Partial, length: u32) {
 }
 #else
 alias Partial = T;
+
+fn single(value: T, row: u32) -> Partial {
+    return value;
+}
 
 fn identity() -> Partial {
 #if op == "min"
@@ -95,8 +104,11 @@ fn identity() -> Partial {
 }
 
 fn combine(a: Partial, b: Partial) -> Partial {
-#if op in ["min", "max"]
-    return select(a, b, displaces(a, b));
+#if op in ["min", "max"] and float
+    // The first NaN stays.
+    return select(a, b, !is_nan(a) & (is_nan(b) | (b {{ "<" if op == "min" else ">" }} a)));
+#elif op in ["min", "max"]
+    return {{ op }}(a, b);
 #else
     return a {{ "*" if op == "prod" else "+" }} b;
 #endif

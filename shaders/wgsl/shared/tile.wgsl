@@ -115,12 +115,6 @@ fn load(position: u32, column: u32) -> Partial {
 #endif
 }
 
-#if op != "covariance"
-fn single(value: T, row: u32) -> Partial {
-    return {{ "Partial(value, i32(row))" if op in ["argmin", "argmax"] else "value" }};
-}
-#endif
-
 fn length_of(segment: vec2u) -> u32 {
     let last = min(segment.y, params.rows);
     return last - min(segment.x, last);

@@ -267,6 +267,23 @@ fn nans_propagate_and_the_first_is_found() {
 }
 
 #[test]
+fn arg_reductions_rank_zeros_and_the_ends_of_the_range() {
+    fn rows<T: Element>(context: &Context, values: &[T]) -> [Vec<i32>; 2] {
+        let rows = |extreme| context.arg_reduce(values, Segments::fixed(2), extreme).unwrap();
+        [Extreme::Min, Extreme::Max].map(|extreme| read(&rows(extreme)).into_data())
+    }
+    let expected = [[0, 2, 4, 7], [0, 2, 5, 6]];
+    for context in backends() {
+        let floats = [-0.0, 0.0, 0.0, -0.0, f32::NEG_INFINITY, f32::MIN, 2e-44, 1e-44];
+        assert_eq!(rows(&context, &floats), expected);
+        assert_eq!(rows(&context, &floats.map(f64::from)), expected);
+        let [low, high] = [i32::MIN, i32::MAX];
+        assert_eq!(rows(&context, &[low, low, high, high, low, high, 0, -1]), expected);
+        assert_eq!(rows(&context, &[0, 0, u32::MAX, u32::MAX, 0, u32::MAX, 1 << 31, 7]), expected);
+    }
+}
+
+#[test]
 fn segments_across_tile_edges() {
     let lengths = [1, 31, 32, 33, 63, 64, 65, 255, 256, 257, 1025].repeat(40);
     let offsets = offsets_of(lengths.clone());
