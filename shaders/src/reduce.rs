@@ -43,6 +43,7 @@ impl Reduction {
         match self.op {
             Op::Covariance => (6 * size, 2 * size),
             Op::ArgMin | Op::ArgMax => (2 * size, size),
+            Op::Prod if matches!(self.scalar, Scalar::F32 | Scalar::F64) => (2 * size, size),
             _ => (size, size),
         }
     }
@@ -95,7 +96,7 @@ pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
     let columns = reduction.columns();
     let (partial, align) = reduction.partial();
     let carry = (2 * partial + 8).next_multiple_of(align);
-    let tuned = tuning::reduce(target, &reduction, partial, carry * columns);
+    let tuned = tuning::reduce(target, &reduction, partial);
     let kernel = |template, size: u32| {
         (Kernel::new(template, scalar).with("size", size).with("width", width))
             .with("columns", columns)

@@ -127,13 +127,12 @@ pub struct Reduce {
     pub probe_bits: u32,
 }
 
-/// `partial` and `carry_bytes` are the sizes of one partial result and of one tile's carries.
-pub fn reduce(target: &Target, reduction: &Reduction, partial: u32, carry_bytes: u32) -> Reduce {
+/// `partial` is the size of one partial result.
+pub fn reduce(target: &Target, reduction: &Reduction, partial: u32) -> Reduce {
     let row = reduction.width * partial;
     let walk = reduction.op == Op::Covariance || target.knob("walk", row > 24) != 0;
     let depth = match row {
-        // Long enough that the carries take less memory than the rows.
-        _ if walk => (2 * (carry_bytes / (reduction.width * reduction.scalar.size()))).max(64),
+        _ if walk => 64_u32,
         ..=8 if partial == 4 => 32,
         ..=16 => 16,
         _ => 8,

@@ -236,7 +236,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
     // Standing still for a round negated half of the columns, and may have changed a zero's sign.
     // Both are undone, so that no bit of a result depends on the member's neighbours.
-    let sign = select(taint, -taint, (sweep - sweeps_run) * PAIRS % 2u == 1u);
+    let sign = select(taint, T(-1), !spoilt && (sweep - sweeps_run) * PAIRS % 2u == 1u);
 #for row in range(rows if vectors else 0)
     if (vector && live && first_row + {{ row }}u < {{ n }}u) {
 #for j in range(order)

@@ -18,14 +18,21 @@ pub fn largest(values: &[f64]) -> Option<f64> {
     values.iter().try_fold(0.0, |max: f64, x| x.is_finite().then(|| max.max(x.abs())))
 }
 
-/// Scales values by the power of two that brings the largest near 2^`exponent`, as far as one
-/// factor can. Returns the factor that undoes it, or `None` if a value is not finite.
+pub fn power_of_two(exponent: i64) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}
+
+/// The power of two that brings a magnitude near 2^`exponent`, as far as a normal factor can.
+pub fn shift_to(exponent: i64, magnitude: f64) -> i64 {
+    (exponent + 1023 - (magnitude.to_bits() >> 52) as i64).clamp(-1022, 1022)
+}
+
+/// Scales values so that the largest is near 2^`exponent`. Returns the factor that undoes it, or
+/// `None` if a value is not finite.
 pub fn normalise(values: &mut [f64], exponent: i64) -> Option<f64> {
-    let power = |exponent: i64| f64::from_bits(((exponent + 1023) as u64) << 52);
-    let own = (largest(values)?.to_bits() >> 52) as i64 - 1023;
-    let shift = (exponent - own).clamp(-1022, 1022);
-    values.iter_mut().for_each(|x| *x *= power(shift));
-    Some(power(-shift))
+    let shift = shift_to(exponent, largest(values)?);
+    values.iter_mut().for_each(|x| *x *= power_of_two(shift));
+    Some(power_of_two(-shift))
 }
 
 /// What a routine makes of one member: its outputs, its status, and a count of its own.

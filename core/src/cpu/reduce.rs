@@ -4,48 +4,74 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::dense::{power_of_two, shift_to};
 use super::{Block, elements};
 use crate::backend::{Data, Segmented};
 use crate::{CovarianceOptions, Element, Extreme, Real, Reduction, Result};
 
-/// An element's arithmetic, in a type that is wider for floats and wraps for integers.
-pub trait Number: Element + PartialOrd {
-    type Wide: Copy + Send + From<u8>;
+/// The type that an element's arithmetic is done in: f64 for floats, and a wrapping i64 for integers.
+pub trait Wide: Copy + Send + From<u8> {
+    fn add(self, other: Self) -> Self;
+    /// The product of the values at some positions.
+    fn product(positions: Range<usize>, value: &(impl Fn(usize) -> Self + Sync)) -> Self;
+}
+
+impl Wide for i64 {
+    fn add(self, other: Self) -> Self {
+        self.wrapping_add(other)
+    }
+
+    fn product(positions: Range<usize>, value: &(impl Fn(usize) -> Self + Sync)) -> Self {
+        tree(positions, value, &Self::wrapping_mul).unwrap_or(1)
+    }
+}
+
+impl Wide for f64 {
+    fn add(self, other: Self) -> Self {
+        self + other
+    }
+
+    /// The exponent is kept apart, so that no part overflows before the whole does.
+    fn product(positions: Range<usize>, value: &(impl Fn(usize) -> Self + Sync)) -> Self {
+        let normalised = |fraction: f64, exponent: i64| {
+            let shift = shift_to(0, fraction.abs());
+            (fraction * power_of_two(shift), exponent - shift)
+        };
+        let total = tree(positions, &|at| normalised(value(at), 0), &|a, b| {
+            normalised(a.0 * b.0, a.1 + b.1)
+        });
+        let (fraction, exponent) = total.unwrap_or((1.0, 0));
+        let exponent = exponent.clamp(-2044, 2044);
+        fraction * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2)
+    }
+}
+
+/// An element with its range and its wider type.
+pub trait Number: Element + PartialOrd + Into<Self::Wide> {
+    type Wide: Wide;
     const LEAST: Self;
     const GREATEST: Self;
 
-    fn widen(self) -> Self::Wide;
     /// `total / divisor`, in this type.
     fn narrow(total: Self::Wide, divisor: usize) -> Self;
-    fn add(a: Self::Wide, b: Self::Wide) -> Self::Wide;
-    fn multiply(a: Self::Wide, b: Self::Wide) -> Self::Wide;
 }
 
 macro_rules! numbers {
-    ($($type:ty),+ => $wide:ty, $least:ident, $greatest:ident, $add:path, $multiply:path) => {$(
+    ($($type:ty),+ => $wide:ty, $least:ident, $greatest:ident) => {$(
         impl Number for $type {
             type Wide = $wide;
             const LEAST: Self = Self::$least;
             const GREATEST: Self = Self::$greatest;
 
-            fn widen(self) -> $wide {
-                self.into()
-            }
             fn narrow(total: $wide, divisor: usize) -> Self {
                 (total / divisor as $wide) as Self
-            }
-            fn add(a: $wide, b: $wide) -> $wide {
-                $add(a, b)
-            }
-            fn multiply(a: $wide, b: $wide) -> $wide {
-                $multiply(a, b)
             }
         }
     )+};
 }
 
-numbers!(f32, f64 => f64, NEG_INFINITY, INFINITY, std::ops::Add::add, std::ops::Mul::mul);
-numbers!(i32, u32 => i64, MIN, MAX, i64::wrapping_add, i64::wrapping_mul);
+numbers!(f32, f64 => f64, NEG_INFINITY, INFINITY);
+numbers!(i32, u32 => i64, MIN, MAX);
 
 /// The values of a [`Segmented`], by position in the segmented sequence.
 struct Table<'a, T> {
@@ -121,8 +147,8 @@ fn tree<A: Send>(
 pub fn reduce<T: Number>(input: Segmented, reduction: Reduction) -> Result<Data> {
     let table = Table::<T>::new(input);
     table.map(input.width, |positions, column| {
-        let wide = |position| table.value(position, column).widen();
-        let sum = || tree(positions.clone(), &wide, &T::add).unwrap_or(0.into());
+        let wide = |position| -> T::Wide { table.value(position, column).into() };
+        let sum = || tree(positions.clone(), &wide, &Wide::add).unwrap_or(0.into());
         let extreme = |extreme, identity| {
             let position = table.find(positions.clone(), column, extreme);
             position.map_or(identity, |position| table.value(position, column))
@@ -130,9 +156,7 @@ pub fn reduce<T: Number>(input: Segmented, reduction: Reduction) -> Result<Data>
         match reduction {
             Reduction::Sum => T::narrow(sum(), 1),
             Reduction::Mean => T::narrow(sum(), positions.len()),
-            Reduction::Prod => {
-                T::narrow(tree(positions, &wide, &T::multiply).unwrap_or(1.into()), 1)
-            }
+            Reduction::Prod => T::narrow(Wide::product(positions, &wide), 1),
             Reduction::Min => extreme(Extreme::Min, T::GREATEST),
             Reduction::Max => extreme(Extreme::Max, T::LEAST),
         }
@@ -152,16 +176,15 @@ pub fn covariance<T: Real>(input: Segmented, options: &CovarianceOptions) -> Res
     let sum = |positions, term: &(dyn Fn(usize) -> f64 + Sync)| {
         tree(positions, &term, &|a, b| a + b).unwrap_or(f64::NAN)
     };
-    // A column's first value in the segment, and its mean distance from that value.
+    // A column's mean in the segment, as rounded, and the mean distance from that.
     let centre = |positions: &Range<usize>, column: usize| {
         let value = |position| -> f64 { table.value(position, column).into() };
-        let pivot = positions.clone().next().map_or(f64::NAN, value);
-        (pivot, sum(positions.clone(), &|at| (value(at) - pivot) / positions.len() as f64))
+        let mean =
+            |from: f64| sum(positions.clone(), &|at| (value(at) - from) / positions.len() as f64);
+        let pivot = mean(0.0);
+        (pivot, mean(pivot))
     };
-    let means = table.map(k, |positions, column| {
-        let (pivot, shift) = centre(&positions, column);
-        T::from_f64(pivot + shift)
-    })?;
+    let means = table.map(k, |positions, column| T::from_f64(centre(&positions, column).0))?;
     let matrices = table.map(k * k, |positions, entry| {
         let divisor = positions.len().checked_sub(options.ddof as usize).filter(|&len| len > 0);
         let divisor = divisor.map_or(f64::NAN, |len| len as f64);

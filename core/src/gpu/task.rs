@@ -151,10 +151,10 @@ impl Sizes {
 
     pub fn tile_length(&self, kernels: &ReduceKernels) -> u64 {
         let mut longest = if kernels.stretches { LONGEST_TILE } else { kernels.tile_length.into() };
-        // Windows overlap by a tile, so one must hold several.
+        // Windows overlap by a tile, so one must hold two.
         for (count, capacity) in self.capacities() {
             if count > capacity {
-                longest = longest.min(capacity / 4).max(1);
+                longest = longest.min(capacity / 2).max(1);
             }
         }
         if let Some(length) =
@@ -163,8 +163,10 @@ impl Sizes {
             let segments = u64::from(kernels.whole_tile_length).min(longest) / (length + 1);
             return segments.max(1) * (length + 1);
         }
-        // Tiles grow where the carries would not fit one binding.
-        let most_tiles = (self.room / u64::from(kernels.carry_bytes)).saturating_sub(1).max(1);
+        // Tiles grow where the carries would not fit one binding, or half of the input's size.
+        let input: u64 = self.arguments().iter().filter(|a| !a.written).map(|a| a.bytes).sum();
+        let most_tiles =
+            (self.room.min(input / 2) / u64::from(kernels.carry_bytes)).saturating_sub(1).max(1);
         self.items().div_ceil(most_tiles).max(kernels.tile_length.into()).min(longest)
     }
 }

@@ -113,7 +113,7 @@ impl Tiler<'_> {
                     .sizes
                     .capacities()
                     .iter()
-                    .all(|&(count, capacity)| count <= capacity || capacity >= 8),
+                    .all(|&(count, capacity)| count <= capacity || capacity >= 16),
             Unsupported,
             "this reduction is too large for bindings of {room} bytes; the CPU back end takes any"
         );

@@ -134,7 +134,7 @@ impl Context {
     }
 
     /// The mean and the covariance of each segment of `rows`, of shape `(N, k)`. Each segment is
-    /// centred on one of its own rows first, so distance from the origin costs no accuracy.
+    /// centred first, so distance from the origin costs no accuracy.
     pub fn covariance<'a, T: Real>(
         &self,
         rows: impl Into<Input<'a, T>>,

@@ -8,7 +8,7 @@
 @group(0) @binding(2) var<storage, read_write> means: array<T>;
 
 // One entry of the covariance: two coordinates of `count` rows. Their means are kept as a distance
-// from the first row, since a difference of two rows is exact where they are close.
+// from one of the rows, since a difference of two rows is exact where they are close.
 struct Partial {
     pivot: vec2<T>,
     shift: vec2<T>,
@@ -26,10 +26,22 @@ fn combine(a: Partial, b: Partial) -> Partial {
     if (b.count == 0u) { return a; }
     let count = a.count + b.count;
     let weights = vec2(T(a.count), T(b.count)) * (T(1) / T(count));
-    let gap = (b.pivot - a.pivot) + (b.shift - a.shift);
+    let apart = b.pivot - a.pivot;
+    let gap = apart + (b.shift - a.shift);
     let between = (weights.x * gap.x) * (weights.y * gap.y);
     let moment = weights.x * a.moment + weights.y * b.moment + between;
-    return Partial(a.pivot, a.shift + weights.y * gap, moment, count);
+    // The nearer pivot stays, so that an outlier does not cost the mean its digits.
+    let shift = weights.x * a.shift + weights.y * b.shift;
+    let from_a = shift + weights.y * apart;
+    let from_b = shift - weights.x * apart;
+    let nearer = abs(from_b) < abs(from_a);
+    var total = Partial(select(a.pivot, b.pivot, nearer), select(from_a, from_b, nearer), moment, count);
+    // Only the first coordinate's mean is written. Past the range it is a plain weighted mean.
+    if (magnitude(gap.x) >= INFINITE) {
+        total.pivot.x = weights.x * (a.pivot.x + a.shift.x) + weights.y * (b.pivot.x + b.shift.x);
+        total.shift.x = T(0);
+    }
+    return total;
 }
 
 // Columns count through the lower triangle, row by row.
@@ -85,6 +97,39 @@ fn combine(a: Partial, b: Partial) -> Partial {
 
 fn finish(segment: u32, column: u32, total: Partial, length: u32) {
     results[segment * WIDTH + column - params.results_base] = total.row;
+}
+#elif op == "prod" and float
+// fraction·2^exponent. With the exponent apart, no part of a product overflows before the whole
+// does, to meet a zero as an infinity.
+struct Partial {
+    fraction: T,
+    exponent: i32,
+}
+
+fn normalised(fraction: T, exponent: i32) -> Partial {
+    const FAR = 1i << 29u;
+    let shift = shift_to(0, magnitude(fraction));
+    return Partial(fraction * power_of_two(shift), clamp(exponent - shift, -FAR, FAR));
+}
+
+fn single(value: T, row: u32) -> Partial {
+    return normalised(value, 0);
+}
+
+fn identity() -> Partial {
+    return Partial(T(1), 0);
+}
+
+fn combine(a: Partial, b: Partial) -> Partial {
+    return normalised(a.fraction * b.fraction, a.exponent + b.exponent);
+}
+
+fn finish(segment: u32, column: u32, total: Partial, length: u32) {
+    // Two factors reach past the range, and would make a NaN of 0 or ∞ if the compiler joined them.
+    let ordinary = magnitude(total.fraction) - 1u < INFINITE - 1u;
+    let exponent = clamp(total.exponent, 2 - 2 * BIAS, 2 * BIAS - 2) * i32(ordinary);
+    let halfway = total.fraction * power_of_two(exponent / 2);
+    results[segment * WIDTH + column - params.results_base] = halfway * power_of_two(exponent - exponent / 2);
 }
 #else
 alias Partial = T;

@@ -110,6 +110,34 @@ fn neighbourhoods_far_from_the_origin() {
 }
 
 #[test]
+fn an_outlier_costs_the_mean_no_digits() {
+    let rows = 100_000;
+    for at in [0, 1, 64, 50_000, rows - 1] {
+        let mut values = wide(&cloud::<f32>(rows, 1, 1.5, 0.5));
+        values[at] = 1e7;
+        let exact = values.iter().sum::<f64>() / rows as f64;
+        let values = array::<f32>(&[rows], values);
+        for context in backends() {
+            let result =
+                context.covariance(&values, Segments::fixed(rows), &CovarianceOptions::new());
+            let bound = (rows as f64).log2() * 2_f64.powi(-24) * exact;
+            assert_close(&wide(&read(&result.unwrap().means)), &[exact], bound, "mean");
+        }
+    }
+}
+
+#[test]
+fn means_past_the_range_follow_numpy() {
+    let top = f32::INFINITY;
+    let values = [top, 1.0, 2.0, 1.0, -top, 2.0, 3e38, -3e38, 0.0, top, 1.0, -top];
+    for context in backends() {
+        let result = context.covariance(&values[..], Segments::fixed(3), &CovarianceOptions::new());
+        let means = read(&result.unwrap().means).into_data();
+        assert!(means[..3] == [top, -top, 0.0] && means[3].is_nan(), "{means:?}");
+    }
+}
+
+#[test]
 fn a_sum_of_squares_may_be_past_the_range() {
     for context in backends() {
         let segments = (&[0, 4000][..], Segments::fixed(4000));

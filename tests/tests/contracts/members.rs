@@ -90,7 +90,10 @@ fn spoilt_members_are_flagged_in_f64() {
 fn neighbours_change_no_bit<T: Real>(sizes: &[usize]) {
     for context in backends() {
         for &n in sizes {
-            let a = symmetric::<T>(KINDS.len(), n, 3);
+            let mut entries = symmetric::<T>(KINDS.len(), n, 3).into_data();
+            // The NaNs of a spoilt member must not vary either.
+            entries[n * n] = T::from_f64(f64::NAN);
+            let a = Array::new([KINDS.len(), n, n], entries).unwrap();
             let together = every_routine(&context, &a);
             for (index, member) in a.data().chunks(n * n).enumerate() {
                 let alone =

@@ -207,17 +207,25 @@ fn offsets_and_indices_on_the_device_are_clamped_and_reported() {
 
 #[test]
 fn scratch_is_smaller_than_the_input() {
-    let (gpu, rows) = (gpu(), 200_000);
-    for width in [1, 3, 8, 64] {
-        let layout = SegmentLayout::offsets(rows, width, 10);
+    let gpu = portable_gpu();
+    // Rows, their width, segments and indices.
+    for (rows, width, segments, indices) in [
+        (200_000, 1, 10, 0),
+        (200_000, 3, 10, 0),
+        (200_000, 8, 10, 0),
+        (2_560_000, 64, 10_000, 0),
+        (1000, 20, 1_000_000, 0),
+        (100_000, 3, 100_000, 3_200_000),
+        (10_000, 16, 10_000, 320_000),
+    ] {
+        let layout = SegmentLayout::offsets(rows, width, segments);
+        let layout = if indices > 0 { layout.through(indices) } else { layout };
         let scratch = [
             gpu.plan_reduce::<f32>(layout, Reduction::Sum).unwrap().scratch_bytes(),
             gpu.plan_covariance::<f32>(layout, &CovarianceOptions::new()).unwrap().scratch_bytes(),
         ];
-        assert!(
-            scratch.iter().all(|&bytes| (1..=(4 * rows * width) as u64).contains(&bytes)),
-            "{scratch:?}"
-        );
+        let input = 4 * (rows * width + segments + indices) as u64;
+        assert!(scratch.iter().all(|bytes| (1..=input).contains(bytes)), "{layout:?}: {scratch:?}");
     }
 }
 

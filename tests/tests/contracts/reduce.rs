@@ -1,7 +1,7 @@
 //! Segmented reductions, against serial loops.
 
 use fastrand::Rng;
-use manymat::{Array, Context, Element, ErrorKind, Extreme, Reduction, Segments};
+use manymat::{Array, Context, Element, ErrorKind, Extreme, Real, Reduction, Segments};
 use manymat_tests::*;
 
 /// An element with the arithmetic of the serial reference. Test values keep it exact in any order.
@@ -280,6 +280,33 @@ fn arg_reductions_rank_zeros_and_the_ends_of_the_range() {
         let [low, high] = [i32::MIN, i32::MAX];
         assert_eq!(rows(&context, &[low, low, high, high, low, high, 0, -1]), expected);
         assert_eq!(rows(&context, &[0, 0, u32::MAX, u32::MAX, 0, u32::MAX, 1 << 31, 7]), expected);
+    }
+}
+
+#[test]
+fn a_product_overflows_only_as_a_whole() {
+    fn products<T: Real>(context: &Context, huge: f64) -> Vec<f64> {
+        let counting = |len: u32| (0..len).map(f64::from).collect::<Vec<_>>();
+        let segments = [
+            counting(100),
+            counting(9000),
+            [vec![huge; 5000], vec![1.0 / huge; 5000], vec![3.0]].concat(),
+            vec![-huge; 3],
+            vec![1.0 / huge; 3],
+            vec![1.0 / huge, 1.0 / huge, f64::INFINITY],
+            vec![f64::INFINITY, 0.0],
+        ];
+        let offsets = offsets_of(segments.iter().map(|segment| segment.len() as u32));
+        let values = array::<T>(&[offsets[segments.len()] as usize], segments.concat());
+        wide(&read(&context.reduce(&values, Segments::offsets(&offsets), Reduction::Prod).unwrap()))
+    }
+    for context in backends() {
+        for all in
+            [products::<f32>(&context, 2_f64.powi(100)), products::<f64>(&context, 2_f64.powi(900))]
+        {
+            assert_eq!(all[..6], [0.0, 0.0, 3.0, f64::NEG_INFINITY, 0.0, f64::INFINITY]);
+            assert!(all[6].is_nan());
+        }
     }
 }
 
