@@ -130,6 +130,9 @@ pub fn make_reflector(x: &mut [f64]) -> f64 {
 
 /// Applies I − τ·v·vᵀ to `x`, where v is 1 followed by `tail`.
 pub fn reflect(x: &mut [f64], tail: &[f64], tau: f64) {
+    if tau == 0.0 {
+        return;
+    }
     let step = tau * (x[0] + dot(&x[1..], tail));
     x[0] -= step;
     x[1..].iter_mut().zip(tail).for_each(|(x, v)| *x -= step * v);

@@ -72,7 +72,12 @@ impl Backend for Wgsl {
 
     fn upload(&self, bytes: &[u8]) -> Result<Data> {
         let buffers = bytes.chunks(self.chunk_size()).map(|bytes| self.0.filled_storage(bytes));
-        Ok(Arc::new(buffers.collect::<Result<Vec<_>>>()?))
+        let buffers = buffers.collect::<Result<Vec<_>>>()?;
+        // wgpu holds on to a write until the next submit, which a call that fails never reaches.
+        if !buffers.is_empty() {
+            self.0.submit(|_| Ok(()))?;
+        }
+        Ok(Arc::new(buffers))
     }
 
     fn download<'a>(&'a self, data: &'a Data, bytes: &'a mut [u8]) -> Download<'a> {

@@ -143,6 +143,19 @@ fn f64_is_never_narrowed() {
 }
 
 #[test]
+fn failing_calls_leave_no_memory_behind() {
+    let gpu = limited_gpu(wgpu::Limits::default(), false);
+    let context = Context::from(gpu.clone());
+    let not_square = random::<f32>(&[10, 4, 5], 8);
+    for _ in 0..10_000 {
+        context.eigh(&not_square, &EighOptions::new()).unwrap_err();
+    }
+    gpu.device().poll(wgpu::PollType::wait_indefinitely()).unwrap();
+    let held = gpu.device().generate_allocator_report().unwrap().allocations.len();
+    assert!(held < 20, "{held} allocations");
+}
+
+#[test]
 fn a_lost_device_is_an_error() {
     let gpu = limited_gpu(wgpu::Limits::default(), false);
     let context = Context::from(gpu.clone());

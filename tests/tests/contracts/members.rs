@@ -90,10 +90,7 @@ fn spoilt_members_are_flagged_in_f64() {
 fn neighbours_change_no_bit<T: Real>(sizes: &[usize]) {
     for context in backends() {
         for &n in sizes {
-            let mut entries = symmetric::<T>(KINDS.len(), n, 3).into_data();
-            // The NaNs of a spoilt member must not vary either.
-            entries[n * n] = T::from_f64(f64::NAN);
-            let a = Array::new([KINDS.len(), n, n], entries).unwrap();
+            let a = symmetric::<T>(KINDS.len(), n, 3);
             let together = every_routine(&context, &a);
             for (index, member) in a.data().chunks(n * n).enumerate() {
                 let alone =
@@ -116,4 +113,27 @@ fn neighbours_change_no_bit_in_f32() {
 #[test]
 fn neighbours_change_no_bit_in_f64() {
     neighbours_change_no_bit::<f64>(&[9, 49]);
+}
+
+/// The member keeps its place, since which of two NaNs a product keeps may differ between lanes.
+#[test]
+fn neighbours_change_no_bit_of_a_spoilt_member() {
+    for context in backends() {
+        for n in [3, 9, 10] {
+            // The neighbour is diagonal, then needs one sweep, then several.
+            let [calm, one, several] = [0, n + 1, n * n].map(|filled| {
+                let entry = |at: usize| if at < filled { 0.5 / (at + 1) as f64 } else { 0.0 };
+                let mut entries: Vec<f64> =
+                    (0..n * n).map(|_| 1.0).chain((0..n * n).map(entry)).collect();
+                entries[0] = f64::NAN;
+                every_routine(&context, &array::<f32>(&[2, n, n], entries))
+                    .map(|outputs| outputs.member(0))
+                    .concat()
+            });
+            assert!(
+                bits(&calm) == bits(&one) && bits(&calm) == bits(&several),
+                "{context:?}: n = {n}"
+            );
+        }
+    }
 }

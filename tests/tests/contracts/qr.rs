@@ -168,9 +168,12 @@ fn q_follows_the_factorisation_from_any_thread() {
         }
     };
     for context in backends() {
-        let n = if context.backend() == "cpu" { 256 } else { 64 };
-        repeat(&context, n);
-        std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| repeat(&context, n)))));
+        for &n in if context.backend() == "cpu" { &[256, 512, 1024][..] } else { &[64] } {
+            repeat(&context, n);
+            std::thread::scope(|scope| {
+                (0..4).for_each(|_| drop(scope.spawn(|| repeat(&context, n))))
+            });
+        }
     }
 }
 
