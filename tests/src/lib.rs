@@ -3,6 +3,7 @@
 mod backends;
 mod matrices;
 
+use std::io::Write;
 use std::path::PathBuf;
 
 pub use backends::{backends, gpu, limited_gpu, portable_gpu};
@@ -36,7 +37,9 @@ pub fn bits<T: Element>(values: &[T]) -> &[u8] {
 pub fn shared_data(name: &str) -> Option<PathBuf> {
     let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../shared/data");
     if !folder.is_dir() {
-        eprintln!("skipped: ../shared/data is absent, so {name} is not tested");
+        // The harness would hide what `eprintln!` prints in a test that passes.
+        writeln!(std::io::stderr(), "skipped: ../shared/data is absent, so {name} is not tested")
+            .unwrap();
     }
     folder.is_dir().then(|| folder.join(name))
 }
