@@ -38,8 +38,10 @@ pub fn shared_data(name: &str) -> Option<PathBuf> {
     let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../shared/data");
     if !folder.is_dir() {
         // The harness would hide what `eprintln!` prints in a test that passes.
-        writeln!(std::io::stderr(), "skipped: ../shared/data is absent, so {name} is not tested")
-            .unwrap();
+        let _ = writeln!(
+            std::io::stderr(),
+            "skipped: ../shared/data is absent, so {name} is not tested"
+        );
     }
     folder.is_dir().then(|| folder.join(name))
 }
