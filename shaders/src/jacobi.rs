@@ -34,10 +34,9 @@ pub fn jacobi(
 
     let pairs = n.div_ceil(2);
     let blocks = pairs / 2;
-    let shelf = pairs + blocks;
     let column_bytes = (2 * blocks + 2).div_ceil(scalar.pack()) * 16;
-    let bytes = shelf * 2 * scalar.size() + pairs * (column_bytes + 8);
-    let split = tuned.split && vectors.is_some();
+    let bytes = (pairs + blocks) * 2 * scalar.size() + pairs * (column_bytes + 8);
+    let split = tuned.split;
     let vector_lanes = if split { 2 * pairs } else { 0 };
     // Where the roles are split, vector lanes begin at a multiple of WARP, so that none diverges.
     let size = |members: u32| match split {
@@ -48,8 +47,7 @@ pub fn jacobi(
     while members > 1 && size(members) > tuned.size.min(target.lanes) {
         members -= 1;
     }
-    let (kernel, size) = (kernel.with("split", split).with("shelf", shelf), size(members));
-    DenseKernel::new(kernel, operands, members, size)
+    DenseKernel::new(kernel.with("split", split), operands, members, size(members))
 }
 
 pub(crate) fn statistics(scalar: Scalar) -> [Operand; 2] {

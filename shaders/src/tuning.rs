@@ -1,5 +1,5 @@
 //! The tuning table: every choice that affects speed alone. The values come from
-//! `manymat-bench --tune` on an H200; each has a knob by which that overrules it.
+//! `manymat-bench --tune` on an H200; it overrules those that have a knob.
 //!
 //! Three things shape them. A workgroup of one warp passes barriers almost for free. Stores of less
 //! than 32 adjacent bytes are slow. And under Vulkan a multiprocessor has only 48 KiB of workgroup

@@ -34,7 +34,7 @@ const BAND_LANES = MEMBERS * PAIRS;
 
 alias Pack = vec{{ pack }}<T>;
 // Each pair's cosine and sine or, between sweeps, its diagonal. The first BLOCKS stand twice.
-var<workgroup> wg_pairs: array<array<vec2<T>, {{ shelf }}>, MEMBERS>;
+var<workgroup> wg_pairs: array<array<vec2<T>, {{ pairs + blocks }}>, MEMBERS>;
 var<workgroup> wg_columns: array<array<Pack, BAND_LANES>, {{ (depth + pack - 1) // pack }}>;
 // One more than the last sweep before which a member, or any member, had not converged.
 var<workgroup> wg_needs: array<atomic<u32>, MEMBERS>;
