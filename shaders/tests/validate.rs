@@ -1,9 +1,12 @@
 //! naga validates the rendered kernels, and each fits the smallest device that the library takes.
 
-use manymat_shaders::*;
-use naga::valid::{Capabilities, ValidationFlags, Validator};
+mod variants;
 
-const FLOATS: [Scalar; 2] = [Scalar::F32, Scalar::F64];
+use std::collections::BTreeSet;
+
+use manymat_shaders::{Kernel, Scalar, Target};
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use variants::{FAMILIES, Variant};
 
 fn smallest_target() -> Target {
     Target { lanes: 128, workgroup_bytes: 16384, knobs: Default::default() }
@@ -46,89 +49,35 @@ fn validate(kernel: &Kernel) -> Vec<u32> {
     bindings
 }
 
-fn validate_dense(dense: &DenseKernel) {
-    let expected: Vec<u32> = (0..=dense.operands.len() as u32).collect();
-    assert_eq!(validate(&dense.kernel), expected, "{:?}", dense.kernel);
+fn variants_in(scalars: &[Scalar]) -> impl Iterator<Item = Variant> {
+    let of = |&scalar| FAMILIES.iter().flat_map(move |family| family(&smallest_target(), scalar));
+    scalars.iter().flat_map(of)
 }
 
-/// Column-major, padded, and with the members in reverse.
-fn strided(rows: u32, cols: u32) -> Shape {
-    Shape { rows, cols, batch_stride: -5000, row_stride: 1, col_stride: 70, aligned: false }
-}
-
-#[test]
-fn qr_kernels_are_valid() {
-    let target = smallest_target();
-    for scalar in FLOATS {
-        for m in 1..=MAX_SIDE {
-            let n = if m % 2 == 0 || m < 12 { m } else { 1 + m * 37 % MAX_SIDE };
-            let (packed, other) = (Shape::packed(m, n), strided(m, n));
-            let a = [Some(packed), Some(other), None][m as usize % 3];
-            validate_dense(&qr_factor(&target, scalar, a, packed));
-            let reflected =
-                [Reflected::Identity, Reflected::ByQ(packed), Reflected::ByTranspose(other)];
-            let product = if m % 3 == 0 { Shape::packed(m, m) } else { other };
-            validate_dense(&qr_apply(&target, scalar, packed, reflected[m as usize % 3], product));
-            validate_dense(&qr_triangle(&target, scalar, other, packed));
-        }
-        for (m, n) in [(1, 64), (2, 64), (64, 1), (64, 2)] {
-            let shape = Shape::packed(m, n);
-            validate_dense(&qr_factor(&target, scalar, Some(shape), shape));
-            validate_dense(&qr_apply(
-                &target,
-                scalar,
-                Shape::packed(m, m),
-                Reflected::ByQ(shape),
-                shape,
-            ));
-            validate_dense(&qr_apply(
-                &target,
-                scalar,
-                Shape::packed(m, 0),
-                Reflected::ByQ(shape),
-                shape,
-            ));
+fn validate_all(scalars: &[Scalar]) {
+    for Variant { kernel, operands } in variants_in(scalars) {
+        let bindings = validate(&kernel);
+        if let Some(operands) = operands {
+            assert_eq!(bindings, Vec::from_iter(0..=operands as u32), "{kernel:?}");
         }
     }
 }
 
 #[test]
-fn jacobi_kernels_are_valid() {
-    let target = smallest_target();
-    for scalar in FLOATS {
-        for n in 1..=MAX_SIDE {
-            validate_dense(&jacobi(
-                &target,
-                scalar,
-                Shape::packed(n, n),
-                false,
-                Some(strided(n, n)),
-            ));
-            validate_dense(&jacobi(&target, scalar, strided(n, n), true, None));
-        }
-        validate_dense(&empty(scalar, false));
-        validate_dense(&empty(scalar, true));
-    }
+fn kernels_of_32_bits_are_valid() {
+    validate_all(&[Scalar::F32, Scalar::I32, Scalar::U32]);
 }
 
 #[test]
-fn reduction_kernels_are_valid() {
-    use Op::*;
-    for scalar in [Scalar::F32, Scalar::F64, Scalar::I32, Scalar::U32] {
-        for op in [Sum, Prod, Min, Max, Mean, ArgMin, ArgMax, Covariance] {
-            if matches!(op, Mean | Covariance) && !FLOATS.contains(&scalar) {
-                continue;
-            }
-            for (case, width) in [1, 1, 3, 15, 16, 64].into_iter().enumerate() {
-                let reduction =
-                    Reduction { scalar, op, width, offsets: case % 2 == 0, gather: case % 3 == 2 };
-                let kernels = reduce(&smallest_target(), reduction);
-                for kernel in
-                    [kernels.tile(true), kernels.tile(false), kernels.split, kernels.carry]
-                {
-                    validate(&kernel);
-                }
-            }
-        }
-    }
+fn f64_kernels_are_valid() {
+    validate_all(&[Scalar::F64]);
+}
+
+#[test]
+fn every_template_has_a_variant() {
+    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/wgsl")).unwrap();
+    let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
+    let templates: BTreeSet<String> = names.filter(|name| name.ends_with(".wgsl")).collect();
+    let rendered = variants_in(&[Scalar::F32]).map(|variant| variant.kernel.name().to_owned());
+    assert_eq!(BTreeSet::from_iter(rendered), templates, "add its kernels to tests/variants");
 }

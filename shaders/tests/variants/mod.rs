@@ -1,0 +1,98 @@
+//! The variants of every template that compilers are tried on: by naga in `validate.rs`, and by
+//! Chromium through `examples/browser_kernels.rs`.
+
+use manymat_shaders::*;
+
+/// A kernel, and what is known of it.
+pub struct Variant {
+    pub kernel: Kernel,
+    /// For a dense kernel, how many operands it must bind after its parameters.
+    pub operands: Option<usize>,
+}
+
+impl From<DenseKernel> for Variant {
+    fn from(dense: DenseKernel) -> Self {
+        Self { kernel: dense.kernel, operands: Some(dense.operands.len()) }
+    }
+}
+
+impl From<Kernel> for Variant {
+    fn from(kernel: Kernel) -> Self {
+        Self { kernel, operands: None }
+    }
+}
+
+/// The variants of one family of routines for a type: none, if it does not take that type.
+pub type Family = fn(&Target, Scalar) -> Vec<Variant>;
+
+/// A template that none of these renders fails `every_template_has_a_variant`.
+pub const FAMILIES: &[Family] = &[qr_variants, jacobi_variants, reduction_variants];
+
+fn is_float(scalar: Scalar) -> bool {
+    matches!(scalar, Scalar::F32 | Scalar::F64)
+}
+
+/// Column-major, padded, and with the members in reverse.
+fn strided(rows: u32, cols: u32) -> Shape {
+    Shape { rows, cols, batch_stride: -5000, row_stride: 1, col_stride: 70, aligned: false }
+}
+
+fn qr_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
+    if !is_float(scalar) {
+        return Vec::new();
+    }
+    let mut kernels = Vec::new();
+    for m in 1..=MAX_SIDE {
+        let n = if m % 2 == 0 || m < 12 { m } else { 1 + m * 37 % MAX_SIDE };
+        let (packed, other) = (Shape::packed(m, n), strided(m, n));
+        let a = [Some(packed), Some(other), None][m as usize % 3];
+        let reflected =
+            [Reflected::Identity, Reflected::ByQ(packed), Reflected::ByTranspose(other)];
+        let product = if m % 3 == 0 { Shape::packed(m, m) } else { other };
+        kernels.extend([
+            qr_factor(target, scalar, a, packed),
+            qr_apply(target, scalar, packed, reflected[m as usize % 3], product),
+            qr_triangle(target, scalar, other, packed),
+        ]);
+    }
+    for (m, n) in [(1, 64), (2, 64), (64, 1), (64, 2)] {
+        let shape = Shape::packed(m, n);
+        kernels.extend([
+            qr_factor(target, scalar, Some(shape), shape),
+            qr_apply(target, scalar, Shape::packed(m, m), Reflected::ByQ(shape), shape),
+            qr_apply(target, scalar, Shape::packed(m, 0), Reflected::ByQ(shape), shape),
+        ]);
+    }
+    kernels.into_iter().map(Variant::from).collect()
+}
+
+fn jacobi_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
+    if !is_float(scalar) {
+        return Vec::new();
+    }
+    let mut kernels = vec![empty(scalar, false), empty(scalar, true)];
+    for n in 1..=MAX_SIDE {
+        kernels.extend([
+            jacobi(target, scalar, Shape::packed(n, n), false, Some(strided(n, n))),
+            jacobi(target, scalar, strided(n, n), true, None),
+        ]);
+    }
+    kernels.into_iter().map(Variant::from).collect()
+}
+
+fn reduction_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
+    use Op::*;
+    let mut kernels = Vec::new();
+    for op in [Sum, Prod, Min, Max, Mean, ArgMin, ArgMax, Covariance] {
+        if matches!(op, Mean | Covariance) && !is_float(scalar) {
+            continue;
+        }
+        for (case, width) in [1, 1, 3, 15, 16, 64].into_iter().enumerate() {
+            let reduction =
+                Reduction { scalar, op, width, offsets: case % 2 == 0, gather: case % 3 == 2 };
+            let steps = reduce(target, reduction);
+            kernels.extend([steps.tile(true), steps.tile(false), steps.split, steps.carry]);
+        }
+    }
+    kernels.into_iter().map(Variant::from).collect()
+}
