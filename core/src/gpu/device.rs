@@ -8,6 +8,7 @@ use std::task::{Context, Poll, Waker};
 
 use manymat_shaders::{Kernel, Scalar, Target};
 
+use super::hook::Hook;
 use crate::error::{ensure, error};
 use crate::{Dtype, Result};
 
@@ -16,6 +17,7 @@ use crate::{Dtype, Result};
 pub struct Gpu {
     shared: Arc<Shared>,
     target: Arc<Target>,
+    pub(super) hook: Option<Hook>,
 }
 
 struct Shared {
@@ -80,15 +82,28 @@ impl Gpu {
             limits,
             pipelines: Mutex::default(),
         };
-        Self { shared: Arc::new(shared), target: Arc::new(target) }
+        Self { shared: Arc::new(shared), target: Arc::new(target), hook: None }
     }
 
     /// The same device, with values of the tuning table overruled. For tuning sweeps and tests.
     #[doc(hidden)]
     #[must_use]
     pub fn with_knobs(&self, knobs: BTreeMap<String, u32>) -> Self {
-        let target = Target { knobs, ..Target::clone(&self.target) };
-        Self { shared: self.shared.clone(), target: Arc::new(target) }
+        self.with_target(Target { knobs, ..Target::clone(&self.target) })
+    }
+
+    /// The same device, with kernels tuned for other limits. For tests.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_target(&self, target: Target) -> Self {
+        Self { target: Arc::new(target), ..self.clone() }
+    }
+
+    /// The same device, with its dispatches watched or emulated. For tests.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_hook(&self, hook: Hook) -> Self {
+        Self { hook: Some(hook), ..self.clone() }
     }
 
     /// The device.

@@ -27,6 +27,8 @@
 mod dense;
 mod device;
 mod eigh;
+#[doc(hidden)]
+pub mod hook;
 mod layout;
 mod program;
 mod qr;

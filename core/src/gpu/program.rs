@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use manymat_shaders::Kernel;
 
+use super::hook::{Bound, Hook, Launch};
 use crate::error::{ensure, error};
 use crate::{Gpu, Result};
 
@@ -34,7 +35,8 @@ pub(super) enum Binding {
 }
 
 struct Dispatch {
-    pipeline: wgpu::ComputePipeline,
+    kernel: Kernel,
+    params: [u8; PARAMS_SIZE],
     bindings: Vec<(u32, Binding)>,
     groups: u32,
 }
@@ -44,13 +46,13 @@ pub(super) struct Builder<'a> {
     gpu: &'a Gpu,
     arguments: Vec<Argument>,
     dispatches: Vec<Dispatch>,
-    params: Vec<u8>,
+    pipelines: Vec<wgpu::ComputePipeline>,
     scratch_bytes: u64,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(gpu: &'a Gpu, arguments: Vec<Argument>) -> Self {
-        Self { gpu, arguments, dispatches: Vec::new(), params: Vec::new(), scratch_bytes: 0 }
+        Self { gpu, arguments, dispatches: Vec::new(), pipelines: Vec::new(), scratch_bytes: 0 }
     }
 
     pub fn scratch(&mut self, bytes: u64) -> Result<Binding> {
@@ -83,20 +85,29 @@ impl<'a> Builder<'a> {
         bindings: Vec<(u32, Binding)>,
         groups: u32,
     ) -> Result<()> {
-        let end = self.params.len() + params_stride(self.gpu);
-        self.params.extend_from_slice(bytemuck::cast_slice(params));
-        self.params.resize(end, 0);
-        self.dispatches.push(Dispatch { pipeline: self.gpu.pipeline(kernel)?, bindings, groups });
+        if let Some(Hook::Watch(watch)) = &self.gpu.hook {
+            watch(kernel);
+        }
+        if !matches!(self.gpu.hook, Some(Hook::Emulate(_))) {
+            self.pipelines.push(self.gpu.pipeline(kernel)?);
+        }
+        let mut padded = [0; PARAMS_SIZE];
+        padded[..size_of_val(params)].copy_from_slice(bytemuck::cast_slice(params));
+        self.dispatches.push(Dispatch { kernel: kernel.clone(), params: padded, bindings, groups });
         Ok(())
     }
 
     pub fn finish(self) -> Result<Program> {
-        let Self { gpu, arguments, dispatches, params, scratch_bytes } = self;
-        let params = params.chunks(PARAMS_PER_BUFFER * params_stride(gpu));
-        let params = params
-            .map(|bytes| gpu.filled(bytes, wgpu::BufferUsages::UNIFORM))
-            .collect::<Result<_>>()?;
-        Ok(Program { gpu: gpu.clone(), arguments, dispatches, params, scratch_bytes })
+        let Self { gpu, arguments, dispatches, pipelines, scratch_bytes } = self;
+        let params = dispatches.chunks(PARAMS_PER_BUFFER).map(|dispatches| {
+            let mut bytes = vec![0; dispatches.len() * params_stride(gpu)];
+            for (slot, dispatch) in bytes.chunks_mut(params_stride(gpu)).zip(dispatches) {
+                slot[..PARAMS_SIZE].copy_from_slice(&dispatch.params);
+            }
+            gpu.filled(&bytes, wgpu::BufferUsages::UNIFORM)
+        });
+        let params = params.collect::<Result<_>>()?;
+        Ok(Program { gpu: gpu.clone(), arguments, dispatches, pipelines, params, scratch_bytes })
     }
 }
 
@@ -108,6 +119,8 @@ pub(super) struct Program {
     gpu: Gpu,
     arguments: Vec<Argument>,
     dispatches: Vec<Dispatch>,
+    /// One for each dispatch, unless they are emulated.
+    pipelines: Vec<wgpu::ComputePipeline>,
     params: Vec<wgpu::Buffer>,
     pub scratch_bytes: u64,
 }
@@ -160,45 +173,56 @@ impl Program {
         encoder: &mut wgpu::CommandEncoder,
         arrays: &[Chunks],
     ) -> Result<()> {
-        let bound: Result<Vec<_>> =
-            (0..self.dispatches.len()).map(|at| self.bind(at, arrays)).collect();
-        let bound: Vec<_> = self.dispatches.iter().zip(bound?).collect();
+        if let Some(Hook::Emulate(emulate)) = &self.gpu.hook {
+            return self.emulate(emulate.as_ref(), arrays);
+        }
+        let bound = (0..self.dispatches.len()).map(|index| {
+            let (ranges, bridges) = self.ranges(index, arrays)?;
+            Ok((index, self.bind(index, ranges)?, bridges))
+        });
+        let bound = bound.collect::<Result<Vec<_>>>()?;
         // A pass costs microseconds on the device, so dispatches share one unless a copy parts them.
-        for run in bound.chunk_by(|(_, (_, a)), (_, (_, b))| a.is_empty() && b.is_empty()) {
-            let (_, (_, bridges)) = &run[0];
-            for Bridge { chunk, at, copy, copy_at, bytes, .. } in bridges {
-                encoder.copy_buffer_to_buffer(chunk, *at, copy, *copy_at, *bytes);
-            }
+        for run in bound.chunk_by(|(.., a), (.., b)| a.is_empty() && b.is_empty()) {
+            let (.., bridges) = &run[0];
+            copy_in(encoder, bridges);
             let mut pass = encoder.begin_compute_pass(&Default::default());
-            for (dispatch, (bind_group, _)) in run {
-                pass.set_pipeline(&dispatch.pipeline);
+            for (index, bind_group, _) in run {
+                pass.set_pipeline(&self.pipelines[*index]);
                 pass.set_bind_group(0, bind_group, &[]);
-                pass.dispatch_workgroups(dispatch.groups, 1, 1);
+                pass.dispatch_workgroups(self.dispatches[*index].groups, 1, 1);
             }
             drop(pass);
-            for Bridge { chunk, at, copy, copy_at, bytes, .. } in
-                bridges.iter().filter(|b| b.written)
-            {
-                encoder.copy_buffer_to_buffer(copy, *copy_at, chunk, *at, *bytes);
-            }
+            copy_out(encoder, bridges);
         }
         Ok(())
     }
 
-    fn bind<'a>(
+    /// Hands each dispatch to a test, in the device's place.
+    fn emulate(&self, emulate: &dyn Fn(Launch), arrays: &[Chunks]) -> Result<()> {
+        for (index, dispatch) in self.dispatches.iter().enumerate() {
+            let (bindings, bridges) = self.ranges(index, arrays)?;
+            let submit = |copy: fn(&mut wgpu::CommandEncoder, &[Bridge])| {
+                self.gpu.submit(|encoder| {
+                    copy(encoder, &bridges);
+                    Ok(())
+                })
+            };
+            submit(copy_in)?;
+            let Dispatch { kernel, params, groups, .. } = dispatch;
+            emulate(Launch { kernel, params, bindings: &bindings, groups: *groups });
+            submit(copy_out)?;
+        }
+        Ok(())
+    }
+
+    /// What a dispatch binds beside its parameters.
+    fn ranges<'a>(
         &self,
         index: usize,
         arrays: &[Chunks<'a>],
-    ) -> Result<(wgpu::BindGroup, Vec<Bridge<'a>>)> {
-        let dispatch = &self.dispatches[index];
-        let params_at = (index % PARAMS_PER_BUFFER * params_stride(&self.gpu)) as u64;
-        let mut ranges = vec![(
-            0,
-            self.params[index / PARAMS_PER_BUFFER].clone(),
-            params_at..params_at + PARAMS_SIZE as u64,
-        )];
-        let mut bridges = Vec::new();
-        for (number, binding) in &dispatch.bindings {
+    ) -> Result<(Vec<Bound>, Vec<Bridge<'a>>)> {
+        let (mut ranges, mut bridges) = (Vec::new(), Vec::new());
+        for (number, binding) in &self.dispatches[index].bindings {
             let (buffer, range) = match binding {
                 Binding::Scratch(buffer) => (buffer.clone(), 0..buffer.size()),
                 Binding::Argument(argument, range) => {
@@ -208,6 +232,13 @@ impl Program {
             };
             ranges.push((*number, buffer, range));
         }
+        Ok((ranges, bridges))
+    }
+
+    fn bind(&self, index: usize, mut ranges: Vec<Bound>) -> Result<wgpu::BindGroup> {
+        let params = self.params[index / PARAMS_PER_BUFFER].clone();
+        let params_at = (index % PARAMS_PER_BUFFER * params_stride(&self.gpu)) as u64;
+        ranges.push((0, params, params_at..params_at + PARAMS_SIZE as u64));
         let entries: Vec<_> = (ranges.iter())
             .map(|(binding, buffer, range)| wgpu::BindGroupEntry {
                 binding: *binding,
@@ -218,15 +249,14 @@ impl Program {
                 }),
             })
             .collect();
-        let bind_group = self.gpu.guarded(|device| {
-            let layout = &dispatch.pipeline.get_bind_group_layout(0);
+        self.gpu.guarded(|device| {
+            let layout = &self.pipelines[index].get_bind_group_layout(0);
             device.create_bind_group(&wgpu::BindGroupDescriptor {
                 label: None,
                 layout,
                 entries: &entries,
             })
-        })?;
-        Ok((bind_group, bridges))
+        })
     }
 
     /// The buffer and the range in it that stand for some bytes of an array.
@@ -264,6 +294,18 @@ struct Bridge<'a> {
     copy_at: u64,
     bytes: u64,
     written: bool,
+}
+
+fn copy_in(encoder: &mut wgpu::CommandEncoder, bridges: &[Bridge]) {
+    for Bridge { chunk, at, copy, copy_at, bytes, .. } in bridges {
+        encoder.copy_buffer_to_buffer(chunk, *at, copy, *copy_at, *bytes);
+    }
+}
+
+fn copy_out(encoder: &mut wgpu::CommandEncoder, bridges: &[Bridge]) {
+    for Bridge { chunk, at, copy, copy_at, bytes, .. } in bridges.iter().filter(|b| b.written) {
+        encoder.copy_buffer_to_buffer(copy, *copy_at, chunk, *at, *bytes);
+    }
 }
 
 impl fmt::Debug for Program {
