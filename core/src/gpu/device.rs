@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
-use std::pin::pin;
+use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::task::{Context, Poll, Waker};
 
+use futures_util::FutureExt;
 use manymat_shaders::{Kernel, Scalar, Target};
 
 use super::hook::Hook;
+use super::ledger::{IN_BROWSER, Ledger, Owned};
 use crate::error::{ensure, error};
 use crate::{Dtype, Result};
 
@@ -18,13 +19,18 @@ pub struct Gpu {
     shared: Arc<Shared>,
     target: Arc<Target>,
     pub(super) hook: Option<Hook>,
+    compiler: Arc<Compiler>,
 }
+
+/// Makes a pipeline of a label and a source.
+type Compiler = dyn Fn(&wgpu::Device, &str, &str) -> Result<wgpu::ComputePipeline> + Send + Sync;
 
 struct Shared {
     device: wgpu::Device,
     queue: wgpu::Queue,
     limits: wgpu::Limits,
     pipelines: Mutex<HashMap<Kernel, wgpu::ComputePipeline>>,
+    ledger: Mutex<Ledger>,
 }
 
 impl Gpu {
@@ -43,10 +49,11 @@ impl Gpu {
         };
         let adapter =
             wgpu::Instance::new(instance).request_adapter(&options).await.map_err(|_| {
-                error!(
-                    Device,
-                    "found no GPU adapter: is a Vulkan, Metal or DirectX 12 driver installed?"
-                )
+                let needed = match IN_BROWSER {
+                    true => "WebGPU turned on in this browser",
+                    false => "a Vulkan, Metal or DirectX 12 driver installed",
+                };
+                error!(Device, "found no GPU adapter: is {needed}?")
             })?;
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("manymat"),
@@ -81,8 +88,14 @@ impl Gpu {
             queue: queue.clone(),
             limits,
             pipelines: Mutex::default(),
+            ledger: Mutex::default(),
         };
-        Self { shared: Arc::new(shared), target: Arc::new(target), hook: None }
+        Self {
+            shared: Arc::new(shared),
+            target: Arc::new(target),
+            hook: None,
+            compiler: Arc::new(|device, label, source| Ok(compile(device, label, source))),
+        }
     }
 
     /// The same device, with values of the tuning table overruled. For tuning sweeps and tests.
@@ -104,6 +117,20 @@ impl Gpu {
     #[must_use]
     pub fn with_hook(&self, hook: Hook) -> Self {
         Self { hook: Some(hook), ..self.clone() }
+    }
+
+    /// The same device, with its pipelines made by `compiler`, from a label and a source. Its error
+    /// is the call's. For the browser package, which compiles in the background.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_compiler(
+        &self,
+        compiler: impl Fn(&wgpu::Device, &str, &str) -> Result<wgpu::ComputePipeline>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Self {
+        Self { compiler: Arc::new(compiler), ..self.clone() }
     }
 
     /// The device.
@@ -163,24 +190,8 @@ impl Gpu {
         if let Some(pipeline) = self.pipelines().get(kernel) {
             return Ok(pipeline.clone());
         }
-        let label = Some(kernel.name());
-        let source = wgpu::ShaderSource::Wgsl(kernel.render().into());
-        let pipeline = self.guarded(|device| {
-            let module =
-                device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
-            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label,
-                layout: None,
-                module: &module,
-                entry_point: Some("main"),
-                // No result depends on workgroup memory that its kernel has not written.
-                compilation_options: wgpu::PipelineCompilationOptions {
-                    zero_initialize_workgroup_memory: false,
-                    ..Default::default()
-                },
-                cache: None,
-            })
-        })?;
+        let source = kernel.render();
+        let pipeline = self.guarded(|device| (self.compiler)(device, kernel.name(), &source))??;
         Ok(self.pipelines().entry(kernel.clone()).or_insert(pipeline).clone())
     }
 
@@ -188,20 +199,59 @@ impl Gpu {
         self.shared.pipelines.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub(super) fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.shared.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Runs wgpu calls whose failure would otherwise reach the device's handler, which panics.
-    /// Native error scopes belong to their thread, and answer at once.
+    /// Native error scopes belong to their thread, and answer at once. A browser's answer later,
+    /// and so go into the ledger.
     pub(super) fn guarded<R>(&self, calls: impl FnOnce(&wgpu::Device) -> R) -> Result<R> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
         let scopes = [Validation, Internal, OutOfMemory].map(|f| self.device().push_error_scope(f));
-        let mut result = Ok(calls(self.device()));
-        for scope in scopes.into_iter().rev() {
-            let answer = pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop()));
-            if let (Poll::Ready(Some(why)), true) = (answer, result.is_ok()) {
-                result = Err(error!(Device, "the GPU failed: {why}"));
+        let result = calls(self.device());
+        let answers: Vec<_> = scopes.into_iter().rev().map(|scope| scope.pop()).collect();
+        let mut verdict = Box::pin(async {
+            for answer in answers {
+                if let Some(why) = answer.await {
+                    return Err(error!(Device, "the GPU failed: {why}"));
+                }
             }
+            Ok(())
+        });
+        match verdict.as_mut().now_or_never() {
+            Some(verdict) => verdict?,
+            None => self.ledger().verdicts.push(verdict),
         }
-        result
+        Ok(result)
     }
+
+    /// Runs work with a ledger of its own, which owns the buffers that the work makes.
+    pub(super) fn accounted<R>(&self, work: impl FnOnce() -> R) -> (R, Ledger) {
+        if !IN_BROWSER {
+            return (work(), Ledger::default());
+        }
+        let own = Ledger { buffers: Some(Owned::default()), ..Ledger::default() };
+        let outer = mem::replace(&mut *self.ledger(), own);
+        let result = work();
+        (result, mem::replace(&mut *self.ledger(), outer))
+    }
+}
+
+fn compile(device: &wgpu::Device, label: &str, source: &str) -> wgpu::ComputePipeline {
+    let (label, source) = (Some(label), wgpu::ShaderSource::Wgsl(source.into()));
+    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label,
+        layout: None,
+        module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+        entry_point: Some("main"),
+        // No result depends on workgroup memory that its kernel has not written.
+        compilation_options: wgpu::PipelineCompilationOptions {
+            zero_initialize_workgroup_memory: false,
+            ..Default::default()
+        },
+        cache: None,
+    })
 }
 
 impl fmt::Debug for Gpu {

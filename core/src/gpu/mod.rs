@@ -30,9 +30,11 @@ mod eigh;
 #[doc(hidden)]
 pub mod hook;
 mod layout;
+mod ledger;
 mod program;
 mod qr;
 mod reduce;
+pub(crate) mod resident;
 mod task;
 mod tiling;
 mod transfer;

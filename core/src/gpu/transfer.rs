@@ -2,6 +2,7 @@
 
 use wgpu::BufferUsages as Usages;
 
+use super::ledger::IN_BROWSER;
 use crate::array::zeroed;
 use crate::error::{ensure, error};
 use crate::{Element, Gpu, Result};
@@ -21,6 +22,9 @@ impl Gpu {
 
     /// Waits for the work submitted so far, and copies a whole buffer to the host. The buffer
     /// needs [`wgpu::BufferUsages::COPY_SRC`].
+    ///
+    /// A browser reports errors only after a call has returned, so there this also fails if the
+    /// device refused a buffer, plan or recording of this `Gpu` since the last read.
     pub async fn read<T: Element>(&self, buffer: &wgpu::Buffer) -> Result<Vec<T>> {
         ensure!(
             buffer.usage().contains(Usages::COPY_SRC),
@@ -28,7 +32,9 @@ impl Gpu {
             "a buffer that is read needs the usage COPY_SRC"
         );
         let mut data = zeroed::<T>(buffer.size() as usize / size_of::<T>())?;
-        self.read_into(buffer, bytemuck::cast_slice_mut(&mut data)).await?;
+        let earlier = std::mem::take(&mut self.ledger().verdicts);
+        let read = self.read_into(buffer, bytemuck::cast_slice_mut(&mut data)).await;
+        earlier.wait().await.and(read)?;
         Ok(data)
     }
 
@@ -56,14 +62,18 @@ impl Gpu {
         let limit = self.limits().max_buffer_size;
         ensure!(size <= limit, Unsupported, "{size} bytes are past this device's {limit} a buffer");
         let label = Some("manymat");
-        self.guarded(|device| {
+        let buffer = self.guarded(|device| {
             device.create_buffer(&wgpu::BufferDescriptor {
                 label,
                 size,
                 usage,
                 mapped_at_creation: false,
             })
-        })
+        })?;
+        if let Some(owned) = &mut self.ledger().buffers {
+            owned.0.push(buffer.clone());
+        }
+        Ok(buffer)
     }
 
     /// Records into a new encoder, and submits it.
@@ -84,15 +94,20 @@ impl Gpu {
             return Ok(());
         }
         let size = bytes.len() as u64;
-        let staging = self.allocate(size, Usages::MAP_READ | Usages::COPY_DST)?;
-        let submission = self.submit(|encoder| {
-            encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, size);
-            Ok(())
-        })?;
         let (sender, mapped) = futures_channel::oneshot::channel();
-        self.guarded(|_| {
-            staging.map_async(wgpu::MapMode::Read, .., |result| _ = sender.send(result))
-        })?;
+        let (started, ledger) = self.accounted(|| {
+            let staging = self.allocate(size, Usages::MAP_READ | Usages::COPY_DST)?;
+            let submission = self.submit(|encoder| {
+                encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, size);
+                Ok(())
+            })?;
+            self.guarded(|_| {
+                staging.map_async(wgpu::MapMode::Read, .., |result| _ = sender.send(result))
+            })?;
+            Result::<_>::Ok((staging, submission))
+        });
+        let (staging, submission) = started?;
+        ledger.verdicts.wait().await?;
         self.wait_for(submission).await?;
         let lost = || error!(Device, "the GPU device was lost before its results could be read");
         mapped.await.map_err(|_| lost())?.map_err(|_| lost())?;
@@ -103,7 +118,7 @@ impl Gpu {
     /// A native device runs its callbacks only while someone polls it. A thread of its own does so,
     /// since the wait would block the caller's executor.
     async fn wait_for(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
-        if cfg!(target_arch = "wasm32") {
+        if IN_BROWSER {
             return Ok(());
         }
         let (sender, done) = futures_channel::oneshot::channel();

@@ -1,8 +1,7 @@
 //! The WGSL back end of the host layer: each call plans, allocates its outputs and submits.
 
-use std::sync::Arc;
-
 use super::program::{Chunks, Program};
+use super::resident::Resident;
 use super::task::Task;
 use super::{Layout, SegmentLayout};
 use crate::backend::{
@@ -13,7 +12,7 @@ use crate::{CovarianceOptions, EighOptions, Extreme, Gpu, Reduction, Result, Sid
 pub(crate) struct Wgsl(pub Gpu);
 
 fn chunks(data: &Data) -> Chunks<'_> {
-    own::<Vec<wgpu::Buffer>>(data)
+    own::<Resident>(data).chunks()
 }
 
 fn layout(matrices: Matrices) -> Layout {
@@ -36,28 +35,52 @@ impl Wgsl {
         usize::try_from(limits.max_buffer_size).unwrap_or(usize::MAX) / alignment * alignment
     }
 
+    fn write(&self, bytes: &[u8]) -> Result<Vec<wgpu::Buffer>> {
+        let buffers = bytes.chunks(self.chunk_size()).map(|bytes| self.0.filled_storage(bytes));
+        let buffers = buffers.collect::<Result<Vec<_>>>()?;
+        // wgpu holds on to a write until the next submit, which a call that fails never reaches.
+        if !buffers.is_empty() {
+            self.0.submit(|_| Ok(()))?;
+        }
+        Ok(buffers)
+    }
+
     /// Submits a program whose arguments are `inputs` and then `N` outputs, and returns those.
-    fn run<const N: usize>(&self, program: &Program, inputs: &[&Data]) -> Result<[Data; N]> {
-        let mut outputs: Vec<Data> = Vec::new();
+    fn submit<const N: usize>(
+        &self,
+        program: &Program,
+        inputs: &[Chunks],
+    ) -> Result<[Vec<wgpu::Buffer>; N]> {
+        let mut outputs = Vec::new();
         for argument in &program.arguments()[inputs.len()..] {
             let sizes = (0..argument.bytes).step_by(self.chunk_size());
             let sizes = sizes.map(|start| (argument.bytes - start).min(self.chunk_size() as u64));
-            outputs.push(Arc::new(
-                sizes.map(|size| self.0.storage(size)).collect::<Result<Vec<_>>>()?,
-            ));
+            outputs.push(sizes.map(|size| self.0.storage(size)).collect::<Result<Vec<_>>>()?);
         }
-        let arrays: Vec<_> = inputs.iter().copied().chain(&outputs).map(chunks).collect();
+        let arrays: Vec<_> =
+            inputs.iter().copied().chain(outputs.iter().map(Vec::as_slice)).collect();
         self.0.submit(|encoder| program.record_chunks(encoder, &arrays))?;
         Ok(outputs.try_into().expect("the caller knows its program's outputs"))
     }
 
+    fn run<const N: usize>(
+        &self,
+        inputs: &[&Data],
+        plan: impl FnOnce(&Gpu) -> Result<Program>,
+    ) -> Result<[Data; N]> {
+        let arrays: Vec<_> = inputs.iter().copied().map(chunks).collect();
+        Resident::make(&self.0, inputs, || self.submit(&plan(&self.0)?, &arrays))
+    }
+
     /// The outputs are the status, which is 0 for what the host has validated, and the results.
     fn run_segmented<const N: usize>(&self, task: Task, input: Segmented) -> Result<[Data; N]> {
-        let program = task.program(&self.0)?;
-        let offsets = if let Bounds::Offsets(offsets) = input.bounds { offsets } else { &[] };
-        let offsets = self.upload(bytemuck::cast_slice(offsets))?;
-        let indices = self.upload(bytemuck::cast_slice(input.indices.unwrap_or_default()))?;
-        self.run(&program, &[input.data, &offsets, &indices])
+        Resident::make(&self.0, &[input.data], || {
+            let program = task.program(&self.0)?;
+            let offsets = if let Bounds::Offsets(offsets) = input.bounds { offsets } else { &[] };
+            let offsets = self.write(bytemuck::cast_slice(offsets))?;
+            let indices = self.write(bytemuck::cast_slice(input.indices.unwrap_or_default()))?;
+            self.submit(&program, &[chunks(input.data), &offsets, &indices])
+        })
     }
 }
 
@@ -71,38 +94,37 @@ impl Backend for Wgsl {
     }
 
     fn upload(&self, bytes: &[u8]) -> Result<Data> {
-        let buffers = bytes.chunks(self.chunk_size()).map(|bytes| self.0.filled_storage(bytes));
-        let buffers = buffers.collect::<Result<Vec<_>>>()?;
-        // wgpu holds on to a write until the next submit, which a call that fails never reaches.
-        if !buffers.is_empty() {
-            self.0.submit(|_| Ok(()))?;
-        }
-        Ok(Arc::new(buffers))
+        Resident::make(&self.0, &[], || Ok([self.write(bytes)?])).map(|[data]| data)
     }
 
     fn download<'a>(&'a self, data: &'a Data, bytes: &'a mut [u8]) -> Download<'a> {
         Box::pin(async move {
-            for (buffer, bytes) in chunks(data).iter().zip(bytes.chunks_mut(self.chunk_size())) {
-                self.0.read_into(buffer, bytes).await?;
-            }
-            Ok(())
+            let read = async {
+                let parts = chunks(data).iter().zip(bytes.chunks_mut(self.chunk_size()));
+                for (buffer, bytes) in parts {
+                    self.0.read_into(buffer, bytes).await?;
+                }
+                Ok(())
+            };
+            // The copy is queued first, so that the browser's two answers take one wait.
+            let read = read.await;
+            own::<Resident>(data).accepted().await.and(read)
         })
     }
 
     fn qr(&self, a: Matrices) -> Result<[Data; 3]> {
-        self.run(&self.0.qr_program(a.dtype, Some(layout(a)), layout(a))?, &[a.data])
+        self.run(&[a.data], |gpu| gpu.qr_program(a.dtype, Some(layout(a)), layout(a)))
     }
 
     fn form_q(&self, Reflectors { packed, tau }: Reflectors, cols: usize) -> Result<[Data; 2]> {
         let q = layout(Matrices { cols, ..packed });
-        self.run(&self.0.form_q_program(packed.dtype, layout(packed), q)?, &[packed.data, tau])
+        self.run(&[packed.data, tau], |gpu| gpu.form_q_program(packed.dtype, layout(packed), q))
     }
 
     fn form_r(&self, packed: Matrices, rows: usize) -> Result<Data> {
         let r = layout(Matrices { rows, ..packed });
-        let [r] =
-            self.run(&self.0.form_r_program(packed.dtype, layout(packed), r)?, &[packed.data])?;
-        Ok(r)
+        let plan = |gpu: &Gpu| gpu.form_r_program(packed.dtype, layout(packed), r);
+        self.run(&[packed.data], plan).map(|[r]| r)
     }
 
     fn apply_q(
@@ -112,25 +134,20 @@ impl Backend for Wgsl {
         transpose: Transpose,
         c: Matrices,
     ) -> Result<[Data; 2]> {
-        let program = self.0.apply_q_program(
-            c.dtype,
-            layout(packed),
-            side,
-            transpose,
-            layout(c),
-            layout(c),
-        )?;
-        self.run(&program, &[packed.data, tau, c.data])
+        self.run(&[packed.data, tau, c.data], |gpu| {
+            gpu.apply_q_program(c.dtype, layout(packed), side, transpose, layout(c), layout(c))
+        })
     }
 
     fn eigh(&self, a: Matrices, vectors: bool, options: &EighOptions) -> Result<Eigen> {
-        let program =
-            self.0.eigh_program(a.dtype, layout(a), vectors.then(|| layout(a)), options, true)?;
+        let plan = |gpu: &Gpu| {
+            gpu.eigh_program(a.dtype, layout(a), vectors.then(|| layout(a)), options, true)
+        };
         Ok(if vectors {
-            let [values, status, sweeps, residuals, vectors] = self.run(&program, &[a.data])?;
+            let [values, status, sweeps, residuals, vectors] = self.run(&[a.data], plan)?;
             Eigen { values, vectors: Some(vectors), status, sweeps, residuals }
         } else {
-            let [values, status, sweeps, residuals] = self.run(&program, &[a.data])?;
+            let [values, status, sweeps, residuals] = self.run(&[a.data], plan)?;
             Eigen { values, vectors: None, status, sweeps, residuals }
         })
     }

@@ -47,6 +47,28 @@ impl<T: Element> Tensor<T> {
     }
 }
 
+/// For the browser package. No part of the stable interface.
+#[cfg(target_arch = "wasm32")]
+#[doc(hidden)]
+impl<T: Element> Tensor<T> {
+    fn resident(&self) -> Option<&crate::gpu::resident::Resident> {
+        self.data.downcast_ref()
+    }
+
+    /// The buffers that hold the elements in order, and live as long as this array or a clone.
+    pub fn buffers(&self) -> &[wgpu::Buffer] {
+        self.resident().map_or(&[], |resident| resident.chunks())
+    }
+
+    /// Waits for the errors that [`read`](Self::read) would report, but not for the kernels.
+    pub async fn accepted(&self) -> Result<()> {
+        match self.resident() {
+            Some(resident) => resident.accepted().await,
+            None => Ok(()),
+        }
+    }
+}
+
 impl<T: Element> fmt::Debug for Tensor<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Tensor({} {:?} on {})", T::DTYPE, self.shape, self.context.backend())
