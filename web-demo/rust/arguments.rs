@@ -1,0 +1,153 @@
+//! A call's arrays and options, taken one by one. An option that nothing takes is an error.
+
+use std::collections::VecDeque;
+
+use js_sys::Object;
+use manymat::{Context, Segments, Tensor};
+use wasm_bindgen::convert::TryFromJsValue;
+use wasm_bindgen::prelude::*;
+
+use crate::error::{Result, error};
+use crate::tensor::{AnyTensor, Handle};
+use crate::{array, js};
+
+pub struct Arguments<'a> {
+    context: &'a Context,
+    routine: &'a str,
+    /// Each is a tensor already, or else whatever the caller passed.
+    arrays: VecDeque<std::result::Result<Handle, JsValue>>,
+    options: JsValue,
+    known: Vec<&'static str>,
+}
+
+/// The owner of what a [`Segments`] borrows.
+pub struct Cut {
+    offsets: Vec<u32>,
+    length: Option<usize>,
+    indices: Option<Vec<u32>>,
+}
+
+impl Cut {
+    pub fn segments(&self) -> Segments<'_> {
+        let segments = self.length.map_or(Segments::offsets(&self.offsets), Segments::fixed);
+        self.indices.as_ref().map_or(segments, |indices| segments.through(indices))
+    }
+}
+
+impl<'a> Arguments<'a> {
+    /// Consumes the handles among `arrays`.
+    pub fn new(
+        context: &'a Context,
+        routine: &'a str,
+        arrays: Vec<JsValue>,
+        options: JsValue,
+    ) -> Result<Self> {
+        let arrays = arrays.into_iter().map(Handle::try_from_js_value).collect();
+        if !options.is_undefined() && (!options.is_object() || options.is_array()) {
+            let options = js::describe(&options);
+            return Err(error!(Input, "the options of {routine} must be an object, not {options}"));
+        }
+        Ok(Self { context, routine, arrays, options, known: Vec::new() })
+    }
+
+    fn next(&mut self) -> std::result::Result<Handle, JsValue> {
+        self.arrays.pop_front().unwrap_or(Err(JsValue::UNDEFINED))
+    }
+
+    /// The next array, of any type.
+    pub fn array(&mut self, name: &str) -> Result<AnyTensor> {
+        match self.next() {
+            Ok(Handle(tensor)) => Ok(tensor),
+            Err(value) => AnyTensor::upload(self.context, &value, name),
+        }
+    }
+
+    /// The next array, which must hold floats.
+    pub fn floats(&mut self, name: &str) -> Result<Tensor<f32>> {
+        match self.array(name)? {
+            AnyTensor::F32(tensor) => Ok(tensor),
+            other => {
+                let (routine, dtype) = (self.routine, other.dtype());
+                Err(error!(Input, "{routine} takes a Float32Array, but {name} holds {dtype}"))
+            }
+        }
+    }
+
+    /// The next argument, which is offsets or a fixed length, with the option `indices`.
+    pub fn cut(&mut self) -> Result<Cut> {
+        let on_host = |name| error!(Unsupported, "{name} cannot be a GpuArray: read() it first");
+        let bounds = self.next().err().ok_or_else(|| on_host("offsets"))?;
+        let indices = self.option("indices").map(|indices| {
+            if js::class(&indices).as_deref() == Some("GpuArray") {
+                return Err(on_host("indices"));
+            }
+            Ok(array::counts(&indices, "indices")?.into_data())
+        });
+        let indices = indices.transpose()?;
+        if let Some(length) = bounds.as_f64() {
+            let length = js::count(length).ok_or_else(|| {
+                error!(Input, "the length of a segment must be a whole number, not {length}")
+            })?;
+            return Ok(Cut { offsets: Vec::new(), length: Some(length as usize), indices });
+        }
+        let offsets = array::counts(&bounds, "offsets")?;
+        if let shape @ ([] | [_, _, ..]) = offsets.shape() {
+            return Err(error!(Input, "expected a vector of offsets, not the shape {shape:?}"));
+        }
+        Ok(Cut { offsets: offsets.into_data(), length: None, indices })
+    }
+
+    fn option(&mut self, name: &'static str) -> Option<JsValue> {
+        self.known.push(name);
+        Some(js::get(&self.options, name)).filter(|value| !value.is_undefined())
+    }
+
+    fn parsed<T>(
+        &mut self,
+        name: &'static str,
+        expected: &str,
+        parse: impl FnOnce(&JsValue) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let parsed = self.option(name).map(|value| {
+            parse(&value).ok_or_else(|| {
+                error!(Input, "the option {name} must be {expected}, not {}", js::describe(&value))
+            })
+        });
+        parsed.transpose()
+    }
+
+    pub fn flag(&mut self, name: &'static str) -> Result<bool> {
+        Ok(self.parsed(name, "true or false", JsValue::as_bool)?.unwrap_or(false))
+    }
+
+    pub fn number(&mut self, name: &'static str) -> Result<Option<f64>> {
+        self.parsed(name, "a number", JsValue::as_f64)
+    }
+
+    pub fn count(&mut self, name: &'static str) -> Result<Option<u32>> {
+        self.parsed(name, "a whole number from 0 on", |value| js::count(value.as_f64()?))
+    }
+
+    pub fn choice<T: Copy>(
+        &mut self,
+        name: &'static str,
+        choices: &[(&str, T)],
+    ) -> Result<Option<T>> {
+        let words: Vec<_> = choices.iter().map(|(word, _)| format!("\"{word}\"")).collect();
+        self.parsed(name, &format!("one of {}", words.join(", ")), |value| {
+            choices.iter().find(|(word, _)| value == word).map(|&(_, choice)| choice)
+        })
+    }
+
+    pub fn finish(self) -> Result<()> {
+        let Self { routine, options, known, .. } = self;
+        let keys = options.is_object().then(|| Object::keys(options.unchecked_ref::<Object>()));
+        match keys.into_iter().flatten().find(|key| !known.iter().any(|name| key == name)) {
+            None => Ok(()),
+            Some(key) => {
+                let (key, known) = (js::describe(&key), known.join(", "));
+                Err(error!(Input, "{routine} has no option {key}; it has {known}"))
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! A back end, and the calls that JavaScript makes on it.
+
+use manymat::Context;
+use wasm_bindgen::prelude::*;
+
+use crate::arguments::Arguments;
+use crate::error::{Result, error};
+use crate::js;
+use crate::routines::{ROUTINES, Work};
+use crate::tensor::Handle;
+
+#[wasm_bindgen]
+pub struct Backend(pub(crate) Context);
+
+#[wasm_bindgen]
+impl Backend {
+    /// Checks the arguments and copies them, so that the caller may change or free them at once.
+    pub fn call(&self, routine: &str, arrays: Vec<JsValue>, options: JsValue) -> Result<Call> {
+        let mut arguments = Arguments::new(&self.0, routine, arrays, options)?;
+        let (_, take) = (ROUTINES.iter().find(|(name, _)| *name == routine))
+            .ok_or_else(|| error!(Input, "there is no routine {routine}"))?;
+        let (work, keep) = (take(&mut arguments)?, arguments.flag("keep")?);
+        arguments.finish()?;
+        Ok(Call { context: self.0.clone(), work, keep })
+    }
+}
+
+#[wasm_bindgen]
+pub struct Call {
+    context: Context,
+    work: Work,
+    /// Whether the caller wants the results to stay with the back end.
+    #[wasm_bindgen(readonly)]
+    pub keep: bool,
+}
+
+#[wasm_bindgen]
+impl Call {
+    /// Queues the work, and gives a handle for each result.
+    pub fn run(&self) -> Result<JsValue> {
+        let results = (self.work)(&self.context)?.into_iter();
+        Ok(js::object(results.map(|(name, tensor)| (name, Handle(tensor).into()))))
+    }
+}

@@ -1,0 +1,42 @@
+/**
+ * What went wrong. Later versions may add kinds.
+ *
+ * - `input`: the arguments are wrong.
+ * - `unsupported`: the call is valid, but past WebGPU's sizes or precisions.
+ * - `device`: there is no device, or it failed, was lost or ran out of memory.
+ * - `load`: the WebAssembly is not loaded.
+ */
+export type ErrorKind = "input" | "unsupported" | "device" | "load";
+
+/** Why a call failed. A matrix that fails is no error: see the routine's `status`. */
+export class ManymatError extends Error {
+  override readonly name = "ManymatError";
+  readonly kind: ErrorKind;
+
+  constructor(kind: ErrorKind, message: string) {
+    super(message);
+    this.kind = kind;
+  }
+}
+
+/** @internal Gives the errors of the WebAssembly their class. */
+export function translated(error: unknown): unknown {
+  const ours = error instanceof Error && "kind" in error;
+  return ours ? new ManymatError(error.kind as ErrorKind, error.message) : error;
+}
+
+/** @internal */
+export function reason(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** @internal */
+export function checkOptions(options: unknown, of: string, known: string[]): void {
+  if (typeof options !== "object" || options === null || options instanceof URL) {
+    throw new ManymatError("input", `the options of ${of} must be { ${known.join(", ")} }`);
+  }
+  const unknown = Object.keys(options).find((key) => !known.includes(key));
+  if (unknown !== undefined) {
+    throw new ManymatError("input", `${of} has no option "${unknown}"; it has ${known.join(", ")}`);
+  }
+}
