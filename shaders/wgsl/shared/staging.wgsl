@@ -1,6 +1,7 @@
 // Moves the workgroup's members of {{ x.name }} between its buffer and its tile, with coalesced accesses.
 // Elements, which are entries or packs of them, are counted row by row through the members. The
-// last workgroup may have fewer members, and takes a plain loop.
+// last workgroup may have fewer members, and takes a plain loop. A lane fetches only the elements
+// that it would flush, so work in place needs no storage barrier.
 
 #set len = x.rows * x.cols // unit
 #set total = members * len
@@ -39,9 +40,10 @@ fn fetch_{{ x.name }}(group: u32, lane: u32) {
         {{ guard(at) }}{ {{ slot("lane", at) }} = value{{ at }}; }
 #endfor
     } else {
-        let last = (params.count - first) * {{ len }}u - 1u;
         for (var e = lane; e < {{ total }}u; e += SIZE) {
-            {{ slot("e", 0) }} = {{ stored("min(e, last)") }};
+            var value: {{ element }};
+            if (e < (params.count - first) * {{ len }}u) { value = {{ stored("e") }}; }
+            {{ slot("e", 0) }} = value;
         }
     }
 }
