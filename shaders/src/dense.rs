@@ -2,7 +2,7 @@
 
 use minijinja::{Value, context};
 
-use crate::{Kernel, Scalar, Target};
+use crate::{Kernel, Scalar, Target, tuning};
 
 /// The size of a batch's matrices, and its strides in elements.
 #[derive(Clone, Copy, Debug)]
@@ -152,10 +152,11 @@ pub(crate) fn members_that_fit(target: &Target, size: u32, lanes: u32, bytes: u3
 }
 
 /// The kernel for matrices without entries. With `statistics` it also clears those of Jacobi.
-pub fn empty(scalar: Scalar, statistics: bool) -> DenseKernel {
+pub fn empty(target: &Target, scalar: Scalar, statistics: bool) -> DenseKernel {
     let mut operands = vec![Operand::status()];
     if statistics {
         operands.extend(crate::jacobi::statistics(scalar));
     }
-    DenseKernel::new(Kernel::new("empty.wgsl", scalar), operands, 64, 64)
+    let size = target.knob("size", tuning::EMPTY_SIZE).min(target.lanes);
+    DenseKernel::new(Kernel::new("empty.wgsl", scalar), operands, size, size)
 }

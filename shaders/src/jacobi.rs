@@ -24,7 +24,7 @@ pub fn jacobi(
     operands
         .extend(vectors.map(|shape| Operand::output("vectors", scalar, shape).staged(serial, 0)));
     let template = if serial { "jacobi_serial.wgsl" } else { "jacobi_ring.wgsl" };
-    let kernel = Kernel::new(template, scalar).with("n", n);
+    let kernel = Kernel::new(template, scalar).with("n", n).tuned(&tuned);
     let kernel = kernel.with("upper", upper).with("vectors", vectors.is_some());
     if serial {
         let members =

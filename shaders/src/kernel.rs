@@ -1,6 +1,8 @@
 //! A template with its values, and the device that it is tuned for.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::fmt::Debug;
 use std::sync::LazyLock;
 
 use minijinja::syntax::SyntaxConfig;
@@ -10,40 +12,58 @@ macro_rules! templates {
     ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../wgsl/", $name)))),*] };
 }
 
-/// A line that begins with `#` is a template statement, and `##` begins a template comment.
-static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
-    let mut environment = Environment::new();
-    let mut syntax = SyntaxConfig::builder();
-    syntax.line_statement_prefix("#").line_comment_prefix("##").keep_trailing_newline(true);
-    environment.set_syntax(syntax.build().expect("the delimiters are distinct"));
-    environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    environment.set_auto_escape_callback(|_| AutoEscape::None);
-    let sources = templates![
-        "empty.wgsl",
-        "jacobi_ring.wgsl",
-        "jacobi_serial.wgsl",
-        "qr_apply.wgsl",
-        "qr_factor.wgsl",
-        "qr_triangle.wgsl",
-        "reduce_carry.wgsl",
-        "reduce_scan.wgsl",
-        "reduce_split.wgsl",
-        "reduce_walk.wgsl",
-        "shared/dense.wgsl",
-        "shared/partial.wgsl",
-        "shared/rotation.wgsl",
-        "shared/run_scan.wgsl",
-        "shared/scalar.wgsl",
-        "shared/segments.wgsl",
-        "shared/staging.wgsl",
-        "shared/tile.wgsl",
-        "shared/vectors.jinja",
-    ];
-    for (name, source) in sources {
-        environment.add_template(name, source).unwrap_or_else(|error| panic!("{error:#}"));
+/// The name and the text of every file under `wgsl/`.
+pub const SOURCES: &[(&str, &str)] = &templates![
+    "empty.wgsl",
+    "jacobi_ring.wgsl",
+    "jacobi_serial.wgsl",
+    "qr_apply.wgsl",
+    "qr_factor.wgsl",
+    "qr_triangle.wgsl",
+    "reduce_carry.wgsl",
+    "reduce_scan.wgsl",
+    "reduce_split.wgsl",
+    "reduce_walk.wgsl",
+    "shared/dense.wgsl",
+    "shared/partial.wgsl",
+    "shared/rotation.wgsl",
+    "shared/run_scan.wgsl",
+    "shared/scalar.wgsl",
+    "shared/segments.wgsl",
+    "shared/staging.wgsl",
+    "shared/tile.wgsl",
+    "shared/vectors.jinja",
+];
+
+static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| Templates::edited(|_, text| text.into()));
+
+/// What renders kernels. A line that begins with `#` is a template statement, and `##` begins a
+/// template comment.
+pub struct Templates(Environment<'static>);
+
+impl Templates {
+    /// The templates as `edit` makes them from each of [`SOURCES`]. Tests so trace rendered lines.
+    pub fn edited(edit: impl Fn(&'static str, &'static str) -> Cow<'static, str>) -> Self {
+        let mut environment = Environment::new();
+        let mut syntax = SyntaxConfig::builder();
+        syntax.line_statement_prefix("#").line_comment_prefix("##").keep_trailing_newline(true);
+        environment.set_syntax(syntax.build().expect("the delimiters are distinct"));
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.set_auto_escape_callback(|_| AutoEscape::None);
+        for &(name, text) in SOURCES {
+            (environment.add_template_owned(name, edit(name, text)))
+                .unwrap_or_else(|error| panic!("{error:#}"));
+        }
+        Self(environment)
     }
-    environment
-});
+
+    /// A kernel's WGSL source.
+    pub fn render(&self, kernel: &Kernel) -> String {
+        let values = kernel.values.iter().map(|(name, value)| (*name, value.clone()));
+        let template = self.0.get_template(kernel.template).expect("every template is listed");
+        template.render(Value::from_pairs(values)).unwrap_or_else(|error| panic!("{error:#}"))
+    }
+}
 
 /// A WGSL scalar type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,15 +130,32 @@ impl Kernel {
         self
     }
 
+    /// Notes the tuning table's answer, for [`tuning`](Self::tuning).
+    pub(crate) fn tuned(self, answer: impl Debug) -> Self {
+        self.with("tuned", format!("{answer:?}"))
+    }
+
     /// The template's file name.
     pub fn name(&self) -> &'static str {
         self.template
     }
 
+    /// The lanes of a workgroup.
+    pub fn size(&self) -> u32 {
+        u32::try_from(self.values["size"].clone()).expect("every kernel has a size")
+    }
+
     /// The WGSL source.
     pub fn render(&self) -> String {
-        let values = self.values.iter().map(|(name, value)| (*name, value.clone()));
-        let template = TEMPLATES.get_template(self.template).expect("every template is listed");
-        template.render(Value::from_pairs(values)).unwrap_or_else(|error| panic!("{error:#}"))
+        TEMPLATES.render(self)
+    }
+
+    /// All that the tuning table and the target decided about it, in words. The race checker's
+    /// cases must reach every answer that this can give.
+    pub fn tuning(&self) -> String {
+        let decided = ["scalar", "size", "members", "tuned"].into_iter();
+        let decided =
+            decided.filter_map(|name| Some(format!(", {name} {}", self.values.get(name)?)));
+        format!("{}{}", self.template, decided.collect::<String>())
     }
 }

@@ -13,7 +13,7 @@ mod tuning;
 
 pub use dense::{DenseKernel, Operand, Shape, empty};
 pub use jacobi::jacobi;
-pub use kernel::{Kernel, Scalar, Target};
+pub use kernel::{Kernel, SOURCES, Scalar, Target, Templates};
 pub use qr::{Reflected, qr_apply, qr_factor, qr_triangle};
 pub use reduce::{Op, ReduceKernels, Reduction, reduce};
 

@@ -86,6 +86,8 @@ fn columns_kernel(
 ) -> Kernel {
     (Kernel::new(template, scalar).with("m", shape.rows).with("n", shape.cols))
         .with("lanes", tuned.lanes)
+        .with("slots", tuned.slots)
+        .tuned(tuned)
 }
 
 /// A column in workgroup memory: an odd number of packs.

@@ -101,13 +101,15 @@ pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
         (Kernel::new(template, scalar).with("size", size).with("width", width))
             .with("columns", columns)
             .with("op", format!("{op:?}").to_lowercase())
+            .tuned(&tuned)
     };
     // A kernel that scans `parts` columns a lane across runs of `span` lanes. Beside its entry in
     // `wg_prefix`, each lane has `bytes` of workgroup memory.
     let scanning = |template, size: u32, span: u32, parts: u32, bytes: u32| {
         let bytes = bytes + parts * partial + align;
         let fit = size.min(target.lanes).min((target.workgroup_bytes - 64) / bytes) / span;
-        let runs = 1_u32 << fit.ilog2();
+        // With one run, a level of carries would be no shorter than the last.
+        let runs = 1_u32 << fit.max(2).ilog2();
         let levels = runs.ilog2().div_ceil(2);
         let kernel = kernel(template, runs * span).with("span", span).with("parts", parts);
         (kernel.with("runs", runs).with("levels", levels), runs)
@@ -118,19 +120,22 @@ pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
         (kernel("reduce_walk.wgsl", size), size, columns, tuned.depth)
     } else {
         let bytes = tuned.depth / 4 * width * partial + align;
-        let (tile, runs) = scanning("reduce_scan.wgsl", tuned.size, 1, width, bytes);
+        // One turn of loads covers whole runs.
+        let size = tuned.size.max(tuned.depth / 4);
+        let (tile, runs) = scanning("reduce_scan.wgsl", size, 1, width, bytes);
         let tile = tile.with("depth", tuned.depth).with("ahead", tuned.ahead);
         (tile, runs, runs, runs * tuned.depth - 4)
     };
     let span = columns.min(tuning::CARRY_SPAN);
     let (carry_kernel, carry_block) = scanning("reduce_carry.wgsl", tuned.carry_size, span, 1, 0);
+    let split_size = tuned.split_size.min(target.lanes);
     ReduceKernels {
-        split: (Kernel::new("reduce_split.wgsl", Scalar::U32).with("size", tuning::SPLIT_SIZE))
+        split: (Kernel::new("reduce_split.wgsl", Scalar::U32).with("size", split_size))
             .with("width", 1)
             .with("columns", 1)
             .with("offsets", offsets)
             .with("probe_bits", tuned.probe_bits),
-        split_size: tuning::SPLIT_SIZE,
+        split_size,
         tile: tile.with("offsets", offsets).with("gather", gather),
         tile_size,
         lanes_per_tile,

@@ -14,6 +14,9 @@ pub const WARP: u32 = 32;
 pub const COPY_SIZE: u32 = 256;
 pub const COPY_DEPTH: u32 = 8;
 
+/// The lanes of the kernel for matrices without entries.
+pub const EMPTY_SIZE: u32 = 64;
+
 /// The smallest workgroup, of `least` lanes or more, that members of `lanes` lanes fill about as
 /// well as any.
 fn filled_size(lanes: u32, least: u32) -> u32 {
@@ -25,9 +28,12 @@ fn filled_size(lanes: u32, least: u32) -> u32 {
 }
 
 /// A kernel whose lanes hold columns in registers.
+#[derive(Debug)]
 pub struct Columns {
     /// The lanes that share a matrix. A lone lane's matrices are staged, to coalesce its accesses.
     pub lanes: u32,
+    /// The columns that each of them holds.
+    pub slots: u32,
     /// The most lanes in a workgroup.
     pub size: u32,
     /// The steps that share a loop body. More waste arithmetic on zeros; fewer make the code long.
@@ -60,6 +66,7 @@ fn columns(
     let small = m * n <= if lanes == 1 { 16 } else { 81 };
     Columns {
         lanes,
+        slots: n.div_ceil(lanes),
         size: target.knob("size", filled_size(lanes, if small { 2 * WARP } else { WARP })),
         phase: target.knob("phase", phase),
         relay: target.knob("relay", m > 16) != 0,
@@ -80,6 +87,7 @@ pub fn qr_apply(target: &Target, scalar: Scalar, m: u32, n: u32) -> Columns {
     columns(target, scalar, (m, n), 4, if n < m && m > 4 { (m / 4).max(4) } else { 1 }, 8)
 }
 
+#[derive(Debug)]
 pub struct Jacobi {
     /// Whether one lane takes a whole matrix. Past these sizes it runs out of registers.
     pub serial: bool,
@@ -104,14 +112,13 @@ pub fn jacobi(target: &Target, scalar: Scalar, n: u32, vectors: bool) -> Jacobi 
     Jacobi { serial, split, size: target.knob("size", size) }
 }
 
-/// The lanes of a workgroup that searches for the tiles.
-pub const SPLIT_SIZE: u32 = 64;
 /// The columns that a workgroup carries at once.
 pub const CARRY_SPAN: u32 = 8;
 /// A lane walks fixed segments shorter than this whole, in tiles of about `WALK_WHOLE_TILE`.
 pub const WALK_WHOLE: u32 = 257;
 pub const WALK_WHOLE_TILE: u32 = 16;
 
+#[derive(Debug)]
 pub struct Reduce {
     /// Whether a lane walks one column of a tile, or a workgroup scans all of it.
     pub walk: bool,
@@ -123,6 +130,8 @@ pub struct Reduce {
     pub ahead: u32,
     /// The most lanes in a workgroup that carries.
     pub carry_size: u32,
+    /// The most lanes in a workgroup that searches for the tiles.
+    pub split_size: u32,
     /// The bits of its answer that one step of the search finds.
     pub probe_bits: u32,
 }
@@ -143,6 +152,7 @@ pub fn reduce(target: &Target, reduction: &Reduction, partial: u32) -> Reduce {
         depth: target.knob("depth", depth),
         ahead: target.knob("ahead", 7_u32),
         carry_size: target.knob("carry", 256_u32),
+        split_size: target.knob("search", 64_u32),
         probe_bits: target.knob("probe", 2_u32),
     }
 }

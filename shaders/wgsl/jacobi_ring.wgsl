@@ -78,6 +78,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if (lane < MEMBERS) { atomicStore(&wg_needs[lane], 0u); }
     if (lane == 0u) { atomicStore(&wg_any_needs, 0u); }
     clear_members(lane);
+    workgroupBarrier(); // The slots are clear before any lane adds to them.
 
 #for i in range([2 * depth, first_vector + (rows * order if vectors else 0)] | max)
     var r{{ i }}: T;

@@ -9,7 +9,6 @@
 
 #include "shared/dense.wgsl"
 #from "shared/vectors.jinja" import dot, unpack, owned
-#set slots = (n + lanes - 1) // lanes
 
 const LANES = {{ lanes }}u;
 // Each column of C is scaled to 2^SCALED, clear of both overflow and underflow.
@@ -38,6 +37,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let index = group.x * MEMBERS + member;
     let live = index < params.count;
     clear_members(lane);
+#if lanes > 1 and not phases
+    workgroupBarrier(); // The slots are clear. Otherwise the first panel's barrier serves.
+#endif
     // Members past the end of the batch compute on the last one's reflectors, and write nothing.
     let source = min(index, params.count - 1u);
     var largest = 0u;

@@ -12,7 +12,6 @@
 #include "shared/dense.wgsl"
 #from "shared/vectors.jinja" import dot, unpack, owned
 #set source = "factors" if in_place else "a"
-#set slots = (n + lanes - 1) // lanes
 
 const LANES = {{ lanes }}u;
 
@@ -61,6 +60,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let index = group.x * MEMBERS + member;
     let live = index < params.count;
     clear_members(lane);
+#if lanes > 1
+    workgroupBarrier(); // The slots are clear before any lane adds to them.
+#endif
 
 #if tiles
     fetch_{{ source }}(group.x, lane);

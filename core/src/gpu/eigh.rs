@@ -89,7 +89,7 @@ impl Gpu {
         let params = [options.sweep_limit(), tolerance, statistics.into()];
         self.plan_dense(dtype, &operands, &params, |target, scalar| {
             Some(if a.is_empty() {
-                shaders::empty(scalar, statistics)
+                shaders::empty(target, scalar, statistics)
             } else {
                 let upper = options.triangle == Triangle::Upper;
                 shaders::jacobi(target, scalar, a.shape(), upper, vectors.map(|v| v.shape()))

@@ -87,7 +87,7 @@ impl Gpu {
         ]);
         self.plan_dense(dtype, &operands, &[], |target, scalar| {
             Some(if factors.is_empty() {
-                shaders::empty(scalar, false)
+                shaders::empty(target, scalar, false)
             } else {
                 shaders::qr_factor(target, scalar, a.map(|a| a.shape()), factors.shape())
             })
@@ -166,7 +166,7 @@ impl Gpu {
         };
         self.plan_dense(dtype, &operands, &[], |target, scalar| {
             Some(if product.is_empty() {
-                shaders::empty(scalar, false)
+                shaders::empty(target, scalar, false)
             } else {
                 shaders::qr_apply(target, scalar, factors.shape(), reflected, product.shape())
             })

@@ -70,7 +70,7 @@ fn jacobi_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
     if !is_float(scalar) {
         return Vec::new();
     }
-    let mut kernels = vec![empty(scalar, false), empty(scalar, true)];
+    let mut kernels = vec![empty(target, scalar, false), empty(target, scalar, true)];
     for n in 1..=MAX_SIDE {
         kernels.extend([
             jacobi(target, scalar, Shape::packed(n, n), false, Some(strided(n, n))),

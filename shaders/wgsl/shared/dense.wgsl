@@ -82,7 +82,7 @@ fn put_{{ x.name }}(index: u32, member: u32, i: u32, j: u32, value: {{ x.scalar 
 var<workgroup> wg_largest: array<array<atomic<u32>, 3>, MEMBERS>;
 #endif
 
-// Every lane calls this once, before member_max.
+// Every lane calls this once. If a member has several lanes, a barrier must follow before member_max.
 fn clear_members(lane: u32) {
 #if size > members
     if (lane < MEMBERS) {
@@ -90,7 +90,6 @@ fn clear_members(lane: u32) {
         atomicStore(&wg_largest[lane][{{ topic }}], 0u);
 #endfor
     }
-    workgroupBarrier(); // The slots are clear before any lane adds to them.
 #endif
 }
 
