@@ -1,0 +1,255 @@
+//! Cases for QR and eigh. Their shapes are drawn from the tuning table, so that they follow it.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use manymat::check::{self, Ratios};
+use manymat::{
+    Array, Context, EighOptions, Gpu, QrMode, Real, Side, Transpose, Triangle, failures,
+};
+use manymat_shaders::{self as shaders, DenseKernel, MAX_SIDE, Reflected, Scalar, Shape, Target};
+use manymat_tests::{array, assert_close, general, random, read, symmetric, wide};
+
+use crate::emulator::{Case, TARGETS, target};
+
+/// The members of each batch that hold a NaN, and that overflow.
+const SPOILT: usize = 1;
+const HUGE: usize = 2;
+
+#[derive(Clone, Copy, Debug)]
+enum Routine {
+    /// Factors m×n matrices, and forms R.
+    Factor,
+    /// Forms an m×n Q, which needs n ≤ m.
+    FormQ,
+    /// Multiplies an m×n matrix by Q or Qᵀ.
+    Apply,
+    Eigh,
+    Eigvalsh,
+}
+
+#[derive(Clone, Debug)]
+struct Problem {
+    routine: Routine,
+    scalar: Scalar,
+    m: u32,
+    n: u32,
+    target: Target,
+}
+
+impl Problem {
+    /// The columns of the matrix whose reflectors are applied. Half the shapes have one panel.
+    fn reflectors(&self) -> u32 {
+        match self.routine {
+            Routine::Apply if self.n.is_multiple_of(2) => self.m.min(self.n),
+            Routine::Apply => self.m.min(3),
+            _ => self.n,
+        }
+    }
+
+    fn kernel(&self) -> DenseKernel {
+        let (target, scalar, shape) = (&self.target, self.scalar, Shape::packed(self.m, self.n));
+        let factors = Shape::packed(self.m, self.reflectors());
+        match self.routine {
+            Routine::Factor => shaders::qr_factor(target, scalar, Some(shape), shape),
+            Routine::FormQ => {
+                shaders::qr_apply(target, scalar, factors, Reflected::Identity, shape)
+            }
+            Routine::Apply => {
+                shaders::qr_apply(target, scalar, factors, Reflected::ByQ(shape), shape)
+            }
+            Routine::Eigh => shaders::jacobi(target, scalar, shape, false, Some(shape)),
+            Routine::Eigvalsh => shaders::jacobi(target, scalar, shape, true, None),
+        }
+    }
+
+    /// Its batch fills one workgroup and a part of the next, or more.
+    fn case(self) -> Case {
+        let members = self.kernel().members as usize;
+        let batch =
+            (members.max(3) + 1..).find(|batch| members == 1 || batch % members != 0).unwrap();
+        let name = format!("{:?} of {batch} {:?} {}×{}", self.routine, self.scalar, self.m, self.n);
+        Case::new(name, self.target.clone(), move |gpu| match self.scalar {
+            Scalar::F32 => self.run::<f32>(gpu, batch),
+            _ => self.run::<f64>(gpu, batch),
+        })
+    }
+
+    fn run<T: Real>(&self, gpu: &Gpu, batch: usize) {
+        let [m, n, k] = [self.m, self.n, self.reflectors()].map(|side| side as usize);
+        match self.routine {
+            Routine::Factor => factor::<T>(gpu, batch, m, n),
+            Routine::FormQ => crate::layouts::form_q::<T>(gpu, batch, m, n),
+            Routine::Apply => {
+                let transpose = if (m + n / 2) % 2 == 0 { Transpose::No } else { Transpose::Yes };
+                crate::layouts::apply_q::<T>(gpu, batch, (m, n, k), transpose);
+            }
+            Routine::Eigh => eigh::<T>(gpu, batch, n),
+            Routine::Eigvalsh => eigvalsh::<T>(gpu, batch, n),
+        }
+    }
+}
+
+/// Every routine, type and shape, on these targets.
+fn problems(targets: &[(u32, u32)]) -> Vec<Problem> {
+    use Routine::*;
+    let mut problems = Vec::new();
+    for (m, n) in (1..=MAX_SIDE).flat_map(|m| (1..=MAX_SIDE).map(move |n| (m, n))) {
+        let routines = [Factor, Apply, FormQ, Eigh, Eigvalsh];
+        for &routine in &routines[..if m == n { 5 } else { 2 + usize::from(n < m) }] {
+            for (scalar, &limits) in [Scalar::F32, Scalar::F64]
+                .into_iter()
+                .flat_map(|scalar| targets.iter().map(move |limits| (scalar, limits)))
+            {
+                problems.push(Problem { routine, scalar, m, n, target: target(limits, &[]) });
+            }
+        }
+    }
+    problems
+}
+
+pub fn tunings() -> BTreeSet<String> {
+    problems(&TARGETS).iter().map(|problem| problem.kernel().kernel.tuning()).collect()
+}
+
+pub fn every_shape() -> Vec<Case> {
+    problems(&TARGETS[..1]).into_iter().map(Problem::case).collect()
+}
+
+pub fn cases() -> Vec<Case> {
+    // All tiny shapes, every order of eigh, and one shape drawn at random for each other tuning.
+    let mut problems = problems(&TARGETS);
+    Rng::with_seed(1).shuffle(&mut problems);
+    let always = |&Problem { routine, m, n, ref target, .. }: &Problem| {
+        target.workgroup_bytes == TARGETS[0].1
+            && (m.max(n) <= 6 || matches!(routine, Routine::Eigh))
+    };
+    problems.sort_by_key(|problem| !always(problem));
+    let mut reached = BTreeSet::new();
+    problems.retain(|problem| reached.insert(problem.kernel().kernel.tuning()) || always(problem));
+
+    // The largest workgroups, which only a knob gives.
+    for (routine, scalar, m, n) in [
+        (Routine::Factor, Scalar::F32, 3, 3),
+        (Routine::Factor, Scalar::F64, 19, 17),
+        (Routine::Apply, Scalar::F32, 19, 10),
+        (Routine::Eigh, Scalar::F32, 3, 3),
+        (Routine::Eigh, Scalar::F64, 11, 11),
+    ] {
+        problems.push(Problem {
+            routine,
+            scalar,
+            m,
+            n,
+            target: target(TARGETS[0], &[("size", 1024)]),
+        });
+    }
+    // A barrier's removal is tried until it is noticed, which is cheapest on small shapes.
+    problems.sort_by_key(|problem| problem.m * problem.n);
+    let mut cases: Vec<Case> = problems.into_iter().map(Problem::case).collect();
+    cases.push(Case::new("empty matrices".into(), target(TARGETS[1], &[]), empty));
+    for (batch, n) in [(7001, 2), (301, 9), (7, 40)] {
+        cases.push(Case::cramped(format!("{batch} of order {n}"), move |gpu| {
+            factor::<f32>(gpu, batch, n, n);
+            eigh::<f32>(gpu, batch, n);
+        }));
+    }
+    cases
+}
+
+/// The batch with a NaN in one member, and the largest finite number throughout another.
+fn with_failures<T: Real>(batch: &Array<T>) -> Array<T> {
+    let (mut values, len) = (wide(batch), batch.shape()[1] * batch.shape()[2]);
+    values[(SPOILT + 1) * len - 1] = f64::NAN;
+    values[HUGE * len..][..len].fill(if size_of::<T>() == 4 { f32::MAX.into() } else { f64::MAX });
+    array(batch.shape(), values)
+}
+
+/// Asserts the two failures, and that all other members pass.
+fn assert_members(status: &[i32], ratios: &[Ratios], rows: usize) {
+    assert_eq!(status.len(), ratios.len());
+    for (member, (&status, ratios)) in status.iter().zip(ratios).enumerate() {
+        let expected = match member {
+            SPOILT => -1,
+            HUGE if rows > 1 => -2,
+            _ => 0,
+        };
+        let passed = status == expected && (status != 0 || ratios.passed());
+        assert!(passed, "member {member}: status {status}, {ratios:?}");
+    }
+}
+
+fn factor<T: Real>(gpu: &Gpu, batch: usize, m: usize, n: usize) {
+    let a = with_failures(&general::<T>(batch, m, n, 1));
+    let qr = Context::from(gpu.clone()).qr(&a).unwrap();
+    let (packed, tau) = (wide(&read(qr.packed())), wide(&read(qr.tau())));
+    let k = m.min(n);
+    let identity = (0..batch * m * k).map(|at| f64::from(at / k % m == at % k)).collect();
+    let q = array(&[batch, m, k], reflect(&packed, &tau, identity, batch, m, Transpose::No));
+    let ratios = check::qr(&a, &q, &read(&qr.r(QrMode::Reduced).unwrap())).unwrap();
+    assert_members(read(qr.status()).data(), &ratios, m);
+}
+
+/// Multiplies each m-row matrix of `c` by its Q or Qᵀ, on the host.
+pub fn reflect(
+    packed: &[f64],
+    tau: &[f64],
+    mut c: Vec<f64>,
+    batch: usize,
+    m: usize,
+    transpose: Transpose,
+) -> Vec<f64> {
+    let [n, k, columns] = [packed.len() / m, tau.len(), c.len() / m].map(|len| len / batch);
+    for (member, c) in c.chunks_mut(m * columns).enumerate() {
+        for turn in 0..k {
+            let j = if transpose == Transpose::Yes { turn } else { k - 1 - turn };
+            let v = |i: usize| if i == j { 1.0 } else { packed[(member * m + i) * n + j] };
+            for column in 0..columns {
+                let along: f64 = (j..m).map(|i| v(i) * c[i * columns + column]).sum();
+                (j..m).for_each(|i| c[i * columns + column] -= tau[member * k + j] * along * v(i));
+            }
+        }
+    }
+    c
+}
+
+fn eigh<T: Real>(gpu: &Gpu, batch: usize, n: usize) {
+    let (context, a) = (Context::from(gpu.clone()), with_failures(&symmetric::<T>(batch, n, 2)));
+    let eigen = context.eigh(&a, &EighOptions::new()).unwrap();
+    let ratios = check::eigh(&a, Triangle::Lower, &read(&eigen.values), &read(&eigen.vectors));
+    assert_members(read(&eigen.status).data(), &ratios.unwrap(), n);
+    // One sweep is too few for the first member, which is random.
+    let hurried = context.eigh(&a, &EighOptions::new().max_sweeps(1)).unwrap();
+    assert!(n < 3 || read(&hurried.status).data()[0] == 1);
+}
+
+fn eigvalsh<T: Real>(gpu: &Gpu, batch: usize, n: usize) {
+    let a = with_failures(&random::<T>(&[batch, n, n], 3));
+    let options = EighOptions::new().triangle(Triangle::Upper);
+    let [ours, cpu] =
+        [gpu.clone().into(), Context::cpu()].map(|context| context.eigvalsh(&a, &options).unwrap());
+    assert_eq!(read(&ours.status).data(), read(&cpu.status).data());
+    let [ours, cpu] = [ours, cpu].map(|spectrum| {
+        let mut values = wide(&read(&spectrum.values));
+        values.drain(SPOILT * n..(HUGE + 1) * n);
+        values
+    });
+    // Entries are under 1, so ‖A‖ is under n.
+    assert_close(&ours, &cpu, 50.0 * n as f64 * T::EPSILON, "eigenvalues");
+}
+
+fn empty(gpu: &Gpu) {
+    let context = Context::from(gpu.clone());
+    let qr = context.qr(&random::<f32>(&[70, 3, 0], 4)).unwrap();
+    let c = with_failures(&random::<f32>(&[70, 3, 2], 5));
+    let product = qr.apply(Side::Left, Transpose::No, &c).unwrap();
+    assert_eq!(read(&product.matrices).data()[6 * HUGE..], c.data()[6 * HUGE..]);
+    let failed: Vec<_> = failures(read(&product.status).data()).map(|(member, _)| member).collect();
+    assert_eq!(failed, [SPOILT]);
+    let q = qr.q(QrMode::Complete).unwrap();
+    assert_eq!(wide(&read(&q.matrices)), [1., 0., 0., 0., 1., 0., 0., 0., 1.].repeat(70));
+    let eigen = context.eigh(&random::<f64>(&[70, 0, 0], 6), &EighOptions::new()).unwrap();
+    for status in [qr.status(), &q.status, &eigen.status] {
+        assert_eq!(read(status).data(), [0; 70]);
+    }
+}

@@ -1,0 +1,211 @@
+//! Runs cases with the checker in the device's place, and notes what it sees.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+
+use manymat::gpu::hook::{Hook, Launch};
+use manymat::{Gpu, wgpu};
+use manymat_racecheck::{Dispatch, Finding, Kind, Options, Shader};
+use manymat_shaders::{Kernel, Target};
+use manymat_tests::{limited_gpu, portable_gpu};
+
+use crate::origins::{Origin, Traced};
+
+/// Lanes and bytes of workgroup memory: NVIDIA's under Vulkan, WebGPU's default, the least that
+/// the library takes, lavapipe's and Apple's, and AMD's. No case depends on the adapter's own.
+pub const TARGETS: [(u32, u32); 5] =
+    [(1024, 49_152), (256, 16_384), (128, 16_384), (1024, 32_768), (1024, 65_536)];
+
+pub fn target((lanes, workgroup_bytes): (u32, u32), knobs: &[(&str, u32)]) -> Target {
+    let knobs = knobs.iter().map(|&(name, value)| (name.to_owned(), value)).collect();
+    Target { lanes, workgroup_bytes, knobs }
+}
+
+/// Some calls of the library, which assert their own results.
+pub struct Case {
+    name: String,
+    gpu: Gpu,
+    calls: Box<dyn Fn(&Gpu) + Send + Sync>,
+}
+
+impl Case {
+    pub fn new(name: String, target: Target, calls: impl Fn(&Gpu) + Send + Sync + 'static) -> Self {
+        let name = format!("{name} for {target:?}");
+        Self { name, gpu: portable_gpu().with_target(target), calls: Box::new(calls) }
+    }
+
+    /// A case on a device whose limits cut small data into many buffers, windows and dispatches.
+    pub fn cramped(name: String, calls: impl Fn(&Gpu) + Send + Sync + 'static) -> Self {
+        static GPU: LazyLock<Gpu> = LazyLock::new(|| {
+            let limits = wgpu::Limits {
+                max_buffer_size: 100_000,
+                max_storage_buffer_binding_size: 20_000,
+                max_compute_workgroups_per_dimension: 5,
+                ..wgpu::Limits::default()
+            };
+            limited_gpu(limits, true)
+        });
+        Self {
+            name: format!("{name} within tiny limits"),
+            gpu: GPU.clone(),
+            calls: Box::new(calls),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Seen {
+    pub cases: usize,
+    pub kernels: usize,
+    pub dispatches: usize,
+    pub failed_cases: Vec<String>,
+    /// One for each kind and place in the templates.
+    pub findings: BTreeMap<(Kind, Vec<Origin>), String>,
+    pub tunings: BTreeSet<String>,
+    /// The templates' lines that were in some kernel, those of them that hold something to check,
+    /// and those of these that some lane ran.
+    pub rendered: BTreeSet<Origin>,
+    pub checked: BTreeSet<Origin>,
+    pub run: BTreeSet<Origin>,
+    /// Each barrier in each template that has or calls it, with the first objection to its removal.
+    pub barriers: BTreeMap<(&'static str, Origin), Option<String>>,
+}
+
+/// Runs the cases on all cores.
+pub fn run(cases: Vec<Case>) -> Seen {
+    let seen = Arc::new(Mutex::new(Seen { cases: cases.len(), ..Seen::default() }));
+    let queue = Mutex::new(cases.into_iter());
+    let next = || lock(&queue).next();
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(|| std::iter::from_fn(next).for_each(|case| run_case(case, &seen)));
+        }
+    });
+    std::mem::take(&mut lock(&seen))
+}
+
+fn run_case(Case { name, gpu, calls }: Case, seen: &Arc<Mutex<Seen>>) {
+    let emulator = Mutex::new(Emulator {
+        case: name.clone(),
+        gpu: gpu.clone(),
+        seen: seen.clone(),
+        kernels: HashMap::new(),
+    });
+    let gpu = gpu.with_hook(Hook::Emulate(Arc::new(move |launch| lock(&emulator).launch(&launch))));
+    if let Err(panic) = catch_unwind(AssertUnwindSafe(|| calls(&gpu))) {
+        let why = panic.downcast_ref::<String>().map_or("see above", String::as_str);
+        lock(seen).failed_cases.push(format!("{name}: {why}"));
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The device of one case.
+struct Emulator {
+    case: String,
+    gpu: Gpu,
+    seen: Arc<Mutex<Seen>>,
+    kernels: HashMap<Kernel, Compiled>,
+}
+
+struct Compiled {
+    traced: Traced,
+    shader: Shader,
+    /// Its barriers, each with the kernel that lacks it once that has been needed.
+    mutants: BTreeMap<Origin, Option<Shader>>,
+}
+
+impl Compiled {
+    fn new(kernel: &Kernel, seen: &Mutex<Seen>) -> Self {
+        let traced = Traced::new(kernel);
+        let shader = Shader::new(&traced.source).unwrap_or_else(|why| panic!("{kernel:?}: {why}"));
+        let rendered = traced.all();
+        // These leave out what stands in a function that `main` never calls.
+        let checked: Vec<Origin> =
+            shader.checked_lines().into_iter().flat_map(|line| traced.of(line)).copied().collect();
+        let barriers = checked.iter().copied().filter(Origin::is_barrier);
+        let mutants: BTreeMap<_, _> = barriers.map(|barrier| (barrier, None)).collect();
+        let mut seen = lock(seen);
+        seen.kernels += 1;
+        seen.tunings.insert(kernel.tuning());
+        seen.checked.extend(checked);
+        seen.rendered.extend(rendered);
+        for &barrier in mutants.keys() {
+            seen.barriers.entry((kernel.name(), barrier)).or_default();
+        }
+        Self { traced, shader, mutants }
+    }
+}
+
+impl Emulator {
+    fn launch(&mut self, launch: &Launch) {
+        let Self { case, gpu, seen, kernels } = self;
+        let (buffers, before) = fetch(gpu, launch);
+        let Compiled { traced, shader, mutants } = kernels
+            .entry(launch.kernel.clone())
+            .or_insert_with(|| Compiled::new(launch.kernel, seen));
+        // The library promises that runs repeat.
+        let options = Options { repeatable: true, ..Options::default() };
+
+        let mut after = before.clone();
+        let report = shader.check(&mut after, &options).unwrap_or_else(|why| panic!("{why}"));
+        for ((buffer, old), new) in buffers.iter().zip(&before.buffers).zip(&after.buffers) {
+            if new != old {
+                gpu.queue().write_buffer(buffer, 0, new);
+            }
+        }
+        let mut notes = lock(seen);
+        notes.dispatches += 1;
+        notes.run.extend(report.lines_run.iter().flat_map(|&line| traced.of(line)));
+        for finding in &report.findings {
+            let (origins, text) = explain(finding, traced);
+            let entry = notes.findings.entry((finding.kind, origins));
+            entry.or_insert_with(|| format!("{case}, {}: {text}", launch.kernel.name()));
+        }
+        drop(notes);
+
+        // Only against a clean run is a mutant's finding the removal's doing.
+        for (&barrier, mutant) in mutants.iter_mut().filter(|_| report.findings.is_empty()) {
+            let key = (launch.kernel.name(), barrier);
+            if lock(seen).barriers[&key].is_none() {
+                let mutant =
+                    mutant.get_or_insert_with(|| Shader::new(&traced.without(barrier)).unwrap());
+                let outcome = mutant.check(&mut before.clone(), &options);
+                let findings = outcome.map_or_else(|why| why.findings, |report| report.findings);
+                if let Some(finding) = findings.into_iter().next() {
+                    lock(seen).barriers.insert(key, Some(finding.summary));
+                }
+            }
+        }
+    }
+}
+
+/// The launch's buffers, and their contents as the dispatches before it left them. The parameters
+/// follow as one more.
+fn fetch(gpu: &Gpu, launch: &Launch) -> (Vec<wgpu::Buffer>, Dispatch) {
+    let mut buffers: Vec<wgpu::Buffer> = Vec::new();
+    let mut dispatch = Dispatch { groups: launch.groups, ..Dispatch::default() };
+    for (number, buffer, bytes) in launch.bindings {
+        let index = buffers.iter().position(|known| known == buffer).unwrap_or_else(|| {
+            let words = gpu.read_blocking::<u32>(buffer).unwrap();
+            dispatch.buffers.push(bytemuck::cast_slice(&words).to_vec());
+            buffers.push(buffer.clone());
+            buffers.len() - 1
+        });
+        dispatch.bindings.insert((0, *number), (index, bytes.start as usize..bytes.end as usize));
+    }
+    dispatch.bindings.insert((0, 0), (buffers.len(), 0..launch.params.len()));
+    dispatch.buffers.push(launch.params.to_vec());
+    (buffers, dispatch)
+}
+
+/// The templates' lines behind a finding, and the finding in words, followed by them.
+fn explain(finding: &Finding, traced: &Traced) -> (Vec<Origin>, String) {
+    let lines = finding.events.iter().flat_map(|event| &event.lines);
+    let origins: Vec<Origin> = lines.flat_map(|line| traced.of(line.number)).copied().collect();
+    let listed: String = origins.iter().map(|origin| format!("\n    {origin}")).collect();
+    (origins, format!("{finding}\n  in the templates, those lines are{listed}\n"))
+}

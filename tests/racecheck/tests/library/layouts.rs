@@ -1,0 +1,246 @@
+//! Cases for the dense plans of the device layer: strides, padding and work in place. Buffers end
+//! with their last entry, and results are compared with the CPU back end's or the host's own.
+
+use manymat::gpu::{EighOutputs, Layout};
+use manymat::wgpu::{Buffer, CommandEncoder};
+use manymat::{Array, Context, EighOptions, Gpu, Real, Result, Side, Transpose, Triangle, check};
+use manymat_tests::{array, assert_close, random, read, wide};
+
+use crate::dense::reflect;
+use crate::emulator::{Case, TARGETS, target};
+
+const PADDING: f64 = -77.0;
+/// Packed; padded rows; padded columns with the members in reverse; members interleaved; packed
+/// from an odd element, and from an aligned one past the start of a binding; and all reversed.
+const STYLES: usize = 7;
+
+/// Where a batch lies in a buffer whose other elements hold [`PADDING`].
+struct Placement {
+    layout: Layout,
+    shape: [usize; 3],
+    places: Vec<usize>,
+}
+
+impl Placement {
+    fn new(style: usize, shape: [usize; 3]) -> Self {
+        let [batch, m, n] = shape.map(|side| side as isize);
+        let member = (m + 2) * (n + 2) + 3;
+        let (strides, offset) = [
+            ([m * n, n, 1], 0),
+            ([member, n + 2, 1], 5),
+            ([-member, 1, m + 1], batch * member),
+            ([1, batch * n, batch], 70),
+            ([m * n, n, 1], 3),
+            ([m * n, n, 1], 68),
+            ([-m * n, -n, -1], batch * m * n - 1),
+        ][style % STYLES];
+        let [by_member, by_row, by_column] = strides;
+        let place =
+            |at| offset + at / (m * n) * by_member + at / n % m * by_row + at % n * by_column;
+        let layout =
+            Layout::new(shape[0], shape[1], shape[2]).strides(by_member, by_row, by_column);
+        let places = (0..batch * m * n).map(|at| place(at) as usize).collect();
+        Self { layout: layout.offset(offset as usize), shape, places }
+    }
+
+    fn upload<T: Real>(&self, gpu: &Gpu, packed: &[f64]) -> Buffer {
+        let mut data = vec![T::from_f64(PADDING); self.places.iter().max().unwrap() + 1];
+        self.places.iter().zip(packed).for_each(|(&at, &value)| data[at] = T::from_f64(value));
+        gpu.upload(&data).unwrap()
+    }
+
+    /// Also asserts that the padding is untouched.
+    fn read<T: Real>(&self, gpu: &Gpu, buffer: &Buffer) -> Array<T> {
+        let mut data = gpu.read_blocking::<T>(buffer).unwrap();
+        let take = |&at: &usize| std::mem::replace(&mut data[at], T::from_f64(PADDING));
+        let entries = self.places.iter().map(take).collect();
+        assert!(data.iter().all(|&value| value.into() == PADDING), "{:?}", self.layout);
+        Array::new(self.shape, entries).unwrap()
+    }
+}
+
+/// An emulated plan runs as it is recorded.
+pub fn record(gpu: &Gpu, record: impl FnOnce(&mut CommandEncoder) -> Result<()>) {
+    record(&mut gpu.device().create_command_encoder(&Default::default())).unwrap();
+}
+
+pub fn cases() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for style in 0..STYLES {
+        for (m, n) in [(2, 2), (4, 4), (3, 5), (4, 1), (13, 9), (9, 18)] {
+            let calls = move |gpu: &Gpu| {
+                if (style + m) % 2 == 0 {
+                    all::<f32>(gpu, style, m, n)
+                } else {
+                    all::<f64>(gpu, style, m, n)
+                }
+            };
+            let name = format!("{m}×{n} in layout {style}");
+            cases.push(Case::new(name, target(TARGETS[style % 2], &[]), calls));
+        }
+        cases.push(Case::cramped(format!("2×4 in layout {style}"), move |gpu| {
+            factor::<f32>(gpu, [style; 2], [600, 2, 4]);
+        }));
+    }
+    cases.push(Case::new("one matrix for a batch".into(), target(TARGETS[1], &[]), broadcast));
+    cases
+}
+
+/// Inputs lie in one style, and outputs in the next.
+fn all<T: Real>(gpu: &Gpu, style: usize, m: usize, n: usize) {
+    let (styles, batch) = ([style, style + 1], if m > 4 { 11 } else { 70 });
+    factor::<T>(gpu, styles, [batch, m, n]);
+    form_q_in::<T>(gpu, styles, [batch, m, n], m);
+    for side in [Side::Left, Side::Right] {
+        apply_q_in::<T>(gpu, styles, batch, (m, n, m.min(n)), side, Transpose::Yes);
+    }
+    eigh::<T>(gpu, styles, batch, m);
+}
+
+fn factor<T: Real>(gpu: &Gpu, styles: [usize; 2], shape @ [batch, m, n]: [usize; 3]) {
+    let (a, [from, to]) =
+        (random::<T>(&shape, 1), styles.map(|style| Placement::new(style, shape)));
+    let (input, factors, r) =
+        (from.upload::<T>(gpu, &wide(&a)), to.upload::<T>(gpu, &[]), from.upload::<T>(gpu, &[]));
+    let (tau, status) =
+        (gpu.buffer::<T>(batch * m.min(n)).unwrap(), gpu.upload(&vec![9; batch]).unwrap());
+    record(gpu, |encoder| {
+        gpu.plan_qr::<T>(from.layout, to.layout)?
+            .record(encoder, &input, &factors, &tau, &status)?;
+        gpu.plan_form_r::<T>(to.layout, from.layout)?.record(encoder, &factors, &r)?;
+        gpu.plan_qr_in_place::<T>(from.layout)?.record(encoder, &input, &tau, &status)
+    });
+    let packed = to.read::<T>(gpu, &factors);
+    assert!(from.read::<T>(gpu, &input) == packed, "in place");
+    assert_eq!(gpu.read_blocking::<i32>(&status).unwrap(), vec![0; batch]);
+    let tau: Vec<f64> = gpu.read_blocking::<T>(&tau).unwrap().into_iter().map(T::into).collect();
+    let product =
+        reflect(&wide(&packed), &tau, wide(&from.read::<T>(gpu, &r)), batch, m, Transpose::No);
+    assert_close(&product, &wide(&a), tolerance::<T>(m), "Q·R");
+}
+
+/// LAPACK's bound for m rows, as one on entries of size 1.
+fn tolerance<T: Real>(m: usize) -> f64 {
+    15.0 * m as f64 * T::EPSILON
+}
+
+/// The packed factors and τ of random matrices, from the CPU. The last member's are NaN.
+fn reflectors<T: Real>(shape: [usize; 3]) -> (Vec<f64>, Array<T>) {
+    let mut a = wide(&random::<T>(&shape, 2));
+    *a.last_mut().unwrap() = f64::NAN;
+    let qr = Context::cpu().qr(&array::<T>(&shape, a)).unwrap();
+    (wide(&read(qr.packed())), read(qr.tau()))
+}
+
+/// Asserts a product with those reflectors, and the last member's failure.
+fn assert_product<T: Real>(
+    gpu: &Gpu,
+    product: &Array<T>,
+    status: &Buffer,
+    expected: &[f64],
+    m: usize,
+) {
+    let (batch, product) = (product.shape()[0], wide(product));
+    let sound = product.len() / batch * (batch - 1);
+    assert_close(&product[..sound], &expected[..sound], tolerance::<T>(m), "product");
+    assert!(product[sound..].iter().all(|entry| entry.is_nan()));
+    assert_eq!(gpu.read_blocking::<i32>(status).unwrap(), [vec![0; batch - 1], vec![-1]].concat());
+}
+
+pub fn form_q<T: Real>(gpu: &Gpu, batch: usize, m: usize, n: usize) {
+    form_q_in::<T>(gpu, [0; 2], [batch, m, n], n);
+}
+
+fn form_q_in<T: Real>(
+    gpu: &Gpu,
+    styles: [usize; 2],
+    shape @ [batch, m, _]: [usize; 3],
+    columns: usize,
+) {
+    let (packed, tau) = reflectors::<T>(shape);
+    let (from, to) =
+        (Placement::new(styles[0], shape), Placement::new(styles[1], [batch, m, columns]));
+    let (factors, q) = (from.upload::<T>(gpu, &packed), to.upload::<T>(gpu, &[]));
+    let status = gpu.buffer::<i32>(batch).unwrap();
+    record(gpu, |encoder| {
+        let plan = gpu.plan_form_q::<T>(from.layout, to.layout)?;
+        plan.record(encoder, &factors, &gpu.upload(tau.data())?, &q, &status)
+    });
+    let identity = (0..batch * m * columns).map(|at| f64::from(at / columns % m == at % columns));
+    let expected = reflect(&packed, &wide(&tau), identity.collect(), batch, m, Transpose::No);
+    assert_product(gpu, &to.read::<T>(gpu, &q), &status, &expected, m);
+}
+
+/// Multiplies m×n matrices by k reflectors.
+pub fn apply_q<T: Real>(
+    gpu: &Gpu,
+    batch: usize,
+    sides: (usize, usize, usize),
+    transpose: Transpose,
+) {
+    apply_q_in::<T>(gpu, [0; 2], batch, sides, Side::Left, transpose);
+}
+
+/// From the right, it is the same product transposed.
+fn apply_q_in<T: Real>(
+    gpu: &Gpu,
+    styles: [usize; 2],
+    batch: usize,
+    (m, n, k): (usize, usize, usize),
+    side: Side,
+    transpose: Transpose,
+) {
+    let ((packed, tau), c) =
+        (reflectors::<T>([batch, m, k]), wide(&random::<T>(&[batch, m, n], 3)));
+    let own = Placement::new(styles[0], [batch, m, k]);
+    let [from, to] = styles.map(|style| Placement::new(style, [batch, m, n]));
+    let (factors, input) = (own.upload::<T>(gpu, &packed), from.upload::<T>(gpu, &c));
+    let (product, status) = (to.upload::<T>(gpu, &[]), gpu.buffer::<i32>(batch).unwrap());
+    let (layouts, asked) = match (side, transpose) {
+        (Side::Left, _) => ([from.layout, to.layout], transpose),
+        (_, Transpose::Yes) => ([from.layout, to.layout].map(Layout::transposed), Transpose::No),
+        _ => ([from.layout, to.layout].map(Layout::transposed), Transpose::Yes),
+    };
+    record(gpu, |encoder| {
+        let plan = gpu.plan_apply_q::<T>(own.layout, side, asked, layouts[0], layouts[1])?;
+        plan.record(encoder, &factors, &gpu.upload(tau.data())?, &input, &product, &status)
+    });
+    let expected = reflect(&packed, &wide(&tau), c, batch, m, transpose);
+    assert_product(gpu, &to.read::<T>(gpu, &product), &status, &expected, m);
+}
+
+/// Without statistics, which the host layer always asks for.
+fn eigh<T: Real>(gpu: &Gpu, styles: [usize; 2], batch: usize, n: usize) {
+    let (a, [from, to]) =
+        (random::<T>(&[batch, n, n], 4), styles.map(|style| Placement::new(style, [batch, n, n])));
+    let (input, vectors) = (from.upload::<T>(gpu, &wide(&a)), to.upload::<T>(gpu, &[]));
+    let (values, status) =
+        (gpu.buffer::<T>(batch * n).unwrap(), gpu.upload(&vec![9; batch]).unwrap());
+    record(gpu, |encoder| {
+        let plan = gpu.plan_eigh::<T>(from.layout, Some(to.layout), &EighOptions::new())?;
+        plan.record(encoder, &input, EighOutputs::new(&values, &status).vectors(&vectors))
+    });
+    let values = Array::new([batch, n], gpu.read_blocking::<T>(&values).unwrap()).unwrap();
+    let ratios = check::eigh(&a, Triangle::Lower, &values, &to.read::<T>(gpu, &vectors)).unwrap();
+    assert!(ratios.iter().all(check::Ratios::passed), "{ratios:?}");
+    assert_eq!(gpu.read_blocking::<i32>(&status).unwrap(), vec![0; batch]);
+}
+
+fn broadcast(gpu: &Gpu) {
+    let a = gpu.upload(&[2.0, 1.0, 1.0, 2.0]).unwrap();
+    let (values, status) = (gpu.buffer::<f64>(140).unwrap(), gpu.buffer::<i32>(70).unwrap());
+    record(gpu, |encoder| {
+        let plan = gpu.plan_eigh::<f64>(
+            Layout::new(70, 2, 2).strides(0, 2, 1),
+            None,
+            &EighOptions::new(),
+        )?;
+        plan.record(encoder, &a, EighOutputs::new(&values, &status))
+    });
+    assert_close(
+        &gpu.read_blocking(&values).unwrap(),
+        &[1.0, 3.0].repeat(70),
+        tolerance::<f64>(2),
+        "values",
+    );
+}
