@@ -1,0 +1,133 @@
+//! Runs every template on the real driver at forced workgroup sizes, up to 1,024 lanes. A compiler
+//! that moves an access across a barrier shows only so: the race checker sees the source alone.
+
+mod subjects;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex};
+
+use manymat::Dtype;
+use manymat::gpu::hook::Hook;
+use manymat::wgpu::naga;
+use manymat_shaders::{Kernel, SOURCES, Target};
+use manymat_tests::gpu;
+use subjects::{Load, Subject};
+
+/// Workgroups stop here even where a device has larger ones.
+const MOST_LANES: u32 = 1024;
+
+/// Templates, each with the lanes of a workgroup.
+type Sizes = BTreeSet<(&'static str, u32)>;
+
+/// One subject at one size.
+struct Job<'a> {
+    subject: &'a Subject,
+    knobs: BTreeMap<String, u32>,
+    expected: Sizes,
+}
+
+#[test]
+fn some_sizes_of_every_template() {
+    // A software adapter takes seconds to compile a large kernel, so those run at one size.
+    let sizes = |subject: &Subject| match subject.large {
+        true => vec![MOST_LANES],
+        false => vec![1, 32, 100, 256, 544, MOST_LANES],
+    };
+    sweep(sizes, Load { groups: 3, values: 100_000, runs: 2 });
+}
+
+/// `SWEEP_STEP=1` leaves out no size at all, and takes up to 32 times as long.
+#[test]
+#[ignore = "hundreds of kernels on large batches: for a real GPU"]
+fn all_sizes_on_large_batches() {
+    let step = std::env::var("SWEEP_STEP").map_or(32, |step| {
+        step.parse().ok().filter(|&step| step > 0).expect("SWEEP_STEP must be a positive number")
+    });
+    let sizes = |_: &Subject| (1..=MOST_LANES).rev().step_by(step).chain([1, 33, 513]).collect();
+    sweep(sizes, Load { groups: 300, values: 1 << 20, runs: 4 });
+}
+
+/// Asks for each subject's `sizes`. A kernel takes the largest that it can, up to the one asked for.
+fn sweep(sizes: impl Fn(&Subject) -> Vec<u32>, load: Load) {
+    let limits = gpu().device().limits();
+    let lanes =
+        limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+    let workgroup_bytes = limits.max_compute_workgroup_storage_size;
+    let (subjects, mut jobs) = (subjects::all(), Vec::new());
+    // Without f64 a device never gets the f64 kernels.
+    for subject in subjects.iter().filter(|subject| gpu().supports(subject.dtype)) {
+        let mut taken = BTreeSet::new();
+        for size in sizes(subject) {
+            let knobs = ["size", "carry", "search"].map(|name| (name, size)).into_iter();
+            let knobs = knobs
+                .chain(subject.knobs.iter().copied())
+                .map(|(name, value)| (name.into(), value));
+            let target = Target { lanes, workgroup_bytes, knobs: knobs.collect() };
+            let expected: Sizes = (subject.kernels)(&target)
+                .iter()
+                .map(|kernel| (kernel.name(), kernel.size()))
+                .collect();
+            if taken.insert(expected.clone()) {
+                jobs.push(Job { subject, knobs: target.knobs, expected });
+            }
+        }
+    }
+
+    println!("{} jobs on {:?}, f64: {}", jobs.len(), gpu(), gpu().supports(Dtype::F64));
+    let (queue, failed) = (Mutex::new(jobs.iter()), Mutex::new(Vec::new()));
+    let next = || queue.lock().unwrap().next();
+    let work = || {
+        for job in std::iter::from_fn(next) {
+            if catch_unwind(AssertUnwindSafe(|| job.run(load))).is_err() {
+                failed.lock().unwrap().push(format!("{} at {:?}", job.subject.name, job.expected));
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(work);
+        }
+    });
+    let failed = failed.into_inner().unwrap();
+    assert!(
+        failed.is_empty(),
+        "{} of {} failed on {:?}: {failed:#?}",
+        failed.len(),
+        jobs.len(),
+        gpu()
+    );
+
+    // The leanest subjects take 32 bytes a lane, and a workgroup holds whole members.
+    let within_reach = MOST_LANES.min(lanes).min(workgroup_bytes / 32) - 32;
+    let used: Sizes = jobs.into_iter().flat_map(|job| job.expected).collect();
+    for (template, _) in SOURCES.iter().filter(|(name, _)| !name.starts_with("shared/")) {
+        let sizes: Vec<u32> =
+            used.iter().filter(|(name, _)| name == template).map(|&(_, size)| size).collect();
+        println!("{template}: {sizes:?}");
+        assert!(
+            sizes.len() >= 4 && sizes.last() >= Some(&within_reach),
+            "{template} needs a subject"
+        );
+    }
+}
+
+impl Job<'_> {
+    /// Also asserts that the source which the device got has the forced size.
+    fn run(&self, load: Load) {
+        let dispatched = Arc::new(Mutex::new(HashSet::new()));
+        let notes = dispatched.clone();
+        let watch =
+            Hook::Watch(Arc::new(move |kernel| _ = notes.lock().unwrap().insert(kernel.clone())));
+        let largest = self.expected.iter().map(|&(_, size)| size as usize).max().unwrap();
+        (self.subject.run)(&gpu().with_knobs(self.knobs.clone()).with_hook(watch), load, largest);
+        let declared = |kernel: &Kernel| {
+            let module = naga::front::wgsl::parse_str(&kernel.render()).unwrap();
+            (kernel.name(), module.entry_points[0].workgroup_size.iter().product())
+        };
+        assert_eq!(
+            dispatched.lock().unwrap().iter().map(declared).collect::<Sizes>(),
+            self.expected
+        );
+    }
+}
