@@ -100,15 +100,29 @@ pub struct Touch {
 /// Collects one finding for each kind, variable and pair of lines.
 pub struct Findings<'a> {
     pub subgroup_size: Option<u32>,
+    /// Counts every occurrence of a fault, for the step budget.
+    pub occurrences: u64,
     source: &'a Source,
     code: &'a Code,
     seen: HashSet<(Kind, &'a str, [u32; 2])>,
+    /// By site, the kinds and the other sites met there: a loop can repeat a fault a billion times,
+    /// and this is much quicker to search.
+    met: Vec<Vec<(Kind, usize)>>,
     list: Vec<Finding>,
 }
 
 impl<'a> Findings<'a> {
     pub fn new(source: &'a Source, code: &'a Code) -> Self {
-        Self { subgroup_size: None, source, code, seen: HashSet::new(), list: Vec::new() }
+        let met = vec![Vec::new(); code.sites.len()];
+        Self {
+            subgroup_size: None,
+            occurrences: 0,
+            source,
+            code,
+            seen: HashSet::new(),
+            met,
+            list: Vec::new(),
+        }
     }
 
     pub fn into_list(self) -> Vec<Finding> {
@@ -181,6 +195,12 @@ impl<'a> Findings<'a> {
     }
 
     fn is_new(&mut self, kind: Kind, variable: &'a str, sites: [usize; 2]) -> bool {
+        self.occurrences += 1;
+        let met = &mut self.met[sites[1]];
+        if met.contains(&(kind, sites[0])) {
+            return false;
+        }
+        met.push((kind, sites[0]));
         self.seen.insert((kind, variable, sites.map(|site| self.code.sites[site].line)))
     }
 

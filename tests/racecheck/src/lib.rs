@@ -73,7 +73,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { repeatable: false, steps: 2_000_000_000 }
+        Self { repeatable: false, steps: 1_000_000_000 }
     }
 }
 

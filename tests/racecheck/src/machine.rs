@@ -10,8 +10,9 @@ use crate::mask::Mask;
 use crate::memory::{Memory, Target};
 use crate::{Error, Result, subgroup};
 
-/// What an access to shared memory costs, in steps. The budget so follows the time taken.
+/// What an access to shared memory and a fault cost, in steps. The budget so follows the time taken.
 const ACCESS_STEPS: usize = 8;
+const FAULT_STEPS: u64 = 32;
 /// An operation of a smaller workgroup takes as long as one of this many lanes.
 const LEAST_LANES: usize = 16;
 
@@ -186,6 +187,7 @@ impl<'a, 'run> Machine<'a, 'run> {
     ) -> Result<Mask> {
         let mut exits = Exits::default();
         while !mask.is_empty() {
+            self.steps += FAULT_STEPS * std::mem::take(&mut self.findings.occurrences);
             if self.steps > self.budget {
                 return Err(Error::new(format!(
                     "workgroup {} is still in the loop at line {line} after {} steps: is it endless?",
