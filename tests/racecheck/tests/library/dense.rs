@@ -117,16 +117,19 @@ pub fn every_shape() -> Vec<Case> {
 }
 
 pub fn cases() -> Vec<Case> {
-    // All tiny shapes, every order of eigh, and one shape drawn at random for each other tuning.
+    // All tiny shapes, every order of the eigensolver, and for each other tuning of each routine
+    // one shape drawn at random.
     let mut problems = problems(&TARGETS);
     Rng::with_seed(1).shuffle(&mut problems);
     let always = |&Problem { routine, m, n, ref target, .. }: &Problem| {
         target.workgroup_bytes == TARGETS[0].1
-            && (m.max(n) <= 6 || matches!(routine, Routine::Eigh))
+            && (m.max(n) <= 6 || matches!(routine, Routine::Eigh | Routine::Eigvalsh))
     };
     problems.sort_by_key(|problem| !always(problem));
     let mut reached = BTreeSet::new();
-    problems.retain(|problem| reached.insert(problem.kernel().kernel.tuning()) || always(problem));
+    problems.retain(|problem| {
+        reached.insert((problem.routine as u8, problem.kernel().kernel.tuning())) || always(problem)
+    });
 
     // The largest workgroups, which only a knob gives.
     for (routine, scalar, m, n) in [

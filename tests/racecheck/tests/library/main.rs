@@ -72,10 +72,18 @@ fn removing_any_barrier_is_noticed() {
 }
 
 #[test]
-#[ignore = "every matrix shape, and many more bad offsets: about an hour of one core"]
+#[ignore = "20,000 kernels"]
 fn every_shape_is_clean() {
-    let cases: Vec<Case> =
-        dense::every_shape().into_iter().chain(segmented::bad_input(200)).collect();
+    assert_clean(dense::every_shape());
+}
+
+#[test]
+#[ignore = "twenty times the bad input of the other tests"]
+fn more_bad_input_is_clean() {
+    assert_clean(segmented::bad_input(1..21));
+}
+
+fn assert_clean(cases: Vec<Case>) {
     let seen = emulator::run(cases);
     println!("{} cases, {} kernels, {} dispatches", seen.cases, seen.kernels, seen.dispatches);
     assert_none("findings", seen.findings.values());

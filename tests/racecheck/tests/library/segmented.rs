@@ -2,6 +2,7 @@
 //! are already on the device and hold anything.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use fastrand::Rng;
 use manymat::gpu::{ReduceInputs, SegmentLayout};
@@ -63,17 +64,22 @@ impl Input {
 }
 
 impl Problem {
-    fn kernels(self, target: &Target) -> ReduceKernels {
-        let Self { scalar, op, width } = self;
-        shaders::reduce(
-            target,
-            shaders::Reduction { scalar, op, width: width as u32, offsets: true, gather: false },
-        )
+    fn kernels(self, target: &Target, offsets: bool, gather: bool) -> ReduceKernels {
+        let (scalar, op, width) = (self.scalar, self.op, self.width as u32);
+        shaders::reduce(target, shaders::Reduction { scalar, op, width, offsets, gather })
     }
 
-    fn tunings(self, target: &Target) -> [String; 2] {
-        let kernels = self.kernels(target);
-        [kernels.tile(true).tuning(), kernels.carry.tuning()]
+    fn tile_length(self, target: &Target) -> usize {
+        self.kernels(target, true, false).tile_length as usize
+    }
+
+    fn tunings(self, target: &Target) -> BTreeSet<String> {
+        let inputs = [(false, false), (false, true), (true, false), (true, true)].into_iter();
+        let steps = inputs.map(|(offsets, gather)| self.kernels(target, offsets, gather));
+        steps
+            .flat_map(|steps| [steps.tile(true), steps.split, steps.carry])
+            .map(|kernel| kernel.tuning())
+            .collect()
     }
 
     fn run(self, gpu: &Gpu, input: &Input) {
@@ -206,9 +212,11 @@ pub fn cases() -> Vec<Case> {
     for limits in TARGETS {
         for problem in problems() {
             let target = target(limits, &[]);
-            let new = problem.tunings(&target).map(|tuning| reached.insert(tuning)).contains(&true);
+            let tunings = problem.tunings(&target);
+            let new = !tunings.is_subset(&reached);
+            reached.extend(tunings);
             if new || limits == TARGETS[0] && [1, 9].contains(&problem.width) {
-                let (tile, gather) = (problem.kernels(&target).tile_length as usize, rng.bool());
+                let (tile, gather) = (problem.tile_length(&target), rng.bool());
                 let inputs =
                     vec![Input::mixed(tile, gather, &mut rng), Input::fixed(7, tile / 3, !gather)];
                 cases.push(problem.case("mixed segments", target, inputs));
@@ -219,7 +227,7 @@ pub fn cases() -> Vec<Case> {
         designs().into_iter().flat_map(|problem| [(problem, false), (problem, true)])
     {
         let default = target(TARGETS[1], &[]);
-        let tile = problem.kernels(&default).tile_length as usize;
+        let tile = problem.tile_length(&default);
         // Next to nothing, and lengths on either side of a tile's edge.
         let mut edges: Vec<_> =
             (0..6).chain(tile - 3..=tile + 1).map(|rows| Input::whole(rows, gather)).collect();
@@ -234,7 +242,7 @@ pub fn cases() -> Vec<Case> {
         // The smallest workgroups, whose carries take many levels, and the largest.
         for size in [1, 16, 1024] {
             let target = target(TARGETS[0], &[("size", size), ("carry", size), ("search", size)]);
-            let tile = problem.kernels(&target).tile_length as usize;
+            let tile = problem.tile_length(&target);
             let long = Input::mixed(if size < 1024 { 6 * tile } else { tile }, gather, &mut rng);
             cases.push(problem.case("long segments", target, vec![long]));
         }
@@ -259,18 +267,28 @@ pub fn cases() -> Vec<Case> {
         target(TARGETS[0], &[]),
         vec![Input::whole(9, false)],
     ));
-    cases.extend(bad_input(1));
+    cases.extend(bad_input(0..1));
     cases
 }
 
-/// Each plan meets every kind of bad offsets `rounds` times, with the scratch that the last left.
-pub fn bad_input(rounds: u64) -> Vec<Case> {
+/// Each plan meets every kind of bad offsets, with the scratch that the last kind left. Each round
+/// draws other sizes.
+pub fn bad_input(rounds: Range<u64>) -> Vec<Case> {
     let mut cases = Vec::new();
-    for (seed, width) in (0..rounds).flat_map(|seed| [1, 3, 6, 7, 0].map(|width| (seed, width))) {
+    for (seed, width) in rounds.flat_map(|seed| [1, 3, 6, 7, 0].map(|width| (seed, width))) {
         for gather in [false, true] {
             let name = format!("bad input {seed} of width {width}, gather {gather}");
             let calls = move |most: usize| {
-                move |gpu: &Gpu| spoil(gpu, width, gather, most, Rng::with_seed(seed))
+                move |gpu: &Gpu| {
+                    let mut rng = Rng::with_seed(seed);
+                    let [large, other] = [(); 2].map(|()| rng.usize(most / 2..most));
+                    let (small, tiny) = (rng.usize(1..70), rng.usize(1..4));
+                    for sizes in
+                        [(large, other), (large, tiny), (small, other), (tiny, small), (0, tiny)]
+                    {
+                        spoil(gpu, width, gather, sizes, &mut rng);
+                    }
+                }
             };
             cases.push(Case::new(name.clone(), target(TARGETS[1], &[("carry", 16)]), calls(9000)));
             cases.push(Case::cramped(name, calls(if width == 1 { 12_000 } else { 2700 })));
@@ -280,34 +298,40 @@ pub fn bad_input(rounds: u64) -> Vec<Case> {
 }
 
 /// Sums rows of `width` values or, for a width of 0, finds covariances of 2.
-fn spoil(gpu: &Gpu, width: usize, gather: bool, most: usize, mut rng: Rng) {
-    let [positions, segments] = [(); 2].map(|()| rng.usize(most / 2..most));
+fn spoil(
+    gpu: &Gpu,
+    width: usize,
+    gather: bool,
+    (positions, segments): (usize, usize),
+    rng: &mut Rng,
+) {
     let (rows, columns) = (if gather { 50 } else { positions }, if width == 0 { 2 } else { width });
     let layout = SegmentLayout::offsets(rows, columns, segments);
     let layout = if gather { layout.through(positions) } else { layout };
     let values = gpu.upload(&vec![1.0_f32; rows * columns]).unwrap();
     let results = gpu.buffer::<f32>(segments * if width == 0 { 4 } else { width }).unwrap();
     let (means, status) = (gpu.buffer::<f32>(2 * segments).unwrap(), gpu.buffer::<i32>(1).unwrap());
-    let indices: Vec<u32> =
-        (0..positions).map(|_| if rng.bool() { rng.u32(..99) } else { rng.u32(..) }).collect();
-    let indices = gpu.upload(&indices).unwrap();
+    let mut index = |_| [rng.u32(..50), 50, u32::MAX, rng.u32(..)][rng.usize(..4)];
+    let indices: Vec<u32> = (0..positions).map(&mut index).collect();
+    let index_buffer = gpu.upload(&indices).unwrap();
     let sum = gpu.plan_reduce::<f32>(layout, Reduction::Sum).unwrap();
     let covariance = (width == 0)
         .then(|| gpu.plan_covariance::<f32>(layout, &CovarianceOptions::new()).unwrap());
 
-    for (kind, offsets) in bad_offsets(positions as u32, segments, &mut rng).into_iter().enumerate()
-    {
+    for (kind, offsets) in bad_offsets(positions as u32, segments, rng).into_iter().enumerate() {
         let bad = !offsets.is_sorted() || offsets[segments] as usize > positions;
-        let offsets = gpu.upload(&offsets).unwrap();
-        let inputs = ReduceInputs::new(&values).offsets(&offsets);
-        let inputs = if gather { inputs.indices(&indices) } else { inputs };
+        let offset_buffer = gpu.upload(&offsets).unwrap();
+        let inputs = ReduceInputs::new(&values).offsets(&offset_buffer);
+        let inputs = if gather { inputs.indices(&index_buffer) } else { inputs };
         record(gpu, |encoder| match &covariance {
             Some(plan) => plan.record(encoder, inputs, &means, &results, &status),
             None => sum.record(encoder, inputs, &results, &status),
         });
         let status = gpu.read_blocking::<i32>(&status).unwrap()[0];
         assert_eq!(status & 1, i32::from(bad), "offsets of kind {kind}");
-        assert!(bad || status == 2 * i32::from(gather), "status {status}");
+        let used = indices.get(offsets[0] as usize..offsets[segments] as usize).filter(|_| !bad);
+        let clamped = gather && used.is_some_and(|used| used.iter().any(|&index| index >= 50));
+        assert!(if status & 2 == 0 { !clamped } else { gather }, "status {status}");
     }
 }
 
@@ -315,7 +339,7 @@ fn spoil(gpu: &Gpu, width: usize, gather: bool, most: usize, mut rng: Rng) {
 fn bad_offsets(rows: u32, segments: usize, rng: &mut Rng) -> Vec<Vec<u32>> {
     let mut sound: Vec<u32> = (0..=segments).map(|_| rng.u32(..=rows)).collect();
     sound.sort_unstable();
-    let (at, stretch) = (rng.usize(1..segments), rng.usize(2..segments / 2));
+    let (at, stretch) = (rng.usize(..=segments), rng.usize(2..segments / 2 + 3));
     let mut each = |offset: &dyn Fn(usize, u32, &mut Rng) -> u32| {
         sound.iter().enumerate().map(|(end, &sound)| offset(end, sound, rng)).collect()
     };
@@ -331,7 +355,7 @@ fn bad_offsets(rows: u32, segments: usize, rng: &mut Rng) -> Vec<Vec<u32>> {
         each(&|end, sound, _| if end < at { rows } else { sound }),
         each(&|end, sound, _| if end / stretch % 2 == 1 { 0 } else { sound }),
         each(&|end, _, _| (end % stretch) as u32 * (rows / stretch as u32)),
-        each(&|_, sound, rng| if rng.u8(..) < 8 { rng.u32(..2 * rows) } else { sound }),
+        each(&|_, sound, rng| if rng.u8(..) < 8 { rng.u32(..=2 * rows) } else { sound }),
         each(&|_, sound, rng| sound.wrapping_add(rng.u32(..64)).wrapping_sub(32)),
     ]
 }
