@@ -1,15 +1,15 @@
 // Chromium compiles the variants of every template. It enforces uniformity rules that naga does not.
 
 import assert from "node:assert/strict";
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { launch, serve } from "./support/browser.js";
-import { native, root } from "./support/native.js";
+import { root, temporaryFolder } from "./support/files.js";
+import { native } from "./support/native.js";
 
 const templates = readdirSync(join(root, "shaders/wgsl")).filter((name) => name.endsWith(".wgsl"));
-const folder = mkdtempSync(join(tmpdir(), "manymat-kernels-"));
+const folder = temporaryFolder();
 let browser, server, page;
 
 before(async () => {
@@ -37,10 +37,7 @@ before(async () => {
   });
 });
 
-after(async () => {
-  await Promise.all([browser?.close(), server?.close()]);
-  rmSync(folder, { recursive: true });
-});
+after(() => Promise.all([browser?.close(), server?.close()]));
 
 test("the compiler that is asked refuses a barrier in non-uniform control flow", async () => {
   const code = `@compute @workgroup_size(2) fn main(@builtin(local_invocation_index) lane: u32) {

@@ -22,8 +22,16 @@ function executable() {
   return path;
 }
 
-/** With no GPU, the flag gives WebGPU the software adapter SwiftShader. */
-export function launch(flags = ["--enable-unsafe-webgpu"]) {
+/** With no GPU, the first gives WebGPU the software adapter SwiftShader. */
+export const WEBGPU = ["--enable-unsafe-webgpu"];
+/** Without these, that adapter's textures cannot be shown in a canvas. */
+export const CANVAS = [
+  "--enable-features=Vulkan",
+  "--use-vulkan=swiftshader",
+  "--use-angle=swiftshader",
+];
+
+export function launch(flags = WEBGPU) {
   return chromium.launch({ executablePath: executable(), args: [...QUIET, ...flags] });
 }
 
@@ -32,4 +40,17 @@ export async function serve(folder) {
   const server = await context({});
   const { port } = await server.serve({ servedir: folder, host: "127.0.0.1", port: 0 });
   return { url: `http://127.0.0.1:${port}/`, close: () => server.dispose() };
+}
+
+/** A page whose `complaints` collect its console's errors and warnings, and uncaught exceptions. */
+export async function watchedPage(browser, options) {
+  const page = await browser.newPage(options);
+  // Only a hang takes this long.
+  page.setDefaultTimeout(600_000);
+  const complaints = [];
+  page.on("pageerror", (error) => complaints.push(String(error)));
+  page.on("console", (message) => {
+    if (["error", "warning"].includes(message.type())) complaints.push(message.text());
+  });
+  return { page, complaints };
 }

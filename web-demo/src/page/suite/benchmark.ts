@@ -1,0 +1,44 @@
+// The short benchmark: the package beside the library's CPU back end, from host arrays to host arrays.
+
+import type { Gpu } from "manymat";
+import { random, randomSymmetric } from "../arrays.js";
+import { onGpu } from "../run.js";
+import { onCpu } from "../tools/wasm.js";
+import { Probe } from "./probe.js";
+
+export interface Workload {
+  routine: "qr" | "eigh";
+  n: number;
+  count: number;
+}
+
+/** Medians, in milliseconds. */
+export interface Timing {
+  gpu: number;
+  cpu: number;
+}
+
+export const WORKLOADS: Workload[] = (["qr", "eigh"] as const).flatMap((routine) =>
+  [4, 16, 32].map((n) => ({ routine, n, count: 2 ** 20 / (n * n) })),
+);
+
+export async function measure(gpu: Gpu, { routine, n, count }: Workload): Promise<Timing> {
+  const a = routine === "eigh" ? randomSymmetric(count, n) : random(count, n, n);
+  const job = { routine, arrays: [a], options: {} };
+  const sides = [() => onGpu(gpu, job), () => onCpu(routine, job.arrays, job.options)];
+  // The first run compiles, and no time counts unless its results are right.
+  for (const side of sides) await new Probe(gpu).accept(job, await side());
+
+  const times: number[][] = [[], []];
+  const begun = performance.now();
+  // The sides take turns. A slow device stops after three rounds.
+  for (let round = 0; round < 9 && (round < 3 || performance.now() - begun < 1000); round++) {
+    for (const [at, side] of sides.entries()) {
+      const start = performance.now();
+      await side();
+      times[at].push(performance.now() - start);
+    }
+  }
+  const [onDevice, onHost] = times.map((all) => all.sort((a, b) => a - b)[all.length >> 1]);
+  return { gpu: onDevice, cpu: onHost };
+}

@@ -1,0 +1,60 @@
+// The package as a user gets it.
+
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { launch, serve, watchedPage } from "./support/browser.js";
+import { temporaryFolder, web } from "./support/files.js";
+import { EMPTY_PAGE } from "./support/package.js";
+
+test("the WebAssembly is under 1 MB gzipped", (t) => {
+  const { length } = gzipSync(readFileSync(join(web, "pkg/manymat.wasm")));
+  t.diagnostic(`${length} bytes`);
+  assert.ok(length < 1_000_000);
+});
+
+test("it exports these names and no others", async () => {
+  const names = Object.keys(await import("../pkg/manymat.js"));
+  assert.deepEqual(names, ["Gpu", "GpuArray", "ManymatError", "default"]);
+});
+
+test("npm pack gives a package that a fresh project installs, type-checks and runs", async (t) => {
+  const project = temporaryFolder();
+  const run = (program, ...args) => {
+    const { status, stdout, stderr } = spawnSync(program, args, { cwd: project, encoding: "utf8" });
+    assert.equal(status, 0, `${program}: ${stdout}${stderr}`);
+    return stdout.trim();
+  };
+  writeFileSync(join(project, "package.json"), '{ "type": "module" }');
+  run("npm", "install", "--offline", `./${run("npm", "pack", "--silent", join(web, "pkg"))}`);
+  copyFileSync(join(web, "tests/project/main.ts"), join(project, "main.ts"));
+  run(
+    join(web, "node_modules/.bin/tsc"),
+    "--strict",
+    "--module",
+    "nodenext",
+    "--target",
+    "es2022",
+    "main.ts",
+  );
+
+  const imports = { manymat: "./node_modules/manymat/manymat.js" };
+  writeFileSync(
+    join(project, "index.html"),
+    `${EMPTY_PAGE}<script type="importmap">${JSON.stringify({ imports })}</script>`,
+  );
+  const [browser, server] = await Promise.all([launch(), serve(project)]);
+  t.after(() => Promise.all([browser.close(), server.close()]));
+  const { page, complaints } = await watchedPage(browser);
+  await page.goto(server.url);
+  assert.deepEqual(await page.evaluate(async () => (await import("/main.js")).found), [
+    [4, 5],
+    [0],
+    [0, 0],
+    16,
+  ]);
+  assert.deepEqual(complaints, []);
+});

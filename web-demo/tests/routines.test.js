@@ -1,0 +1,162 @@
+// Every routine of the package, against the native command.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { command } from "./support/native.js";
+import {
+  array,
+  assertClose,
+  assertSameFactors,
+  EPSILON,
+  noise,
+  tame,
+  vector,
+} from "./support/numbers.js";
+import { usePackage } from "./support/package.js";
+
+const site = usePackage();
+const call = (routine, ...args) =>
+  site.page.evaluate(([name, args]) => gpu[name](...args), [routine, args]);
+
+/** A batch of two dimensions. Member 41 has a NaN on its diagonal. */
+function spoilt(m, n) {
+  const a = tame([2, 35, m, n]);
+  a.data[41 * m * n] = NaN;
+  return a;
+}
+
+for (const [m, n, mode] of [
+  [3, 3],
+  [12, 5, "complete"],
+  [5, 12, "reduced"],
+  [17, 17, "r"],
+]) {
+  test(`qr of ${m}×${n}, mode ${mode ?? "not given"}`, async () => {
+    const a = spoilt(m, n);
+    const results = await call("qr", a, mode && { mode });
+    assertSameFactors(results, command("qr", [a], "--mode", mode ?? "reduced"), Math.max(m, n));
+    assert.equal(results.status.data.indexOf(-1), 41);
+  });
+}
+
+for (const [n, options, flags] of [
+  [3, undefined, []],
+  [9, { upper: true, method: "jacobi" }, ["--upper", "--method", "jacobi"]],
+  [20, { valuesOnly: true }, ["--values-only"]],
+]) {
+  test(`eigh of ${n}×${n} ${flags.join(" ")}`, async () => {
+    const a = spoilt(n, n);
+    assertSameFactors(await call("eigh", a, options), command("eigh", [a], ...flags), n);
+  });
+}
+
+test("eigh heeds tol and maxSweeps", async () => {
+  const a = tame([4, 3, 3]);
+  for (const [options, flags, status] of [
+    [{ maxSweeps: 1 }, ["--max-sweeps", "1"], 1],
+    [{ maxSweeps: 1, tol: 0.5 }, ["--max-sweeps", "1", "--tol", "0.5"], 0],
+  ]) {
+    const results = await call("eigh", a, options);
+    assert.deepEqual(results.status, command("eigh", [a], ...flags).status);
+    assert.deepEqual([...results.status.data], Array(4).fill(status));
+  }
+});
+
+test("one matrix, and empty batches", async () => {
+  for (const shape of [
+    [3, 3],
+    [0, 3, 3],
+    [5, 0, 0],
+  ]) {
+    for (const routine of ["qr", "eigh"]) {
+      assertSameFactors(await call(routine, tame(shape)), command(routine, [tame(shape)]), 3);
+    }
+  }
+});
+
+const OFFSETS = vector(Uint32Array, [2, 2, 3, 40, 40, 300, 2999]);
+
+for (const op of ["sum", "prod", "min", "max", "mean", "argmin", "argmax"]) {
+  test(`reduce by ${op}`, async () => {
+    const values = array(Float32Array, [3000], (at) => 1 + noise(at) / 64);
+    const { result } = await call("reduce", values, OFFSETS, { op });
+    // The command's bounds for the longest segment, whose terms and product are about 1.
+    const depth = 16 + Math.log2(2699);
+    const roundings = { sum: depth * 2699, mean: depth, prod: 2699 }[op] ?? 0;
+    assertClose(
+      result,
+      command("reduce", [values, OFFSETS], "--op", op).result,
+      roundings * EPSILON,
+    );
+    assert.ok(result.data instanceof (op.startsWith("arg") ? Int32Array : Float32Array));
+  });
+}
+
+for (const [Type, op, shape] of [
+  [Int32Array, "sum", [3000, 9]],
+  [Uint32Array, "max", [3000]],
+]) {
+  test(`reduce keeps a ${Type.name}, by ${op}`, async () => {
+    const values = array(Type, shape, (at) => noise(at) * 2 ** 31);
+    assert.deepEqual(
+      await call("reduce", values, OFFSETS, { op }),
+      command("reduce", [values, OFFSETS], "--op", op),
+    );
+  });
+}
+
+test("segments are offsets of any type, or a length, perhaps through indices", async () => {
+  const values = array(Float32Array, [60], (at) => at * at);
+  const bounds = [0, 20, 40, 60];
+  const expected = command("reduce", [values, vector(Uint32Array, bounds)], "--op", "sum");
+  for (const segments of [
+    20,
+    ...[Int32Array, Float32Array, Float64Array].map((Type) => vector(Type, bounds)),
+  ]) {
+    assert.deepEqual(await call("reduce", values, segments, { op: "sum" }), expected);
+  }
+  const indices = array(Int32Array, [3, 20], (at) => 59 - at);
+  const { result } = await call("reduce", values, 20, { op: "sum", indices });
+  assert.deepEqual(result.data, expected.result.data.toReversed());
+});
+
+test("covariance, against the command's means of the rows and of their products", async () => {
+  const rows = array(Float32Array, [500, 3], noise);
+  const indices = array(Uint32Array, [3000], (at) => (at * 7) % 500);
+  const entry = (position, j) => rows.data[3 * indices.data[position] + j];
+  const meanOf = (width, term) => {
+    const terms = array(Float64Array, [3000, width], (at) =>
+      term(Math.floor(at / width), at % width),
+    );
+    return command("reduce", [terms, OFFSETS], "--op", "mean").result;
+  };
+  const means = meanOf(3, entry);
+  const products = meanOf(
+    9,
+    (position, at) => entry(position, Math.floor(at / 3)) * entry(position, at % 3),
+  );
+  for (const ddof of [undefined, 0]) {
+    const expected = array(Float64Array, [6, 3, 3], (at) => {
+      const [segment, i, j] = [Math.floor(at / 9), Math.floor(at / 3) % 3, at % 3];
+      const length = OFFSETS.data[segment + 1] - OFFSETS.data[segment];
+      const centred = products.data[at] - means.data[3 * segment + i] * means.data[3 * segment + j];
+      return length > (ddof ?? 1) ? (centred * length) / (length - (ddof ?? 1)) : NaN;
+    });
+    const results = await call("covariance", rows, OFFSETS, { indices, ddof });
+    assertClose(results.means, means, 8 * EPSILON, "the means");
+    assertClose(results.matrices, expected, 8 * EPSILON, "the covariances");
+  }
+});
+
+test("these tests cover every method of Gpu", async () => {
+  const methods = await site.page.evaluate(() => Object.getOwnPropertyNames(manymat.Gpu.prototype));
+  assert.deepEqual(methods.sort(), [
+    "constructor",
+    "covariance",
+    "destroy",
+    "eigh",
+    "qr",
+    "reduce",
+    "upload",
+  ]);
+});

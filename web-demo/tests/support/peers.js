@@ -1,0 +1,36 @@
+// The page of src/bench/peers.ts, in a browser.
+
+import { copyFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { launch, serve } from "./browser.js";
+import { temporaryFolder, web } from "./files.js";
+
+export async function openPeers() {
+  const folder = temporaryFolder();
+  await build({
+    absWorkingDir: web,
+    entryPoints: ["src/bench/peers.ts"],
+    alias: { manymat: "./pkg/manymat.js", "manymat-tools-wasm": "./build/tools.js" },
+    bundle: true,
+    format: "esm",
+    outdir: folder,
+  });
+  for (const name of ["manymat.wasm", "tools.wasm"])
+    copyFileSync(join(web, "dist", name), join(folder, name));
+  const [browser, server] = await Promise.all([launch(), serve(folder)]);
+  const close = () => Promise.all([browser.close(), server.close()]);
+  try {
+    const page = await browser.newPage();
+    await page.goto(server.url);
+    const peers = await page.evaluateHandle(() => import("/peers.js"));
+    return {
+      where: `Chromium ${browser.version()}, adapter: ${await peers.evaluate(({ adapter }) => adapter)}`,
+      compare: (...args) => peers.evaluate(({ compare }, args) => compare(...args), args),
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
