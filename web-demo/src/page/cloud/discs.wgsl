@@ -79,7 +79,7 @@ fn corner(@builtin(vertex_index) vertex: u32) -> Corner {
     // k points that fill a disc of radius R have the variance R²/2, and lie R·√(π/k) apart.
     let spacing = sqrt(6.2832 * (variances.y + variances.z) / scene.neighbours);
     let scale = 3.9 * scene.zoom * min(scene.size.x, scene.size.y);
-    let radius = clamp(0.85 * spacing, 1.5 * EYE / scale, 0.08);
+    let radius = clamp(0.98 * spacing, 1.5 * EYE / scale, 0.08);
     let offset = array(vec2f(0, 2), vec2f(-1.7321, -1), vec2f(1.7321, -1))[vertex % 3];
     let position = centre + turn * (mat2x3f(eigenvector(point, 1), eigenvector(point, 2)) * offset) * radius;
 

@@ -24,7 +24,12 @@ export function summary({ plan, cases, timings }: Run): HTMLElement {
     {
       label: "Failed",
       value: String(failed),
-      note: failed > 0 ? "please report this" : `of ${cases.length + timings.length} that ran`,
+      note:
+        failed > 0
+          ? "please report this"
+          : timings.length < plan.workloads.length
+            ? "so far"
+            : "in the whole run",
       tone: failed > 0 ? "bad" : undefined,
     },
     {
@@ -33,9 +38,9 @@ export function summary({ plan, cases, timings }: Run): HTMLElement {
       note: closest ? `passes LAPACK’s limit of ${closest.limit}` : "not measured yet",
     },
     {
-      label: "Speed beside the CPU",
+      label: "Speed-up",
       value: speedUps.length > 0 ? `${format.number(mean)}×` : "–",
-      note: speedUps.length > 0 ? "geometric mean" : "not measured yet",
+      note: speedUps.length > 0 ? "over the CPU, geometric mean" : "not measured yet",
     },
   ]);
 }
@@ -110,7 +115,7 @@ export function reportCard(text: string): HTMLElement {
     id: "test-report",
     value: text,
     readOnly: true,
-    rows: 7,
+    rows: 5,
     wrap: "off",
     ariaLabel: "The report",
   });

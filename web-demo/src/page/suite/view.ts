@@ -22,9 +22,9 @@ export function suiteView(gpu: Gpu): void {
   function show(run: Run, ended: boolean): void {
     byId("test-results").replaceChildren(
       summary(run),
-      ...(run.timings.length > 0 ? [speed(run)] : []),
-      accuracy(run),
       ...(ended ? [reportCard(report(run, info))] : []),
+      accuracy(run),
+      speed(run),
     );
   }
 

@@ -2,7 +2,7 @@
 
 import type { NdArray } from "manymat";
 import { checkEigh, checkQr, type Ratios } from "manymat-tools-wasm";
-import { largest } from "../arrays.js";
+import { largest, size } from "../arrays.js";
 import { onCpu, type Results } from "./wasm.js";
 
 /** A call of the package. */
@@ -16,23 +16,30 @@ export interface Job {
 export interface Verdict {
   errors: Record<string, Float64Array>;
   limit?: number;
+  /** What is odd about the input. */
+  warning?: string;
 }
 
+type Checked = Ratios & Pick<Verdict, "warning">;
+
 /** The library's residual checks. Other routines are compared with the CPU back end. */
-const RESIDUALS: Record<string, (a: NdArray, results: Results, job: Job) => Ratios> = {
+const RESIDUALS: Record<string, (a: NdArray, results: Results, job: Job) => Checked> = {
   qr: checkQr,
-  eigh: (a, results, { options }) => checkEigh(a, results, options.upper === true),
+  eigh: (a, results, { options }) => ({
+    ...checkEigh(a, results, options.upper === true),
+    warning: asymmetry(a),
+  }),
 };
 
 export async function judge(job: Job, results: Results): Promise<Verdict> {
   const check = RESIDUALS[job.routine];
   if (!check) return compare(results, await onCpu(job.routine, job.arrays, job.options));
-  const { limit, residual, orthogonality } = check(job.arrays[0] as NdArray, results, job);
+  const { limit, residual, orthogonality, warning } = check(job.arrays[0] as NdArray, results, job);
   // A member that failed has been reported as that already.
   for (const [member, status] of results.status.data.entries()) {
     if (status !== 0) residual[member] = orthogonality[member] = 0;
   }
-  return { errors: { residual, orthogonality }, limit };
+  return { errors: { residual, orthogonality }, limit, warning };
 }
 
 /** Each segment's largest difference, as a share of the largest entry of that result. */
@@ -47,4 +54,21 @@ function compare(results: Results, expected: Results): Verdict {
     }
   }
   return { errors: { difference } };
+}
+
+/** As in the command, a difference of 10⁻⁴ of the largest entry is past any rounding. */
+function asymmetry({ data, shape }: NdArray): string | undefined {
+  const n = shape[shape.length - 1];
+  for (let member = 0; member < size(shape.slice(0, -2)); member++) {
+    const a = data.subarray(member * n * n, (member + 1) * n * n);
+    const limit = 1e-4 * largest(a);
+    for (let i = 1; i < n; i++) {
+      for (let j = 0; j < i; j++) {
+        if (Math.abs(a[i * n + j] - a[j * n + i]) > limit) {
+          return `Matrix ${member} is not symmetric at [${i}, ${j}]. Only one triangle is read.`;
+        }
+      }
+    }
+  }
+  return undefined;
 }

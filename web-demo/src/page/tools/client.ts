@@ -16,7 +16,7 @@ export function start<T>(script: string): { remote: Remote<T>; stop: () => void 
   const waiting = new Set<(error: Error) => void>();
   let broken: Error | undefined;
   worker.onerror = ({ message }) => {
-    broken = new Error(`${script} failed: ${message ?? "it did not load"}`);
+    broken = new Error(`cannot run ${script}: ${message ?? "it did not load"}`);
     for (const reject of waiting) reject(broken);
   };
   const call = (name: string, values: unknown[]) =>

@@ -28,8 +28,11 @@ const tools = {
     return new Blob([writeNpy(array)], { type: "application/octet-stream" });
   },
 
-  toF32({ data, shape }: FileArray): NdArray {
+  toF32({ data, shape }: FileArray, options?: { exactly: boolean }): NdArray {
     const rounded = new Float32Array(data);
+    if (options?.exactly && rounded.some((x, at) => x !== data[at])) {
+      throw new Error("it computes in f32, which would round some of these integers");
+    }
     const at = rounded.findIndex((x, at) => !Number.isFinite(x) && Number.isFinite(data[at]));
     if (at >= 0) throw new Error(`entry ${at} is ${data[at]}, which is too large for f32`);
     return moved({ data: rounded, shape });

@@ -26,7 +26,9 @@ export function show(outcome: Outcome, failed: (error: unknown) => void): HTMLEl
   const spectrum = h("div");
   const { element, select } = inspector(outcome, spectrum);
   const charts = h("div", { className: "pair" }, spectrum, residuals(outcome));
-  return [summary(outcome), ...failures(outcome, select), element, charts, saving];
+  const { warning } = outcome.verdict;
+  const warnings = warning ? [h("p", { className: "notice warning" }, warning)] : [];
+  return [...warnings, summary(outcome), ...failures(outcome, select), element, charts, saving];
 }
 
 function summary(outcome: Outcome): HTMLElement {
@@ -81,7 +83,7 @@ function failures(outcome: Outcome, select: (member: number) => void): HTMLEleme
   const note =
     failed > failures.length
       ? `The first ${failures.length} of ${format.count(failed)}; status.npy has all`
-      : "No other member is touched by them";
+      : "They do not affect the other members";
   return [card("Failed members", note, h("ul", { className: "failures" }, ...items))];
 }
 

@@ -1,7 +1,7 @@
 // The workbench's table of routines.
 
 import type { Elements, NdArray } from "manymat";
-import { largest, matrices, size } from "../arrays.js";
+import { matrices } from "../arrays.js";
 import type { Results } from "../tools/wasm.js";
 
 type AnyArray = NdArray<Elements>;
@@ -25,7 +25,6 @@ export interface Routine {
     axis: string;
     values: ArrayLike<number>;
   };
-  warning?(input: AnyArray): string | undefined;
 }
 
 const asRow = ({ data }: AnyArray): AnyArray => ({ data, shape: [1, data.length] });
@@ -37,23 +36,6 @@ function asDiagonal({ data }: AnyArray): AnyArray {
 
 function diagonal({ data, shape: [rows, cols] }: AnyArray): number[] {
   return Array.from({ length: Math.min(rows, cols) }, (_, j) => Math.abs(data[j * cols + j]));
-}
-
-/** As in the command, a difference of 10⁻⁴ of the largest entry is past any rounding. */
-function asymmetry({ data, shape }: AnyArray): string | undefined {
-  const n = shape[shape.length - 1];
-  for (let member = 0; member < size(shape.slice(0, -2)); member++) {
-    const a = data.subarray(member * n * n, (member + 1) * n * n);
-    const limit = 1e-4 * largest(a);
-    for (let i = 1; i < n; i++) {
-      for (let j = 0; j < i; j++) {
-        if (Math.abs(a[i * n + j] - a[j * n + i]) > limit) {
-          return `Matrix ${member} is not symmetric at [${i}, ${j}]. Only one triangle is read.`;
-        }
-      }
-    }
-  }
-  return undefined;
 }
 
 export const ROUTINES: Routine[] = [
@@ -80,7 +62,6 @@ export const ROUTINES: Routine[] = [
       axis: "Eigenvalue",
       values: values.data,
     }),
-    warning: asymmetry,
   },
   {
     name: "qr",

@@ -61,7 +61,7 @@ export const SAMPLES: Sample[] = [
     make() {
       const next = uniform(3);
       const reading = (t: number, j: number) =>
-        20 + j + Math.sin(t / 5 + j * (0.6 + t / 3000)) + 0.3 * next();
+        (j - 2) / 4 + (1 + j / 5) * Math.sin(t / 5 + j * (0.6 + t / 3000)) + 0.3 * next();
       return { data: matrices([1, 9600, 6], reading).data, shape: [9600, 6] };
     },
   },

@@ -58,14 +58,11 @@ export function workbenchView(gpu: Gpu): void {
       choices[byId<HTMLSelectElement>(`option-${name}`).value],
     ]);
     const floats = !(data.data instanceof Float32Array) && !chosen.integers;
-    if (floats && data.data.some((x) => Math.fround(x) !== x)) {
-      throw new Error(`${chosen.name} computes in f32, which would round some of these integers`);
-    }
     return {
       routine: chosen,
       offsets: chosen.segmented ? (offsets ?? evenOffsets(data.shape[0])) : undefined,
       options: Object.fromEntries(options),
-      input: floats ? await tools().toF32(data) : data,
+      input: floats ? await tools().toF32(data, { exactly: true }) : data,
     };
   }
 
@@ -76,8 +73,6 @@ export function workbenchView(gpu: Gpu): void {
       const outcome = await compute(gpu, await request(input), (text) => progress.show(text));
       if (stale()) return;
       results.replaceChildren(...show(outcome, failed));
-      const warning = outcome.routine.warning?.(outcome.input);
-      if (warning) results.prepend(h("p", { className: "notice warning" }, warning));
     } catch (error) {
       if (stale()) return;
       results.replaceChildren();
@@ -102,10 +97,7 @@ export function workbenchView(gpu: Gpu): void {
     byId("workbench-segments").hidden = !routine().segmented;
   }
 
-  function setOffsets(
-    array?: FileArray,
-    name = "A file with one entry more than there are segments.",
-  ): void {
+  function setOffsets(array?: FileArray, name = "One more than there are segments."): void {
     offsets = array;
     byId("workbench-offsets-name").textContent = name;
   }

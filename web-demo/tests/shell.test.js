@@ -1,0 +1,76 @@
+// The page around the views: its navigation, and what it says when nothing can run.
+
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import { assertFitsWidth, notice, PHONE, useDemo } from "./support/page.js";
+
+describe("with WebGPU", () => {
+  const open = useDemo();
+
+  test("links, the keyboard and the history choose the view", async (t) => {
+    const page = await open(t, "test");
+    const current = async (name) => {
+      await page.locator("nav [aria-current=page]", { hasText: name }).waitFor();
+      assert.equal(await page.title(), `${name} · manymat`);
+      return page.getByRole("heading", { level: 1 }).innerText();
+    };
+    assert.equal(await current("Test this GPU"), "Test this GPU");
+    await page.getByRole("link", { name: "Workbench" }).press("Enter");
+    assert.equal(await current("Workbench"), "Workbench");
+    await page.goBack();
+    assert.equal(await current("Test this GPU"), "Test this GPU");
+  });
+
+  test("a lost device is explained, and reloading mends it", async (t) => {
+    const prepare = (page) =>
+      page.addInitScript(() => {
+        const { requestDevice } = GPUAdapter.prototype;
+        GPUAdapter.prototype.requestDevice = async function (descriptor) {
+          globalThis.device = await requestDevice.call(this, descriptor);
+          return device;
+        };
+      });
+    const page = await open(t, "cloud", { prepare });
+    await page.locator("#cloud-progress progress").waitFor();
+    await page.evaluate(() => device.destroy());
+    assert.match(
+      await page.locator("#page-notice .notice").innerText(),
+      /device was lost.*Reload to open/s,
+    );
+    assert.equal(await page.locator(".view:visible").count(), 0);
+    await page.getByRole("button", { name: "Reload the page" }).click();
+    await page.getByRole("heading", { name: "Normals and curvature" }).waitFor();
+  });
+
+  for (const [file, view, title] of [
+    ["manymat.wasm", "test", "The page did not load"],
+    ["tools.wasm", "cloud", "Cannot use"],
+    ["tools-worker.js", "cloud", "Cannot use"],
+    ["suite-worker.js", "test", "The tests had to stop"],
+  ]) {
+    test(`a site without ${file} says so, and does not wait`, async (t) => {
+      const prepare = (page) =>
+        page.context().route(`**/${file}`, (route) => route.fulfill({ status: 404 }));
+      const page = await open(t, view, { prepare, mayComplain: /404/ });
+      assert.ok((await notice(page, title)).includes(file));
+    });
+  }
+});
+
+describe("without an adapter", () => {
+  const open = useDemo(["--disable-gpu"]);
+
+  test("the page says so, and what to do", async (t) => {
+    // The browser has a warning of its own about it.
+    const page = await open(t, "", { ...PHONE, mayComplain: /adapters|WebGPU Context Provider/ });
+    assert.match(await notice(page, "WebGPU is not available"), /no adapter.*Chrome or Edge/s);
+    assert.equal(await page.locator(".view:visible").count(), 0);
+    await assertFitsWidth(page);
+  });
+
+  test("a browser that has no WebGPU at all is told that", async (t) => {
+    const prepare = (page) => page.addInitScript(() => delete Navigator.prototype.gpu);
+    const page = await open(t, "workbench", { prepare });
+    assert.match(await notice(page, "WebGPU is not available"), /has no WebGPU.*Chrome or Edge/s);
+  });
+});
