@@ -204,9 +204,15 @@ impl Gpu {
     }
 
     /// Runs wgpu calls whose failure would otherwise reach the device's handler, which panics.
+    pub(super) fn guarded<R>(&self, calls: impl FnOnce(&wgpu::Device) -> R) -> Result<R> {
+        // A scope costs a browser a round trip, so accounted work shares one set of them.
+        let accounted = IN_BROWSER && self.ledger().buffers.is_some();
+        if accounted { Ok(calls(self.device())) } else { self.scoped(calls) }
+    }
+
     /// Native error scopes belong to their thread, and answer at once. A browser's answer later,
     /// and so go into the ledger.
-    pub(super) fn guarded<R>(&self, calls: impl FnOnce(&wgpu::Device) -> R) -> Result<R> {
+    fn scoped<R>(&self, calls: impl FnOnce(&wgpu::Device) -> R) -> Result<R> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
         let scopes = [Validation, Internal, OutOfMemory].map(|f| self.device().push_error_scope(f));
         let result = calls(self.device());
@@ -227,13 +233,13 @@ impl Gpu {
     }
 
     /// Runs work with a ledger of its own, which owns the buffers that the work makes.
-    pub(super) fn accounted<R>(&self, work: impl FnOnce() -> R) -> (R, Ledger) {
+    pub(super) fn accounted<R>(&self, work: impl FnOnce() -> Result<R>) -> (Result<R>, Ledger) {
         if !IN_BROWSER {
             return (work(), Ledger::default());
         }
         let own = Ledger { buffers: Some(Owned::default()), ..Ledger::default() };
         let outer = mem::replace(&mut *self.ledger(), own);
-        let result = work();
+        let result = self.scoped(|_| work()).flatten();
         (result, mem::replace(&mut *self.ledger(), outer))
     }
 }

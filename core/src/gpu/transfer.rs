@@ -104,7 +104,7 @@ impl Gpu {
             self.guarded(|_| {
                 staging.map_async(wgpu::MapMode::Read, .., |result| _ = sender.send(result))
             })?;
-            Result::<_>::Ok((staging, submission))
+            Ok((staging, submission))
         });
         let (staging, submission) = started?;
         ledger.verdicts.wait().await?;
