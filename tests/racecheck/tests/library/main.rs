@@ -72,7 +72,7 @@ fn removing_any_barrier_is_noticed() {
 }
 
 #[test]
-#[ignore = "20,000 kernels"]
+#[ignore = "29,000 kernels"]
 fn every_shape_is_clean() {
     assert_clean(dense::every_shape());
 }
