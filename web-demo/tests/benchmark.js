@@ -11,9 +11,9 @@ const CASES = [
   ["eigh", 4, 16384],
   ["eigh", 16, 1024],
   ["eigh", 32, 256],
-  ["qr", 4, 256],
-  ["qr", 16, 64],
-  ["qr", 32, 16],
+  ["qr", 4, 64],
+  ["qr", 16, 16],
+  ["qr", 32, 8],
 ];
 
 const figure = (value) => Number(value.toPrecision(3)).toLocaleString("en");
@@ -29,22 +29,23 @@ try {
     "Peer",
     "Peer, ms",
     "Speed-up",
-    "Worst test ratio: ours, peer's",
+    "Peer on the CPU, ms",
+    "Worst test ratios",
   ];
   line(head);
   line(head.map(() => "---"));
   for (const [routine, n, count] of CASES) {
-    const { peer, ours, theirs } = await compare(routine, n, count, ROUNDS);
+    const { peer, sides } = await compare(routine, n, count, ROUNDS);
+    const [ours, theirs, onCpu] = sides.map(({ ms }) => ms);
     const batch = `${routine}, ${count.toLocaleString("en")} of ${n}×${n}`;
     line([
       batch,
-      figure(ours.ms),
+      figure(ours),
       peer,
-      figure(theirs.ms),
-      figure(theirs.ms / ours.ms),
-      `${ratio(ours)}, ${ratio(theirs)}`,
+      ...[theirs, theirs / ours, onCpu].map(figure),
+      sides.map(ratio).join(", "),
     ]);
-    if (!(ours.ratio < ours.limit)) process.exitCode = 1;
+    if (!(sides[0].ratio < sides[0].limit)) process.exitCode = 1;
   }
 } finally {
   await close();

@@ -8,8 +8,8 @@ test("the benchmark gets results that pass LAPACK's tests from us and from each 
   const { compare, close } = await openPeers();
   t.after(close);
   for (const routine of ["eigh", "qr"]) {
-    const { peer, ours, theirs } = await compare(routine, 2, 3, 1);
-    assert.ok(ours.ratio < ours.limit, `our ${routine} has the ratio ${ours.ratio}`);
-    assert.ok(theirs.ratio < theirs.limit, `${peer} has the ratio ${theirs.ratio}`);
+    const { peer, sides } = await compare(routine, 2, 3, 1);
+    const passed = sides.map(({ ratio, limit }) => ratio < limit);
+    assert.deepEqual(passed, [true, true, true], `beside ${peer}: ${JSON.stringify(sides)}`);
   }
 });

@@ -3,6 +3,7 @@
 import type { Gpu } from "manymat";
 import { random, randomSymmetric } from "../arrays.js";
 import { onGpu } from "../run.js";
+import { medians } from "../timing.js";
 import { onCpu } from "../tools/wasm.js";
 import { Probe } from "./probe.js";
 
@@ -29,16 +30,9 @@ export async function measure(gpu: Gpu, { routine, n, count }: Workload): Promis
   // The first run compiles, and no time counts unless its results are right.
   for (const side of sides) await new Probe(gpu).accept(job, await side());
 
-  const times: number[][] = [[], []];
   const begun = performance.now();
-  // The sides take turns. A slow device stops after three rounds.
-  for (let round = 0; round < 9 && (round < 3 || performance.now() - begun < 1000); round++) {
-    for (const [at, side] of sides.entries()) {
-      const start = performance.now();
-      await side();
-      times[at].push(performance.now() - start);
-    }
-  }
-  const [onDevice, onHost] = times.map((all) => all.sort((a, b) => a - b)[all.length >> 1]);
+  // A slow device stops after three rounds.
+  const again = (round: number) => round < 9 && (round < 3 || performance.now() - begun < 1000);
+  const [onDevice, onHost] = await medians(sides, again);
   return { gpu: onDevice, cpu: onHost };
 }
