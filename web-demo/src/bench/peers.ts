@@ -14,7 +14,11 @@ import { loadTools, type Results } from "../page/tools/wasm.js";
 
 await Promise.all([init(), loadTools(), jax.init("webgpu", "wasm")]);
 const gpu = await Gpu.create();
-const jaxEigh = jax.jit((a: jax.Array) => jax.numpy.linalg.eigh(a, { symmetrizeInput: false }));
+
+/** One for each device, since a compiled function stays with the device of its first call. */
+const [jaxOnCpu, jaxOnWebGpu] = [0, 1].map(() =>
+  jax.jit((a: jax.Array) => jax.numpy.linalg.eigh(a, { symmetrizeInput: false })),
+);
 
 /** Each goes from a host array to host arrays with its default settings, on WebGPU or the CPU. */
 const PEERS = {
@@ -26,10 +30,10 @@ const PEERS = {
         shape: array.shape,
         data: (await array.data()) as Float32Array,
       });
-      jax.defaultDevice(webgpu ? "webgpu" : "wasm");
-      const results = jaxEigh(
-        jax.numpy.array(data as Float32Array<ArrayBuffer>, { shape: [...shape] }),
-      );
+      const device = jax.defaultDevice(webgpu ? "webgpu" : "wasm");
+      const a = jax.numpy.array(data as Float32Array<ArrayBuffer>, { shape: [...shape], device });
+      const results = (webgpu ? jaxOnWebGpu : jaxOnCpu)(a);
+      if (results[1].device !== device) throw new Error(`jax-js did not run on ${device}`);
       const [values, vectors] = await Promise.all(results.map(read));
       return { values, vectors };
     },
