@@ -44,8 +44,9 @@ export function workbenchView(gpu: Gpu): void {
 
   function evenOffsets(rows = 0): FileArray {
     const step = length.valueAsNumber;
-    if (!Number.isInteger(step) || step < 1)
+    if (!Number.isInteger(step) || step < 1) {
       throw new Error("a segment has a whole number of rows, from 1 on");
+    }
     return vector(
       new Uint32Array(Math.ceil(rows / step) + 1).map((_, at) => Math.min(at * step, rows)),
     );
@@ -129,47 +130,38 @@ export function workbenchView(gpu: Gpu): void {
     load(name, make, (array) => use(array, about, routine));
   }
 
-  function chooseFile(name: string, array: NdArray<Elements>, note: string): void {
-    chooseOwn = () =>
-      load(
-        name,
-        () => array,
-        () => use(array, `Your file: ${format.shape(array.shape)}${note}.`),
-      );
-    own.text = name;
-    samples.add(own);
-    own.selected = true;
-    chooseOwn();
+  function chooseFile(name: string, array: FileArray): void {
+    const rounded = array.data instanceof Float64Array;
+    const get = () => (rounded ? tools().toF32(array) : (array as NdArray<Elements>));
+    load(name, get, (data) => {
+      const about = `Your file: ${format.shape(data.shape)}${rounded ? ", rounded to f32" : ""}.`;
+      own.text = name;
+      samples.add(own);
+      own.selected = true;
+      chooseOwn = () => {
+        choices++;
+        use(data, about);
+      };
+      use(data, about);
+    });
   }
 
-  onFile(byId("workbench-file"), byId("workbench-view"), (file) =>
-    load(
-      file.name,
-      () => tools().read(file),
-      (array) =>
-        askIfF64(notice, file.name, array, () => {
-          if (!(array.data instanceof Float64Array))
-            return chooseFile(file.name, array as NdArray<Elements>, "");
-          load(
-            file.name,
-            () => tools().toF32(array),
-            (rounded) => chooseFile(file.name, rounded, ", rounded to f32"),
-          );
-        }),
-    ),
-  );
-  onFile(byId("workbench-offsets"), byId("workbench-segments"), (file) =>
-    load(
-      file.name,
-      () => tools().read(file),
-      ({ data, shape }) => {
-        // Matrix Market has no vectors, only matrices of one row or column.
-        const flat = shape.length === 2 && shape.includes(1);
-        setOffsets({ data, shape: flat ? [data.length] : shape }, `Cut by ${file.name}`);
-        changed();
-      },
-    ),
-  );
+  function chooseOffsets(name: string, { data, shape }: FileArray): void {
+    // Matrix Market has no vectors, only matrices of one row or column.
+    const flat = shape.length === 2 && shape.includes(1);
+    setOffsets({ data, shape: flat ? [data.length] : shape }, `Cut by ${name}`);
+    changed();
+  }
+
+  const reading = (then: (name: string, array: FileArray) => void) => (file: File) => {
+    const read = () => tools().read(file);
+    load(file.name, read, (array) => then(file.name, array));
+  };
+  const offer = (name: string, array: FileArray) =>
+    askIfF64(notice, name, array, () => chooseFile(name, array));
+
+  onFile(byId("workbench-file"), byId("workbench-view"), reading(offer));
+  onFile(byId("workbench-offsets"), byId("workbench-segments"), reading(chooseOffsets));
   length.onchange = () => {
     setOffsets();
     changed();
