@@ -151,11 +151,25 @@ pub(crate) fn element_count(shape: &[usize]) -> Result<usize> {
     Ok(shape.iter().product())
 }
 
+/// Host memory is cleared and copied in pieces of this many bytes, one a thread.
+#[cfg(feature = "cpu")]
+pub(crate) const PIECE: usize = 1 << 20;
+
 /// A vector of zeros, or an error where the host has no room for it.
-pub(crate) fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(len).map_err(|()| {
-        error!(Device, "out of host memory for {len} elements of {} bytes", size_of::<T>())
-    })
+pub(crate) fn zeroed<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
+    let error =
+        |()| error!(Device, "out of host memory for {len} elements of {} bytes", size_of::<T>());
+    #[cfg_attr(not(feature = "cpu"), expect(unused_mut))]
+    let mut zeros = bytemuck::try_zeroed_vec::<T>(len).map_err(error)?;
+    // A large array is mapped page by page as it is first written, which on one thread takes several
+    // times as long as a copy from a GPU.
+    #[cfg(feature = "cpu")]
+    {
+        use rayon::prelude::*;
+        let pieces = bytemuck::cast_slice_mut::<T, u8>(&mut zeros).par_chunks_mut(PIECE);
+        pieces.for_each(|piece| piece.iter_mut().step_by(4096).for_each(|byte| *byte = 0));
+    }
+    Ok(zeros)
 }
 
 fn check_len(shape: &[usize], len: usize) -> Result<()> {

@@ -10,7 +10,10 @@ use std::any::Any;
 use std::pin::Pin;
 use std::sync::Arc;
 
-use crate::{CovarianceOptions, Dtype, EighOptions, Extreme, Reduction, Result, Side, Transpose};
+pub use crate::matrix::Matrix;
+use crate::{
+    CovarianceOptions, Dtype, EighOptions, Extreme, Reduction, Result, Side, Transpose, Triangle,
+};
 
 /// An array's elements, wherever and however its back end keeps them.
 pub type Data = Arc<dyn Any + Send + Sync>;
@@ -42,6 +45,30 @@ pub struct Eigen {
     pub status: Data,
     pub sweeps: Data,
     pub residuals: Data,
+}
+
+/// What [`EighOptions`] come to for one type.
+#[derive(Clone, Copy, Debug)]
+pub struct EighSettings {
+    pub triangle: Triangle,
+    /// Whether no other method will do.
+    pub jacobi: bool,
+    pub tolerance: f64,
+    pub sweeps: u32,
+    /// Whether the sweeps are fewer than the default, which is always enough.
+    pub hurried: bool,
+}
+
+impl EighSettings {
+    pub fn new(options: &EighOptions, dtype: Dtype) -> Self {
+        Self {
+            triangle: options.triangle,
+            jacobi: options.needs_jacobi(),
+            tolerance: options.tolerance_for(dtype),
+            sweeps: options.sweep_limit(),
+            hurried: options.sweep_limit() < EighOptions::new().sweep_limit(),
+        }
+    }
 }
 
 /// Where segments begin and end.
@@ -107,6 +134,6 @@ pub trait Backend: Send + Sync {
 }
 
 /// The back end's own form of an array that it made.
-pub(crate) fn own<T: 'static>(data: &Data) -> &T {
+pub fn own<T: 'static>(data: &Data) -> &T {
     data.downcast_ref().expect("the host layer refuses a tensor of another context")
 }

@@ -4,6 +4,7 @@
 //! 1-norms after scaling by a power of two. ε is the unit round-off of the data's type, and u = 2ε.
 
 use crate::error::{ensure, error};
+use crate::matrix::Matrix;
 use crate::{Array, Real, Result, Triangle};
 
 /// How far one member is from exact, in units of what rounding explains.
@@ -97,69 +98,4 @@ fn expect_shape<T>(array: &Array<T>, name: &str, dims: &[usize], inner: &[usize]
     let (shape, expected) = (array.shape(), [dims, inner].concat());
     ensure!(shape == expected, Input, "expected the shape {expected:?} for {name}, not {shape:?}");
     Ok(())
-}
-
-/// One row-major matrix in f64.
-struct Matrix {
-    rows: usize,
-    cols: usize,
-    entries: Vec<f64>,
-}
-
-impl Matrix {
-    fn from_fn(rows: usize, cols: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
-        let entries = (0..rows * cols).map(|at| entry(at / cols, at % cols)).collect();
-        Self { rows, cols, entries }
-    }
-
-    fn member<T: Real>(array: &Array<T>, index: usize, rows: usize, cols: usize) -> Self {
-        let entries = &array.data()[index * rows * cols..][..rows * cols];
-        Self { rows, cols, entries: entries.iter().map(|&x| x.into()).collect() }
-    }
-
-    fn identity(n: usize) -> Self {
-        Self::from_fn(n, n, |i, j| f64::from(i == j))
-    }
-
-    fn at(&self, i: usize, j: usize) -> f64 {
-        self.entries[i * self.cols + j]
-    }
-
-    fn transposed(&self) -> Self {
-        Self::from_fn(self.cols, self.rows, |i, j| self.at(j, i))
-    }
-
-    /// The power of two that brings the largest entry near 1.
-    fn unit_scale(&self) -> f64 {
-        let largest = self.entries.iter().fold(0.0, |max: f64, x| max.max(x.abs()));
-        if largest == 0.0 { 1.0 } else { (-largest.log2().round()).clamp(-1022.0, 1022.0).exp2() }
-    }
-
-    fn scaled(mut self, scale: f64) -> Self {
-        self.entries.iter_mut().for_each(|x| *x *= scale);
-        self
-    }
-
-    fn times(&self, other: &Self) -> Self {
-        let (rows, cols) = (self.rows, other.cols);
-        let mut entries = vec![0.0; rows * cols];
-        for (i, row) in entries.chunks_mut(cols.max(1)).enumerate() {
-            for (k, other_row) in other.entries.chunks(cols).enumerate() {
-                let factor = self.at(i, k);
-                row.iter_mut().zip(other_row).for_each(|(sum, x)| *sum += factor * x);
-            }
-        }
-        Self { rows, cols, entries }
-    }
-
-    /// ‖self − other‖ / ‖self‖, which is 0 for equal matrices and NaN if either holds a NaN.
-    fn relative_distance(&self, other: &Self) -> f64 {
-        let norm = |entry: &dyn Fn(usize, usize) -> f64| {
-            let sums =
-                (0..self.cols).map(|j| (0..self.rows).map(|i| entry(i, j).abs()).sum::<f64>());
-            sums.fold(0.0, |max, sum| if sum > max || sum.is_nan() { sum } else { max })
-        };
-        let distance = norm(&|i, j| self.at(i, j) - other.at(i, j));
-        if distance == 0.0 { 0.0 } else { distance / norm(&|i, j| self.at(i, j)) }
-    }
 }

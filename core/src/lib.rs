@@ -43,9 +43,13 @@ pub mod gpu;
 mod host;
 #[cfg(feature = "io")]
 pub mod io;
+mod matrix;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod options;
+#[cfg(feature = "cpu")]
+#[doc(hidden)]
+pub mod staging;
 mod status;
 
 pub use array::{Array, View};

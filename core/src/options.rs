@@ -58,7 +58,8 @@ pub enum EighMethod {
     /// The back end's choice. A tolerance or a sweep limit makes it Jacobi.
     #[default]
     Auto,
-    /// Jacobi rotations, which also find the small eigenvalues of graded matrices accurately.
+    /// Jacobi rotations. On WGSL and the CPU they also find the small eigenvalues of graded matrices
+    /// accurately.
     #[doc(alias = "syevj")]
     Jacobi,
 }
@@ -91,7 +92,8 @@ impl EighOptions {
     }
 
     /// Jacobi stops once every |a_pq| ≤ `tolerance`·√|a_pp·a_qq|. It must be at least 0 and under
-    /// 1. The default is the type's machine epsilon, which 0 also selects.
+    /// 1. The default is the type's machine epsilon, which 0 also selects. CUDA and ROCm
+    /// compare the norm off the diagonal with the whole norm instead.
     #[must_use]
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance: Some(tolerance), ..self }
@@ -114,6 +116,10 @@ impl EighOptions {
             "the tolerance must be at least 0 and under 1, not {tolerance}"
         );
         Ok(())
+    }
+
+    pub(crate) fn needs_jacobi(&self) -> bool {
+        self.method == EighMethod::Jacobi || self.tolerance.is_some() || self.max_sweeps.is_some()
     }
 
     pub(crate) fn tolerance_for(&self, dtype: Dtype) -> f64 {

@@ -1,9 +1,10 @@
 //! The symmetric eigenproblem by cyclic Jacobi rotations, and the choice of method.
 
-use super::dense::{Outcome, for_members, largest, member, normalise, rotate_rows, unit_vectors};
+use super::dense::rotate_rows;
 use super::tridiagonal;
 use crate::backend::{Eigen, Matrices};
-use crate::{EighMethod, EighOptions, Real, Result, Triangle};
+use crate::staging::{Outcome, Scaled, for_members, largest, unit_vectors};
+use crate::{EighOptions, Real, Result};
 
 /// Up to this size `Auto` is Jacobi, as on WGSL. Above it Jacobi's arithmetic takes too long.
 const AUTO_JACOBI_LIMIT: usize = 64;
@@ -25,14 +26,11 @@ pub struct Diagonalised {
 
 pub fn eigh<T: Real>(a: Matrices, vectors: bool, options: &EighOptions) -> Result<Eigen> {
     let n = a.rows;
-    let use_jacobi = n <= AUTO_JACOBI_LIMIT
-        || options.method == EighMethod::Jacobi
-        || options.tolerance.is_some()
-        || options.max_sweeps.is_some();
+    let use_jacobi = n <= AUTO_JACOBI_LIMIT || options.needs_jacobi();
     let vectors_len = if vectors { n * n } else { 0 };
     let (outputs, status, sweeps) = for_members::<T, 3>(a.batch, [n, vectors_len, 1], |index| {
-        let mut full = symmetric(member::<T>(a, index), n, options.triangle);
-        let unscale = normalise(&mut full, SCALED_EXPONENT)?;
+        let Scaled { entries: full, unscales } =
+            Scaled::symmetric::<T>(a, index, options.triangle, SCALED_EXPONENT)?;
         let result = if use_jacobi {
             jacobi(full, n, vectors, options.tolerance_for(T::DTYPE), options.sweep_limit())
         } else {
@@ -40,7 +38,7 @@ pub fn eigh<T: Real>(a: Matrices, vectors: bool, options: &EighOptions) -> Resul
         };
         let mut order: Vec<usize> = (0..n).collect();
         order.sort_by(|&i, &j| result.values[i].total_cmp(&result.values[j]));
-        let values = order.iter().map(|&j| result.values[j] * unscale).collect();
+        let values = order.iter().map(|&j| result.values[j] * unscales[0]).collect();
         let columns = (0..vectors_len).map(|at| result.vectors[order[at % n] * n + at / n]);
         Some(Outcome {
             outputs: [values, columns.collect(), vec![result.residual]],
@@ -50,15 +48,6 @@ pub fn eigh<T: Real>(a: Matrices, vectors: bool, options: &EighOptions) -> Resul
     })?;
     let [values, columns, residuals] = outputs;
     Ok(Eigen { values, vectors: vectors.then_some(columns), status, sweeps, residuals })
-}
-
-/// The whole matrix, from one triangle.
-fn symmetric<T: Real>(a: &[T], n: usize, triangle: Triangle) -> Vec<f64> {
-    let entry = |i: usize, j: usize| match triangle {
-        Triangle::Lower => a[i.max(j) * n + i.min(j)],
-        Triangle::Upper => a[i.min(j) * n + i.max(j)],
-    };
-    (0..n * n).map(|at| entry(at / n, at % n).into()).collect()
 }
 
 fn jacobi(mut a: Vec<f64>, n: usize, vectors: bool, tolerance: f64, limit: u32) -> Diagonalised {

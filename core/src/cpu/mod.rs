@@ -6,41 +6,14 @@ mod qr;
 mod reduce;
 mod tridiagonal;
 
-use std::sync::Arc;
+pub use qr::factor_columns;
 
-use bytemuck::Pod;
-
-use crate::array::zeroed;
-use crate::backend::{Backend, Data, Download, Eigen, Matrices, Reflectors, Segmented, own};
+use crate::backend::{Backend, Data, Download, Eigen, Matrices, Reflectors, Segmented};
+use crate::staging::{Block, copy, elements};
 use crate::{CovarianceOptions, Dtype, EighOptions, Extreme, Reduction, Result, Side, Transpose};
 
-pub(crate) struct Cpu;
-
-/// An array's bytes, aligned for any element.
-struct Block {
-    words: Vec<u64>,
-    bytes: usize,
-}
-
-impl Block {
-    fn zeroed<T>(len: usize) -> Result<Self> {
-        let bytes = len * size_of::<T>();
-        Ok(Self { words: zeroed(bytes.div_ceil(8))?, bytes })
-    }
-
-    fn elements_mut<T: Pod>(&mut self) -> &mut [T] {
-        &mut bytemuck::cast_slice_mut(&mut self.words)[..self.bytes / size_of::<T>()]
-    }
-
-    fn into_data(self) -> Data {
-        Arc::new(self)
-    }
-}
-
-fn elements<T: Pod>(data: &Data) -> &[T] {
-    let block: &Block = own(data);
-    &bytemuck::cast_slice(&block.words)[..block.bytes / size_of::<T>()]
-}
+/// The back end itself, which the vendor back ends also use for arrays on the host.
+pub struct Cpu;
 
 /// Calls a function that is generic over the real type that a [`Dtype`] names.
 macro_rules! for_real {
@@ -75,12 +48,12 @@ impl Backend for Cpu {
 
     fn upload(&self, bytes: &[u8]) -> Result<Data> {
         let mut block = Block::zeroed::<u8>(bytes.len())?;
-        block.elements_mut().copy_from_slice(bytes);
+        copy(block.elements_mut(), bytes);
         Ok(block.into_data())
     }
 
     fn download<'a>(&'a self, data: &'a Data, bytes: &'a mut [u8]) -> Download<'a> {
-        bytes.copy_from_slice(elements(data));
+        copy(bytes, elements(data));
         Box::pin(std::future::ready(Ok(())))
     }
 

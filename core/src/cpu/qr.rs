@@ -1,29 +1,38 @@
 //! Householder QR, on a copy of each member that holds its columns one after another.
 
-use super::dense::{
-    for_members, largest, make_reflector, member, normalise, reflect, transposed, unit_vectors,
-};
-use super::{Block, elements};
+use rayon::prelude::*;
+
+use super::dense::{make_reflector, reflect};
 use crate::backend::{Data, Matrices, Reflectors};
+use crate::staging::{
+    Block, Scaled, elements, for_members, largest, member, transposed, unit_vectors,
+    unscale_factors, unscale_vectors,
+};
 use crate::{Real, Result, Side, Transpose};
+
+/// Vectors are scaled to this power of two: high in the range, but clear of overflow.
+const SCALED_EXPONENT: i64 = 960;
 
 pub fn factor<T: Real>(a: Matrices) -> Result<[Data; 3]> {
     let (m, n) = (a.rows, a.cols);
     let ([packed, tau], status, _) = for_members::<T, 2>(a.batch, [m * n, m.min(n)], |index| {
-        let mut columns = transposed(member::<T>(a, index), m, n);
-        let unscales = normalise_each(&mut columns, m)?;
-        let mut taus = vec![0.0; m.min(n)];
-        for (k, tau) in taus.iter_mut().enumerate() {
-            let (pivot, rest) = columns[k * m..].split_at_mut(m);
-            *tau = make_reflector(&mut pivot[k..]);
-            rest.chunks_mut(m).for_each(|column| reflect(&mut column[k..], &pivot[k + 1..], *tau));
-        }
-        for (j, unscale) in unscales.iter().enumerate() {
-            columns[j * m..][..m.min(j + 1)].iter_mut().for_each(|r| *r *= unscale);
-        }
-        Some([transposed(&columns, n, m), taus].into())
+        let Scaled { mut entries, unscales } =
+            Scaled::vectors::<T>(a, index, Side::Left, SCALED_EXPONENT)?;
+        let taus = factor_columns(&mut entries, m, n);
+        Some([unscale_factors(entries, m, &unscales), taus].into())
     })?;
     Ok([packed, tau, status])
+}
+
+/// Factors `n` finite columns of length `m` in place, and returns τ.
+pub fn factor_columns(columns: &mut [f64], m: usize, n: usize) -> Vec<f64> {
+    let step = |k: usize| {
+        let (pivot, rest) = columns[k * m..].split_at_mut(m);
+        let tau = make_reflector(&mut pivot[k..]);
+        rest.chunks_mut(m).for_each(|column| reflect(&mut column[k..], &pivot[k + 1..], tau));
+        tau
+    };
+    (0..m.min(n)).map(step).collect()
 }
 
 pub fn form_q<T: Real>(reflectors: Reflectors, cols: usize) -> Result<[Data; 2]> {
@@ -45,15 +54,16 @@ pub fn form_q<T: Real>(reflectors: Reflectors, cols: usize) -> Result<[Data; 2]>
 pub fn form_r<T: Real>(packed: Matrices, rows: usize) -> Result<Data> {
     let n = packed.cols;
     let mut block = Block::zeroed::<T>(packed.batch * rows * n)?;
-    for (index, r) in block.elements_mut::<T>().chunks_mut((rows * n).max(1)).enumerate() {
-        let packed = member::<T>(packed, index);
-        let spoilt = packed[0].into().is_nan();
-        for (at, entry) in r.iter_mut().enumerate() {
-            if at / n <= at % n || spoilt {
-                *entry = packed[at];
+    block.elements_mut::<T>().par_chunks_mut((rows * n).max(1)).enumerate().for_each(
+        |(index, r)| {
+            let packed = member::<T>(packed, index);
+            let spoilt = packed[0].into().is_nan();
+            for (i, (row, packed)) in r.chunks_mut(n).zip(packed.chunks(n)).enumerate() {
+                let first = if spoilt { 0 } else { i.min(n) };
+                row[first..].copy_from_slice(&packed[first..]);
             }
-        }
-    }
+        },
+    );
     Ok(block.into_data())
 }
 
@@ -68,30 +78,17 @@ pub fn apply_q<T: Real>(
     let forward = (side == Side::Left) == (transpose == Transpose::Yes);
     let ([product], status, _) = for_members::<T, 1>(c.batch, [c.rows * c.cols], |index| {
         let list = reflectors_of::<T>(reflectors, index)?;
-        let entries = member::<T>(c, index);
-        let mut vectors = match side {
-            Side::Left => transposed(entries, c.rows, c.cols),
-            Side::Right => entries.iter().map(|&x| x.into()).collect(),
-        };
-        let unscales = normalise_each(&mut vectors, m)?;
-        for (vector, unscale) in vectors.chunks_mut(m.max(1)).zip(unscales) {
+        let Scaled { mut entries, unscales } =
+            Scaled::vectors::<T>(c, index, side, SCALED_EXPONENT)?;
+        for vector in entries.chunks_mut(m.max(1)) {
             for step in 0..list.len() {
                 let k = if forward { step } else { list.len() - 1 - step };
                 reflect(&mut vector[k..], &list[k].0, list[k].1);
             }
-            vector.iter_mut().for_each(|x| *x *= unscale);
         }
-        Some(match side {
-            Side::Left => [transposed(&vectors, c.cols, c.rows)].into(),
-            Side::Right => [vectors].into(),
-        })
+        Some([unscale_vectors(entries, m, side, &unscales)].into())
     })?;
     Ok([product, status])
-}
-
-/// Scales each vector of length `len` by itself, high in the range but clear of overflow.
-fn normalise_each(vectors: &mut [f64], len: usize) -> Option<Vec<f64>> {
-    vectors.chunks_mut(len.max(1)).map(|vector| normalise(vector, 960)).collect()
 }
 
 /// Each reflector's tail and τ, or `None` if any is not finite.

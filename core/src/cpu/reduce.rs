@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::dense::{power_of_two, shift_to};
-use super::{Block, elements};
 use crate::backend::{Data, Segmented};
+use crate::staging::{Block, elements, power_of_two, shift_to};
 use crate::{CovarianceOptions, Element, Extreme, Real, Reduction, Result};
 
 /// The type that an element's arithmetic is done in: f64 for floats, and a wrapping i64 for integers.

@@ -1,8 +1,9 @@
 //! The symmetric eigenproblem for large matrices: Householder reduction to tridiagonal form, then
 //! implicit QR steps with Wilkinson's shift.
 
-use super::dense::{dot, largest, make_reflector, reflect, rotate_rows, unit_vectors};
+use super::dense::{dot, make_reflector, reflect, rotate_rows};
 use super::eigh::Diagonalised;
+use crate::staging::{largest, unit_vectors};
 
 /// Diagonalises the whole symmetric matrix `a`, which is finite and scaled clear of overflow.
 pub fn diagonalise(mut a: Vec<f64>, n: usize, vectors: bool) -> Diagonalised {

@@ -11,10 +11,10 @@ pub struct Spectrum<T: Real> {
     /// Shape `(…)`; see [`failures`](crate::failures). With status 1 (no convergence) the results
     /// are those of the last sweep.
     pub status: Tensor<i32>,
-    /// Shape `(…)`: the Jacobi sweeps that each matrix took; 0 with another method.
+    /// Shape `(…)`: the Jacobi sweeps that each matrix took; 0 with another method or on CUDA.
     pub sweeps: Tensor<u32>,
     /// Shape `(…)`: the largest off-diagonal entry that Jacobi left, over the largest entry of A;
-    /// 0 with another method.
+    /// 0 with another method or on CUDA.
     pub residuals: Tensor<T>,
 }
 

@@ -49,7 +49,7 @@ impl Context {
         Self { backend: Arc::new(backend) }
     }
 
-    /// The back end's name: `"wgsl"` or `"cpu"`.
+    /// The back end's name: `"wgsl"`, `"cpu"`, or from manymat-vendor `"cuda"` or `"rocm"`.
     pub fn backend(&self) -> &str {
         self.backend.name()
     }
