@@ -1,28 +1,126 @@
-//! The choice of back end, and `devices`.
+//! The choice of back end, the search for vendor libraries, and `devices`.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use crate::sandbox::{Run, Sandbox};
 
-/// Leaves wgpu only Vulkan, and Vulkan no driver.
-fn without_adapter(sandbox: &Sandbox, arguments: &str, exit_code: i32) -> Run {
+/// The command with no vendor libraries but those in `rocm`.
+fn with_rocm(sandbox: &Sandbox, arguments: &str, rocm: &Path) -> Command {
     let mut command = sandbox.command(arguments);
+    command.env("MANYMAT_CUDA_PATH", sandbox.path("nowhere")).env("MANYMAT_ROCM_PATH", rocm);
+    command
+}
+
+/// Leaves wgpu only Vulkan, and Vulkan no driver.
+fn without_adapter<'a>(sandbox: &Sandbox, command: &'a mut Command) -> &'a mut Command {
     command.envs(
         ["VK_ICD_FILENAMES", "VK_DRIVER_FILES"].map(|name| (name, sandbox.path("none.json"))),
     );
-    Run::of(command.env("WGPU_BACKEND", "vulkan"), exit_code)
+    command.env("WGPU_BACKEND", "vulkan")
+}
+
+/// The folder of the stand-in for ROCm, or `None` with a note.
+fn stand_in() -> Option<PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/rocm/stand-in");
+    if !folder.is_dir() {
+        assert!(!std::env::var("MANYMAT_REQUIRE").is_ok_and(|names| names.contains("stand-in")));
+        _ = writeln!(std::io::stderr(), "skipped: stand-in is absent: run scripts/rocm-stand-in");
+    }
+    folder.is_dir().then_some(folder)
 }
 
 #[test]
-fn with_no_adapter_auto_takes_the_cpu_and_wgsl_stops() {
+fn with_no_adapter_and_no_vendor_auto_takes_the_cpu_and_wgsl_stops() {
     let sandbox = Sandbox::new();
+    let bare = |arguments, exit_code| {
+        Run::of(
+            without_adapter(
+                &sandbox,
+                &mut with_rocm(&sandbox, arguments, &sandbox.path("nowhere")),
+            ),
+            exit_code,
+        )
+    };
     sandbox.save("a.npy", &[2, 1], &[3.0, 4.0]);
-    let run = without_adapter(&sandbox, "qr a.npy --json -o out", 0);
-    assert!(run.stderr.contains("running on the CPU back end: found no GPU"), "{}", run.stderr);
-    assert!(run.json()["backend"] == "cpu" && run.json()["fallback"].is_string());
+    let (run, words) = (
+        bare("qr a.npy --check --json -o out", 0),
+        "running on the cpu back end, since wgsl could not run it: found no GPU",
+    );
+    assert!(run.stderr.contains(words) && run.stderr.contains("against itself"), "{}", run.stderr);
+    let json = run.json();
+    assert!(
+        json["backend"] == "cpu" && json["passed_over"].as_object().unwrap().len() == 3,
+        "{json}"
+    );
     sandbox.assert_file("out/r.npy", &[1, 1], &[-5.0], 1e-14);
 
-    let run = without_adapter(&sandbox, "qr a.npy --backend wgsl -o none", 3);
+    let run = bare("qr a.npy --backend wgsl -o none", 3);
     assert!(run.stderr.contains("no GPU adapter") && !sandbox.path("none").exists());
-    assert!(without_adapter(&sandbox, "devices", 0).stdout.contains("auto takes cpu"));
+    let listed = bare("devices", 0).stdout;
+    assert!(
+        ["wgsl  absent", "cuda  absent", "rocm  absent", "auto takes cpu"]
+            .iter()
+            .all(|words| listed.contains(words))
+    );
+}
+
+#[test]
+fn with_no_adapter_auto_takes_the_vendor_for_what_it_has() {
+    let (sandbox, Some(stand_in)) = (Sandbox::new(), stand_in()) else { return };
+    let run = |arguments, exit_code| {
+        Run::of(
+            without_adapter(&sandbox, &mut with_rocm(&sandbox, arguments, &stand_in)),
+            exit_code,
+        )
+    };
+    sandbox.save("a.npy", &[2, 1], &[3.0, 4.0]);
+    sandbox.save("offsets.npy", &[2], &[0_i32, 2]);
+    let json = run("qr a.npy --check --json -o out", 0).json();
+    assert!(json["backend"] == "rocm" && json["check"]["against"] == "cpu", "{json}");
+    sandbox.assert_file("out/q.npy", &[2, 1], &[-0.6, -0.8], 1e-15);
+    assert_eq!(run("reduce a.npy offsets.npy --op sum --json", 0).json()["backend"], "rocm");
+    assert_eq!(run("reduce a.npy offsets.npy --op max --json", 0).json()["backend"], "cpu");
+    assert!(
+        run("reduce a.npy offsets.npy --op max --backend rocm", 3)
+            .stderr
+            .contains("has no max of f64")
+    );
+    assert!(run("devices", 0).stdout.contains("rocm  ROCm stand-in\n      rocSOLVER 3."));
+}
+
+#[test]
+fn a_wrong_vendor_fails_the_check_and_is_named() {
+    let (sandbox, Some(stand_in)) = (Sandbox::new(), stand_in()) else { return };
+    sandbox.save("a.npy", &[3, 2, 2], &[2.0_f32, 1.0, 1.0, 2.0].repeat(3));
+    for (command, routine) in [("qr", "geqrf"), ("eigh", "syevj")] {
+        let run = |flags: &str, exit_code| {
+            let mut command =
+                with_rocm(&sandbox, &format!("{command} a.npy --check -o out {flags}"), &stand_in);
+            Run::of(command.env("MANYMAT_STAND_IN_CORRUPTS", routine), exit_code)
+        };
+        for (backend, against) in [("wgsl", "rocm"), ("rocm", "wgsl")] {
+            let json = run(&format!("--backend {backend} --json"), 1).json();
+            let (check, first) = (&json["check"], &json["check"]["failures"][0]);
+            assert!(
+                json["failed"] == 0 && check["against"] == against && check["failed"] == 1,
+                "{json}"
+            );
+            assert!(
+                first["member"] == 1
+                    && first["side"] == "rocm"
+                    && first["ratio"].as_f64() > Some(100.0),
+                "{json}"
+            );
+        }
+        assert!(run("--backend wgsl", 1).stdout.contains("member 1: rocm has residual"));
+        // The stand-in spoils the second member that it is given, which in a sample is the last.
+        let check = &run("--backend wgsl --sample 2 --json", 1).json()["check"];
+        assert!(check["checked"] == 2 && check["failures"][0]["member"] == 2, "{check}");
+    }
+    sandbox.refuses("qr a.npy --sample 2", 2, "--check");
 }
 
 #[test]
@@ -30,20 +128,93 @@ fn a_named_back_end_is_never_replaced() {
     let sandbox = Sandbox::new();
     sandbox.save("a.npy", &[10_000, 1], &[1.0_f32; 10_000]);
     sandbox.refuses("qr a.npy --backend wgsl", 3, "10000");
-    sandbox.refuses("qr a.npy --backend cuda", 3, "no CUDA back end");
-    sandbox.refuses("qr a.npy --backend rocm", 3, "no ROCm back end");
-    assert!(sandbox.run("qr a.npy -o out", 0).stderr.contains("running on the CPU back end"));
+    for (backend, file, variable) in
+        [("cuda", "libcu", "MANYMAT_CUDA_PATH"), ("rocm", "libamdhip64.so.6", "MANYMAT_ROCM_PATH")]
+    {
+        let run = Run::of(
+            &mut with_rocm(
+                &sandbox,
+                &format!("qr a.npy --backend {backend}"),
+                &sandbox.path("nowhere"),
+            ),
+            3,
+        );
+        assert!(run.stderr.contains(file) && run.stderr.contains(variable), "{}", run.stderr);
+    }
+    assert_ne!(sandbox.run("qr a.npy --json -o out", 0).json()["backend"], "wgsl");
     sandbox.assert_file("out/r.npy", &[1, 1], &[-100.0], 1e-4);
 }
 
+/// A shared library from this C source, under each of these paths.
+#[cfg(target_os = "linux")]
+fn fake_library(sandbox: &Sandbox, source: &str, paths: &[&str]) {
+    sandbox.write("fake.c", source);
+    let mut compiler = Command::new("cc");
+    compiler.args(["-shared", "-fPIC", "fake.c", "-o", "fake.so"]).current_dir(sandbox.path(""));
+    assert!(compiler.status().unwrap().success());
+    for path in paths.iter().map(|path| sandbox.path(path)) {
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::copy(sandbox.path("fake.so"), path).unwrap();
+    }
+}
+
+/// The libraries have no functions, so the error names the file that was chosen.
 #[test]
-fn devices_names_what_auto_takes() {
+#[cfg(target_os = "linux")]
+fn cuda_is_found_in_pips_folders_in_the_release_that_the_driver_runs() {
     let sandbox = Sandbox::new();
-    let json = sandbox.run("devices --json", 0).json();
-    let devices = json["devices"].as_array().unwrap();
-    assert!(devices[0]["backend"] == "wgsl" && devices.last().unwrap()["backend"] == "cpu");
-    let taken = devices.iter().find(|device| device["device"] == json["auto"]["device"]);
-    assert_ne!(taken.unwrap()["type"], "software");
     sandbox.save("a.npy", &[1, 1], &[1.0_f32]);
-    assert_eq!(sandbox.run("qr a.npy --json", 0).json()["device"], json["auto"]["device"]);
+    let twelve = [
+        "cublas/lib/libcublas.so.12",
+        "cusparse/lib/libcusparse.so.12",
+        "cusolver/lib/libcusolver.so.11",
+    ];
+    let thirteen =
+        ["cu13/lib/libcublas.so.13", "cu13/lib/libcusparse.so.12", "cu13/lib/libcusolver.so.12"];
+    let paths = [twelve, thirteen].concat();
+    let paths: Vec<_> = paths
+        .iter()
+        .map(|path| format!("my [env]/lib/python3.12/site-packages/nvidia/{path}"))
+        .collect();
+    fake_library(&sandbox, "int nothing;", &paths.iter().map(String::as_str).collect::<Vec<_>>());
+    let error = |variable: &str, folder: &str| {
+        let mut command = sandbox.command("qr a.npy --backend cuda");
+        command.env_remove("MANYMAT_CUDA_PATH").env("LD_LIBRARY_PATH", sandbox.path("driver"));
+        Run::of(command.env(variable, sandbox.path(folder)), 3).stderr
+    };
+    let driver = |version: u32| {
+        let source = format!(
+            "int cuInit() {{ return 0; }} int cuDeviceGet() {{ return 0; }} int cuDeviceGetName() {{ return 0; }}
+             int cuDriverGetVersion(int* version) {{ *version = {version}; return 0; }}"
+        );
+        fake_library(&sandbox, &source, &["driver/libcuda.so.1"]);
+    };
+    for (version, words) in
+        [(11_080, "CUDA 11.8 at most"), (12_040, twelve[2]), (13_000, thirteen[2])]
+    {
+        driver(version);
+        let error = error("MANYMAT_CUDA_PATH", "my [env]");
+        assert!(error.contains(words), "{error}");
+    }
+    // Where the system has a toolkit, that comes first. Either way something is found.
+    for (variable, folder) in [("VIRTUAL_ENV", "my [env]"), ("PATH", "my [env]/bin")] {
+        assert!(error(variable, folder).contains(" has no cu"));
+    }
+    sandbox.write(&paths[5], "half a download");
+    let error = error("MANYMAT_CUDA_PATH", "my [env]");
+    assert!(error.contains("did not load") && error.contains(thirteen[2]), "{error}");
+}
+
+#[test]
+fn devices_names_every_back_end_and_what_auto_takes() {
+    let json = Sandbox::new().run("devices --json", 0).json();
+    let devices = json["devices"].as_array().unwrap();
+    for backend in ["wgsl", "cuda", "rocm", "cpu"] {
+        let listed = devices
+            .iter()
+            .any(|device| device["backend"] == backend && device["version"].is_string());
+        assert!(listed != json["absent"][backend].is_string(), "{json}");
+    }
+    let taken = devices.iter().find(|device| device["device"] == json["auto"]["device"]);
+    assert!(taken.unwrap()["type"] != "software" && json["auto"]["reason"].is_string());
 }

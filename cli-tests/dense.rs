@@ -14,7 +14,7 @@ fn qr_in_every_mode() {
                 format!("qr a.npy --backend {backend} --mode {mode} --check --json -o {mode}");
             let json = sandbox.run(&arguments, 0).json();
             assert!(json["backend"] == backend && json["failed"] == 0, "{json}");
-            assert!(json["check"]["passed"] == true && json["check"]["against"] == "residuals");
+            assert!(json["check"]["passed"] == true && json["check"]["against"] != backend);
         }
         let r = [-5.0, 0.0, 0.0, -2.0, 0.0, 0.0];
         sandbox.assert_file("reduced/q.npy", &[1, 3, 2], &[-0.6, 0.0, -0.8, 0.0, 0.0, -1.0], 1e-6);
@@ -54,7 +54,7 @@ fn a_bad_member_exits_1_and_is_no_failure_of_the_check() {
     sandbox.save("a.npy", &[1, 3, 1, 1], &[2.0, NAN, 3.0]);
     let json = sandbox.run("eigh a.npy --backend cpu --check --json -o out", 1).json();
     assert!(
-        json["failed"] == 1 && json["check"]["passed"] == true && json["check"]["checked"] == 2
+        json["failed"] == 1 && json["check"]["passed"] == true && json["check"]["checked"] == 3
     );
     sandbox.assert_file("out/values.npy", &[1, 3, 1], &[2.0, NAN, 3.0], 0.0);
     sandbox.assert_file("out/status.npy", &[1, 3], &[0.0, -1.0, 0.0], 0.0);
@@ -102,7 +102,7 @@ fn the_sample_data_keeps_its_traces() {
     let sandbox = Sandbox::new();
     let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/data/digits_covariances.npy");
     let run = Run::of(sandbox.command("eigh --check -o out").arg(sample), 0);
-    assert!(run.stdout.contains("passed for 10 matrices") && !run.stderr.contains("warning"));
+    assert!(run.stdout.contains("passed for 10 of 10") && !run.stderr.contains("warning"));
     let (a, values) = (sandbox.load(sample), sandbox.load("out/values.npy"));
     assert_eq!(values.shape(), [10, 64]);
     for (a, values) in a.data().chunks(64 * 64).zip(values.data().chunks(64)) {

@@ -20,7 +20,10 @@ fn every_op_with_an_empty_segment_and_a_nan() {
         ] {
             let flags = format!("--op {op} --backend {backend} --check --json -o out");
             let json = sandbox.run(&format!("reduce values.npy offsets.npy {flags}"), 0).json();
-            assert!(json["check"]["passed"] == true && json["check"]["against"] == "cpu", "{json}");
+            assert!(
+                json["check"]["passed"] == true && json["check"]["against"] != backend,
+                "{json}"
+            );
             sandbox.assert_file("out/result.npy", &[3], &expected, 1e-6);
             assert_eq!(sandbox.dtype("out/result.npy"), dtype);
             assert_eq!(sandbox.list("out"), ["result.npy"]);

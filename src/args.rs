@@ -1,5 +1,6 @@
 //! The command line. The doc comments here are the text of `--help`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
@@ -32,7 +33,7 @@ pub enum Command {
     Eigh(Eigh),
     /// Reduce each segment of an array to one value or row (result.npy)
     Reduce(Reduce),
-    /// List the devices, and the one that `--backend auto` takes
+    /// List each back end with its version and abilities, or why it is absent
     Devices {
         /// Print one JSON object instead of the list
         #[arg(long)]
@@ -93,15 +94,18 @@ pub struct Common {
     /// Write the results as .npy files into this folder, instead of showing the first of them
     #[arg(short, long, value_name = "DIR")]
     pub output: Option<PathBuf>,
-    /// Where to compute; auto takes a GPU if one can do the job, and else the CPU
+    /// Where to compute; auto takes the fastest back end that can do the job, and says why
     #[arg(long, value_enum, default_value_t = Backend::Auto)]
     pub backend: Backend,
     /// Convert the input to this precision [default: the file's]
     #[arg(long, value_enum)]
     pub dtype: Option<Precision>,
-    /// Verify the results: matrices by their residuals, reductions against the CPU
+    /// Compute again on a second back end, judge both sides, and compare them
     #[arg(long)]
     pub check: bool,
+    /// Check at most N matrices, spread over the batch [default: all]
+    #[arg(long, value_name = "N", requires = "check", allow_negative_numbers = true)]
+    pub sample: Option<NonZeroUsize>,
     /// Print one JSON object instead of the summary
     #[arg(long)]
     pub json: bool,

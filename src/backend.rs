@@ -1,76 +1,85 @@
-//! Chooses the back end, and moves a job to the CPU when `auto` finds no GPU that can do it.
+//! Runs a job on the back end that the options ask for, and its check on another.
 
-use manymat::{Context, ErrorKind, Gpu, wgpu};
+use manymat::{Context, Result};
+use manymat_vendor::cross_check::{self, CrossCheck};
+use manymat_vendor::{Backend, Backends, Job};
 
-use crate::args::Backend;
+use crate::args::{self, Common};
 use crate::console;
-use crate::error::{Error, Result};
+use crate::verdict::Verdict;
 
-/// Where a job ran.
+/// Where a job ran, and why there.
 pub struct Place {
-    pub context: Context,
-    /// Why `auto` took the CPU, if it did.
-    pub fallback: Option<String>,
+    pub backend: Backend,
+    pub device: String,
+    pub reason: String,
+    pub passed_over: Vec<(Backend, String)>,
 }
 
-pub fn run<R>(choice: Backend, job: impl Fn(&Context) -> manymat::Result<R>) -> Result<(R, Place)> {
-    let missing = |name| {
-        Error::backend(format!("this version has no {name} back end: use --backend wgsl or cpu"))
-    };
-    let context = match choice {
-        Backend::Auto => return run_or_fall_back(hardware(), job),
-        Backend::Wgsl => Context::gpu_blocking()?,
-        Backend::Cpu => Context::cpu(),
-        Backend::Cuda => return Err(missing("CUDA")),
-        Backend::Rocm => return Err(missing("ROCm")),
-    };
-    Ok((job(&context)?, Place { context, fallback: None }))
+pub struct Runner<'a> {
+    backends: Backends,
+    job: Job,
+    common: &'a Common,
 }
 
-/// The GPU that `auto` takes, or why there is none. A software adapter is slower than the CPU
-/// back end.
-pub fn hardware() -> std::result::Result<Context, String> {
-    let gpu = Gpu::new_blocking().map_err(|why| why.to_string())?;
-    let info = gpu.device().adapter_info();
-    if info.device_type == wgpu::DeviceType::Cpu {
-        return Err(format!("found no GPU, only the software adapter {}", info.name));
-    }
-    Ok(gpu.into())
-}
-
-fn run_or_fall_back<R>(
-    gpu: std::result::Result<Context, String>,
-    job: impl Fn(&Context) -> manymat::Result<R>,
-) -> Result<(R, Place)> {
-    let why = match gpu {
-        Ok(context) => match job(&context) {
-            Err(why) if why.kind() == ErrorKind::Unsupported => why.to_string(),
-            result => return Ok((result?, Place { context, fallback: None })),
-        },
-        Err(why) => why,
-    };
-    console::tell("note", &format!("running on the CPU back end: {why}"));
-    let context = Context::cpu();
-    Ok((job(&context)?, Place { context, fallback: Some(why) }))
-}
-
-#[cfg(test)]
-mod tests {
-    use manymat::{Array, QrMode};
-
-    use super::*;
-
-    /// Here a software adapter can stand in for the GPU, which the command itself never lets it.
-    #[test]
-    fn auto_leaves_the_gpu_only_for_what_it_cannot_do() {
-        let gpu = Context::gpu_blocking().unwrap();
-        for (rows, backend) in [(4, "wgsl"), (10_000, "cpu")] {
-            let a = Array::new([rows, 1], vec![1.0_f32; rows]).unwrap();
-            let job = |context: &Context| context.qr(&a)?.r(QrMode::Reduced)?.read_blocking();
-            let (r, place) = run_or_fall_back(Ok(gpu.clone()), job).unwrap();
-            assert!((r.data()[0] / (rows as f32).sqrt() + 1.0).abs() < 1e-6);
-            assert_eq!(place.context.backend(), backend);
-            assert_eq!(place.fallback.is_some(), backend == "cpu");
+impl<'a> Runner<'a> {
+    pub fn new(common: &'a Common, job: Job) -> Self {
+        Self {
+            backends: Backends::new(),
+            job: if common.check { job.checked() } else { job },
+            common,
         }
     }
+
+    pub fn run<R>(&self, work: impl Fn(&Context) -> Result<R>) -> Result<(R, Place)> {
+        let backend = match self.common.backend {
+            args::Backend::Auto => return self.run_anywhere(work),
+            args::Backend::Wgsl => Backend::Wgsl,
+            args::Backend::Cuda => Backend::Cuda,
+            args::Backend::Rocm => Backend::Rocm,
+            args::Backend::Cpu => Backend::Cpu,
+        };
+        let (context, reason) = (self.backends.context(backend)?, format!("--backend {backend}"));
+        Ok((
+            work(&context)?,
+            Place { backend, device: context.device(), reason, passed_over: Vec::new() },
+        ))
+    }
+
+    fn run_anywhere<R>(&self, work: impl Fn(&Context) -> Result<R>) -> Result<(R, Place)> {
+        let (result, choice) = self.backends.run(&self.job, work)?;
+        let (backend, device, reason) = (choice.backend, choice.context.device(), choice.reason);
+        if !choice.passed_over.is_empty() {
+            console::tell("note", &format!("running on the {backend} back end, since {reason}"));
+        }
+        Ok((result, Place { backend, device, reason, passed_over: choice.passed_over }))
+    }
+
+    /// With `--check`, calls `compare` with a second back end for the results from `place`.
+    pub fn check(
+        &self,
+        place: &Place,
+        compare: impl Fn(CrossCheck, &Context) -> Result<cross_check::Report>,
+    ) -> Result<Option<Verdict>> {
+        if !self.common.check {
+            return Ok(None);
+        }
+        let check =
+            self.common.sample.map_or(CrossCheck::new(), |len| CrossCheck::new().sample(len.get()));
+        let (report, against) = self
+            .backends
+            .run_against(place.backend, &self.job, |context| compare(check, context))?;
+        if against.backend == place.backend {
+            console::tell(
+                "note",
+                "no second back end can run this job, so the CPU is checked against itself",
+            );
+        }
+        Ok(Some(Verdict { report, against }))
+    }
+}
+
+/// The back ends that were tried first, as JSON.
+pub fn reasons(passed_over: &[(Backend, String)]) -> serde_json::Value {
+    passed_over.iter().map(|(backend, why)| (backend.name(), why.as_str())).collect()
 }

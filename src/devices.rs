@@ -1,30 +1,61 @@
 //! `manymat devices`
 
-use manymat::{Context, Gpu, wgpu};
+use manymat::{Dtype, EighOptions, Gpu, wgpu};
+use manymat_vendor::{Backend, Backends, Job};
 use serde_json::{Value, json};
 
+use crate::console;
 use crate::error::Result;
-use crate::{backend, console};
+
+const WGSL_ABILITIES: &str = "qr and eigh up to 64 a side; every reduction";
 
 pub fn run(as_json: bool) -> Result<()> {
     let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-    let backends = descriptor.backends;
-    let adapters = pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
+    let apis = descriptor.backends;
+    let adapters = pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(apis));
     let (mut texts, mut devices): (Vec<_>, Vec<_>) = adapters.iter().map(describe).unzip();
 
-    let cpu = Context::cpu();
-    texts.push(format!("cpu   {}\n      f64: yes; matrices of any size", cpu.device()));
-    devices.push(json!({ "backend": "cpu", "device": cpu.device(), "type": "cpu", "f64": true }));
-
-    let (auto, fallback) =
-        backend::hardware().map_or_else(|why| (cpu, Some(why)), |gpu| (gpu, None));
-    let (backend, device) = (auto.backend(), auto.device());
-    if as_json {
-        let auto = json!({ "backend": backend, "device": device, "fallback": fallback });
-        return console::print(&format!("{:#}", json!({ "devices": devices, "auto": auto })));
+    let (backends, mut absent) = (Backends::new(), serde_json::Map::new());
+    for &backend in Backend::ALL {
+        match backends.context(backend) {
+            Ok(_) if backend == Backend::Wgsl => {}
+            Ok(context) => {
+                let (device, version) = (context.device(), backends.version(backend)?);
+                let (kind, reductions) = if backend == Backend::Cpu {
+                    ("cpu", "every reduction")
+                } else {
+                    ("GPU", "sum and mean of floats")
+                };
+                let abilities = format!("qr and eigh of any size; {reductions}");
+                texts.push(format!(
+                    "{backend:6}{device}\n      {version}\n      f64: yes; {abilities}"
+                ));
+                devices.push(json!({
+                    "backend": backend.name(), "device": device, "type": kind, "version": version,
+                    "f64": true, "abilities": abilities,
+                }));
+            }
+            Err(why) => {
+                texts.push(format!("{backend:6}absent: {why}"));
+                absent.insert(backend.name().into(), why.to_string().into());
+            }
+        }
     }
-    let why = fallback.unwrap_or_else(|| "the CPU takes the jobs that this GPU cannot".into());
-    console::print(&format!("{}\n\nauto takes {backend}, on {device}: {why}", texts.join("\n")))
+
+    let typical = Job::eigh(Dtype::F32, &[65_536, 16, 16], &EighOptions::new());
+    let ((), auto) = backends.run(&typical, |_| Ok(()))?;
+    let (backend, device, reason) = (auto.backend.name(), auto.context.device(), auto.reason);
+    if as_json {
+        let auto = json!({ "backend": backend, "device": device, "reason": reason });
+        return console::print(&format!(
+            "{:#}",
+            json!({ "devices": devices, "absent": absent, "auto": auto })
+        ));
+    }
+    let texts = texts.join("\n");
+    console::print(&format!(
+        "{texts}\n\nFor many small matrices auto takes {backend}, on {device}: {reason}"
+    ))
 }
 
 /// An adapter in words, and as JSON.
@@ -42,7 +73,7 @@ fn describe(adapter: &wgpu::Adapter) -> (String, Value) {
     let has_f64 = adapter.features().contains(Gpu::F64_FEATURES);
     let text = format!(
         "wgsl  {name}\n      {kind}; {api}; driver: {driver}\n      f64: {}; workgroups of {} \
-         lanes and {} KiB; buffers of {} MiB, bindings of {} MiB",
+         lanes and {} KiB; buffers of {} MiB, bindings of {} MiB\n      {WGSL_ABILITIES}",
         if has_f64 { "yes" } else { "no" },
         limits.max_compute_invocations_per_workgroup,
         limits.max_compute_workgroup_storage_size >> 10,
@@ -50,8 +81,8 @@ fn describe(adapter: &wgpu::Adapter) -> (String, Value) {
         limits.max_storage_buffer_binding_size >> 20,
     );
     let value = json!({
-        "backend": "wgsl", "device": name, "type": kind, "api": api, "driver": driver,
-        "f64": has_f64,
+        "backend": "wgsl", "device": name, "type": kind, "api": api, "version": driver,
+        "f64": has_f64, "abilities": WGSL_ABILITIES,
         "limits": {
             "workgroup_lanes": limits.max_compute_invocations_per_workgroup,
             "workgroup_bytes": limits.max_compute_workgroup_storage_size,

@@ -1,15 +1,17 @@
 //! `manymat eigh`
 
-use manymat::{Array, EighMethod, EighOptions, Real, Spectrum, SymmetricEigen, Triangle, check};
+use manymat::{Array, EighMethod, EighOptions, Real, Spectrum, SymmetricEigen, Triangle};
+use manymat_vendor::Job;
+use manymat_vendor::cross_check::{Contender, EighResults};
 
 use crate::args::{self, Method};
+use crate::backend::Runner;
+use crate::console;
 use crate::error::Result;
 use crate::input::{self, Matrices};
 use crate::output::{Number, Output};
 use crate::preview::position;
 use crate::report::Report;
-use crate::verdict::Verdict;
-use crate::{backend, console};
 
 /// Mirrored entries that differ by this share of the largest are past any rounding, even f32's.
 const CLEAR_ASYMMETRY: f64 = 1e-4;
@@ -30,7 +32,9 @@ fn decompose<T: Real + Number>(a: &Array<T>, args: &args::Eigh) -> Result<Report
     let triangle = if args.upper { Triangle::Upper } else { Triangle::Lower };
     let options = options(args).triangle(triangle);
 
-    let (found, place) = backend::run(args.common.backend, |context| {
+    let job = if args.values_only { Job::eigvalsh } else { Job::eigh };
+    let runner = Runner::new(&args.common, job(T::DTYPE, a.shape(), &options));
+    let (found, place) = runner.run(|context| {
         let a = context.upload(a)?;
         let (values, vectors, status, sweeps, residuals) = if args.values_only {
             let Spectrum { values, status, sweeps, residuals, .. } =
@@ -49,11 +53,23 @@ fn decompose<T: Real + Number>(a: &Array<T>, args: &args::Eigh) -> Result<Report
         Ok((values.read_blocking()?, vectors, status.read_blocking()?, (sweeps, residual)))
     })?;
     let (values, vectors, status, convergence) = found;
-    let judged = vectors.as_ref().filter(|_| args.common.check);
-    let ratios = judged.map(|vectors| check::eigh(a, triangle, &values, vectors)).transpose()?;
-    let verdict = ratios.map(|ratios| Verdict::of_ratios(&ratios, &status));
+    let (values, vectors, status, verdict) = match vectors {
+        Some(vectors) => {
+            let results = EighResults::new(values, vectors, status);
+            let ours = || Contender::given(place.backend.name(), &results);
+            let verdict =
+                runner.check(&place, |check, other| check.eigh(a, &options, ours(), other))?;
+            (
+                results.values,
+                (!args.values_only).then_some(results.vectors),
+                results.status,
+                verdict,
+            )
+        }
+        None => (values, None, status, None),
+    };
 
-    let vectors = vectors.filter(|_| !args.values_only).map(|v| Output::new("vectors", v));
+    let vectors = vectors.map(|vectors| Output::new("vectors", vectors));
     let results = [Output::new("values", values)].into_iter().chain(vectors);
     let mut report = Report::dense("eigh", T::DTYPE, a.shape(), place, results, status);
     report.convergence = Some(convergence);

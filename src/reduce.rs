@@ -1,16 +1,17 @@
 //! `manymat reduce`
 
 use manymat::io::AnyArray;
-use manymat::{Array, Context, Dtype, Element, Extreme, Reduction, Segments};
+use manymat::{Array, Dtype, Element, Extreme, Reduction, Segments};
+use manymat_vendor::Job;
+use manymat_vendor::cross_check::Contender;
 
-use crate::args::{self, Common, Op};
-use crate::backend::{self, Place};
+use crate::args::{self, Op};
+use crate::backend::Runner;
 use crate::error::{Error, Result};
 use crate::input;
 use crate::output::{Number, Output};
 use crate::preview::count;
 use crate::report::Report;
-use crate::verdict::{Verdict, rounding_bound};
 
 pub fn run(args: &args::Reduce) -> Result<Report> {
     let values = input::values(&args.values, args.common.dtype)?;
@@ -32,22 +33,29 @@ fn reduce<T: Element + Number + Into<f64>>(
         let why = format!("the mean is for floats, and these are {}: add --dtype f64", T::DTYPE);
         return Err(Error::at(&args.values, why));
     }
-    let (segments, width) = (Segments::offsets(offsets), values.shape().get(1).map_or(1, |&k| k));
+    let (segments, segment_count) = (Segments::offsets(offsets), offsets.len().saturating_sub(1));
     let of_values = |reduction| {
-        let job = |context: &Context| context.reduce(values, segments, reduction)?.read_blocking();
-        let bound = |at: usize, expected| {
-            let (segment, column) = (at / width, at % width);
-            let rows = offsets[segment] as usize..offsets[segment + 1] as usize;
-            let value = |row: usize| values.data()[row * width + column].into();
-            rounding_bound(reduction, T::DTYPE, rows, value, expected)
-        };
-        let (result, place, verdict) = compute(&args.common, job, bound)?;
+        let runner = Runner::new(
+            &args.common,
+            Job::reduce(T::DTYPE, values.shape(), segment_count, reduction),
+        );
+        let (result, place) =
+            runner.run(|context| context.reduce(values, segments, reduction)?.read_blocking())?;
+        let ours = || Contender::given(place.backend.name(), &result);
+        let verdict = runner.check(&place, |check, other| {
+            check.reduce(values, segments, reduction, ours(), other)
+        })?;
         Result::Ok((Output::new("result", result), place, verdict))
     };
     let of_indices = |extreme| {
-        let job =
-            |context: &Context| context.arg_reduce(values, segments, extreme)?.read_blocking();
-        let (rows, place, verdict) = compute(&args.common, job, |_, _| 0.0)?;
+        let runner =
+            Runner::new(&args.common, Job::segmented(T::DTYPE, values.shape(), segment_count));
+        let (rows, place) =
+            runner.run(|context| context.arg_reduce(values, segments, extreme)?.read_blocking())?;
+        let ours = || Contender::given(place.backend.name(), &rows);
+        let verdict = runner.check(&place, |check, other| {
+            check.arg_reduce(values, segments, extreme, ours(), other)
+        })?;
         // numpy's indices are int64.
         Ok((Output::new("result", rows.map(|&row| i64::from(row))), place, verdict))
     };
@@ -63,23 +71,11 @@ fn reduce<T: Element + Number + Into<f64>>(
     let job = format!(
         "{} of {} in {}",
         format!("{:?}", args.op).to_lowercase(),
-        count(offsets.len() - 1, "segment", "segments"),
+        count(segment_count, "segment", "segments"),
         count(values.shape()[0], "row", "rows"),
     );
     let mut report = Report::new("reduce", job, T::DTYPE, values.shape(), place);
     report.outputs.push(output);
     report.verdict = verdict;
     Ok(report)
-}
-
-/// Runs a job, and for `--check` runs it again on the CPU.
-fn compute<U: Copy + Into<f64>>(
-    common: &Common,
-    job: impl Fn(&Context) -> manymat::Result<Array<U>>,
-    bound: impl Fn(usize, f64) -> f64,
-) -> Result<(Array<U>, Place, Option<Verdict>)> {
-    let (result, place) = backend::run(common.backend, &job)?;
-    let expected = common.check.then(|| job(&Context::cpu())).transpose()?;
-    let verdict = expected.map(|expected| Verdict::of_comparison(&result, &expected, bound));
-    Ok((result, place, verdict))
 }

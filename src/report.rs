@@ -5,7 +5,7 @@ use std::path::Path;
 use manymat::{Array, Dtype, failures};
 use serde_json::{Value, json};
 
-use crate::backend::Place;
+use crate::backend::{self, Place};
 use crate::output::Output;
 use crate::preview::{count, position, tuple};
 use crate::verdict::Verdict;
@@ -97,9 +97,10 @@ impl Report {
     pub fn summary(&self, folder: Option<&Path>) -> String {
         let mut lines = Vec::new();
         let mut line = |label: &str, text: String| lines.push(format!("{label:8}{text}"));
-        let context = &self.place.context;
+        let Place { backend, device, reason, .. } = &self.place;
         line(self.command, format!("{}, in {}", self.job, self.dtype));
-        line("device", format!("{}, by the {} back end", context.device(), context.backend()));
+        line("device", format!("{device}, by the {backend} back end"));
+        line("why", reason.clone());
         if let Some(status) = &self.status {
             line("failed", format!("{} of {}", self.failed(), status.data().len()));
         }
@@ -113,8 +114,8 @@ impl Report {
         if let Some((sweeps, residual)) = self.convergence.filter(|&found| found != (0, 0.0)) {
             line("sweeps", format!("{sweeps} at most; the largest residual is {residual:.1e}"));
         }
-        if let Some(verdict) = &self.verdict {
-            line("check", verdict.summary());
+        for (at, text) in self.verdict.iter().flat_map(Verdict::summary).enumerate() {
+            line(if at == 0 { "check" } else { "" }, text);
         }
         if let Some(folder) = folder {
             for output in &self.outputs {
@@ -138,9 +139,10 @@ impl Report {
             .flat_map(|folder| self.outputs.iter().map(|output| folder.join(output.file_name())));
         let mut value = json!({
             "command": self.command,
-            "backend": self.place.context.backend(),
-            "device": self.place.context.device(),
-            "fallback": self.place.fallback,
+            "backend": self.place.backend.name(),
+            "device": self.place.device,
+            "reason": self.place.reason,
+            "passed_over": backend::reasons(&self.place.passed_over),
             "dtype": self.dtype.to_string(),
             "shape": self.shape,
             "failed": self.failed(),

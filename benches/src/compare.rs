@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use manymat_vendor::cuda::Cuda;
+use manymat_vendor::peer::Cuda;
 
 use crate::Result;
 use crate::rig::{self, Rig, median};
@@ -26,7 +26,7 @@ pub struct Row {
 pub fn run(rig: &Rig, filter: &str) -> Result<Vec<Row>> {
     let cuda = Cuda::new().inspect_err(|why| println!("The peer is the CPU back end: {why}.")).ok();
     if let Some(cuda) = &cuda {
-        println!("CUDA on {}", cuda.device()?);
+        println!("CUDA on {}", cuda.device());
     }
     let listed = CASES.lines().skip(1).map(|line| line.split(',').collect::<Vec<_>>());
     let mut cases: Vec<_> = listed.filter(|fields| fields[0].contains(filter)).collect();

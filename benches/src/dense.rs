@@ -3,8 +3,8 @@
 use manymat::check::{self, Ratios};
 use manymat::gpu::{EighOutputs, Layout};
 use manymat::wgpu::Buffer;
-use manymat::{Array, Context, EighOptions, Gpu, QrMode, Side, Transpose, Triangle, View};
-use manymat_vendor::cuda::{self, Cuda, Precision};
+use manymat::{Array, Context, EighOptions, Gpu, QrMode, Real, Side, Transpose, Triangle, View};
+use manymat_vendor::peer::{self as cuda, Cuda};
 
 use crate::Result;
 use crate::rig::Run;
@@ -35,7 +35,7 @@ pub struct Dense<T> {
     status: Buffer,
 }
 
-impl<T: Precision> Dense<T> {
+impl<T: Real> Dense<T> {
     pub fn new(gpu: &Gpu, routine: &str, n: usize, batch: usize) -> Result<Self> {
         let routine = match routine {
             "geqrf" => Routine::Geqrf,
@@ -128,7 +128,7 @@ impl<T: Precision> Dense<T> {
     }
 
     fn vendor_peer<'a>(&self, cuda: &'a Cuda, routine: cuda::Routine) -> Result<Peer<'a>> {
-        let mut call = cuda.prepare(routine, self.n, &self.transposed(&self.input)?)?;
+        let call = cuda.prepare(routine, self.n, &self.transposed(&self.input)?)?;
         call.time(1)?;
         let (matrices, vectors, status) = call.results()?;
         self.judge(self.transposed(&matrices)?, vectors, None, &status)?;
@@ -160,7 +160,7 @@ impl<T: Precision> Dense<T> {
 }
 
 /// Each Q of packed row-major factors, independently of the library: the identity times H₀·H₁·….
-fn q_of<T: Precision>(factors: &[T], taus: &[T], n: usize) -> Vec<T> {
+fn q_of<T: Real>(factors: &[T], taus: &[T], n: usize) -> Vec<T> {
     use rayon::prelude::*;
     let member = |(packed, taus): (&[T], &[T])| {
         let mut q: Vec<f64> = (0..n * n).map(|at| f64::from(at / n == at % n)).collect();
@@ -177,7 +177,7 @@ fn q_of<T: Precision>(factors: &[T], taus: &[T], n: usize) -> Vec<T> {
     factors.par_chunks(n * n).zip(taus.par_chunks(n)).flat_map_iter(member).collect()
 }
 
-impl<T: Precision> Workload for Dense<T> {
+impl<T: Real> Workload for Dense<T> {
     fn bytes(&self) -> u64 {
         let matrices = if matches!(self.routine, Routine::Qr | Routine::Ormqr) { 3 } else { 2 };
         matrices * self.a.size() + self.vectors.size() + self.status.size()

@@ -2,6 +2,7 @@
 
 mod compare;
 mod dense;
+mod host;
 mod plot;
 mod rig;
 mod segmented;
@@ -36,6 +37,9 @@ struct Arguments {
     /// Times the tuning knobs in this file instead. A line is: CASE knob=1,2 other=3,4
     #[arg(long, value_name = "FILE", conflicts_with_all = ["filter", "plot"])]
     tune: Option<PathBuf>,
+    /// Times every back end from host memory to host memory instead, for the table that `auto` uses
+    #[arg(long, conflicts_with_all = ["filter", "plot", "tune", "sizes"])]
+    host: bool,
 }
 
 fn run(arguments: Arguments) -> Result<()> {
@@ -52,6 +56,8 @@ fn run(arguments: Arguments) -> Result<()> {
     if let Some(path) = &arguments.tune {
         let lines = fs::read_to_string(path).map_err(|why| format!("{}: {why}", path.display()))?;
         write(&arguments.csv, sweep::knobs(&rig, &lines)?)?;
+    } else if arguments.host {
+        write(&arguments.csv, host::table()?)?;
     } else if !arguments.sizes.is_empty() {
         write(&arguments.csv, sweep::sizes(&rig, &arguments.sizes)?)?;
     } else {

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use manymat::gpu::{ReduceInputs, SegmentLayout};
 use manymat::wgpu::Buffer;
 use manymat::{Context, CovarianceOptions, Extreme, Gpu, Reduction, Segments, Tensor, View};
-use manymat_vendor::cuda::Cuda;
+use manymat_vendor::peer::Cuda;
 
 use crate::Result;
 use crate::rig::Run;

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use manymat::{Gpu, Result as Planned};
-use manymat_vendor::cuda::Cuda;
+use manymat_vendor::peer::Cuda;
 
 use crate::Result;
 use crate::dense::Dense;

@@ -3,6 +3,12 @@
 use std::sync::LazyLock;
 
 use manymat::{Context, Gpu, wgpu};
+use manymat_vendor::{Backend, Backends};
+
+use crate::{StandIn, note};
+
+/// What `MANYMAT_REQUIRE` and `MANYMAT_ONLY` can name.
+const NAMES: [&str; 6] = ["cpu", "wgsl", "cuda", "rocm", "stand-in", "hip"];
 
 /// The adapter with all its limits, as the library opens it.
 pub fn gpu() -> Gpu {
@@ -31,7 +37,62 @@ pub fn portable_gpu() -> Gpu {
     GPU.clone()
 }
 
-/// The CPU, WGSL, and WGSL within WebGPU's default limits.
-pub fn backends() -> [Context; 3] {
-    [Context::cpu(), gpu().into(), portable_gpu().into()]
+/// The back ends that are always there, and have every routine: the CPU, WGSL, and WGSL within
+/// WebGPU's default limits.
+pub fn own_backends() -> Vec<Context> {
+    let wgsl = wanted("wgsl").then(|| [gpu().into(), portable_gpu().into()]);
+    wanted("cpu").then(Context::cpu).into_iter().chain(wgsl.into_iter().flatten()).collect()
+}
+
+/// Every back end that is present.
+pub fn backends() -> Vec<Context> {
+    static VENDORS: LazyLock<Vec<Context>> = LazyLock::new(vendors);
+    [own_backends(), VENDORS.clone()].concat()
+}
+
+/// Opens CUDA, ROCm and the stand-in for ROCm, as far as they are present, and says which are.
+pub fn vendors() -> Vec<Context> {
+    let real = Backends::new();
+    let mut found = Vec::new();
+    for (name, backend) in [("cuda", Backend::Cuda), ("rocm", Backend::Rocm)] {
+        if wanted(name) {
+            found.extend(present(name, real.context(backend).map_err(|why| why.to_string())));
+        }
+    }
+    found
+        .extend(wanted("stand-in").then(StandIn::new).flatten().map(|stand_in| stand_in.context()));
+    found.iter().for_each(|context| note(&format!("testing {context:?}")));
+    found
+}
+
+/// The names in a variable, which are separated by commas.
+fn names(variable: &str) -> Vec<String> {
+    let list = std::env::var(variable).unwrap_or_default();
+    let names: Vec<String> = list
+        .split(',')
+        .map(|name| name.trim().into())
+        .filter(|name: &String| !name.is_empty())
+        .collect();
+    assert!(
+        names.iter().all(|name| NAMES.contains(&&**name)),
+        "{variable} takes {NAMES:?}, not {list}"
+    );
+    names
+}
+
+/// Whether a back end is among those that `MANYMAT_ONLY` names, if that is set.
+pub fn wanted(name: &str) -> bool {
+    let only = names("MANYMAT_ONLY");
+    only.is_empty() || [only, names("MANYMAT_REQUIRE")].concat().contains(&name.into())
+}
+
+/// What is absent is skipped with a note, unless `MANYMAT_REQUIRE` or `MANYMAT_ONLY` names it.
+pub fn present<T>(name: &str, found: Result<T, String>) -> Option<T> {
+    let required =
+        [names("MANYMAT_REQUIRE"), names("MANYMAT_ONLY")].concat().contains(&name.into());
+    let absent = |why: &String| {
+        assert!(!required, "{name} is required, but absent: {why}");
+        note(&format!("skipped: {name} is absent: {why}"));
+    };
+    found.inspect_err(absent).ok()
 }

@@ -2,16 +2,20 @@
 
 mod backends;
 mod matrices;
+mod stand_in;
 
 use std::io::Write;
 use std::path::PathBuf;
 
-pub use backends::{backends, gpu, limited_gpu, portable_gpu};
+pub use backends::{
+    backends, gpu, limited_gpu, own_backends, portable_gpu, present, vendors, wanted,
+};
 use manymat::check::{self, Ratios};
 use manymat::{
     Array, Context, EighOptions, Element, QrMode, Real, SymmetricEigen, Tensor, Triangle,
 };
 pub use matrices::{KINDS, Kind, general, random, symmetric, with_spectrum};
+pub use stand_in::{Counts, StandIn, rocm_folder};
 
 /// Reads a tensor.
 pub fn read<T: Element>(tensor: &Tensor<T>) -> Array<T> {
@@ -33,15 +37,21 @@ pub fn bits<T: Element>(values: &[T]) -> &[u8] {
     bytemuck::cast_slice(values)
 }
 
+/// Prints a line that shows even if the test passes, as one from `eprintln!` would not.
+pub fn note(line: &str) {
+    _ = writeln!(std::io::stderr(), "{line}");
+}
+
+/// Whether a context is CUDA or ROCm.
+pub fn is_vendor(context: &Context) -> bool {
+    matches!(context.backend(), "cuda" | "rocm")
+}
+
 /// A file or folder of the public test data, or `None` with a note where that data is absent.
 pub fn shared_data(name: &str) -> Option<PathBuf> {
     let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../shared/data");
     if !folder.is_dir() {
-        // The harness would hide what `eprintln!` prints in a test that passes.
-        let _ = writeln!(
-            std::io::stderr(),
-            "skipped: ../shared/data is absent, so {name} is not tested"
-        );
+        note(&format!("skipped: ../shared/data is absent, so {name} is not tested"));
     }
     folder.is_dir().then(|| folder.join(name))
 }

@@ -67,7 +67,7 @@ fn segments_of_any_length<T: Real>() {
     for (k, scale, ddof) in [(1, 1000, 0), (3, 3000, 1), (8, 200, 2)] {
         let offsets = mixed_offsets(&mut rng, scale);
         let points = cloud::<T>(offsets[offsets.len() - 1] as usize, k, -3.0, 2.0);
-        for context in backends() {
+        for context in own_backends() {
             assert_matches(
                 &context,
                 &points,
@@ -78,7 +78,7 @@ fn segments_of_any_length<T: Real>() {
         }
     }
     let offsets = offsets_of([180, 2, 2500]);
-    for context in backends() {
+    for context in own_backends() {
         let segments = (&offsets[..], Segments::offsets(&offsets));
         assert_matches(&context, &cloud::<T>(2682, 64, 8.0, 8.0), segments, None, (1, 8.0));
     }
@@ -101,7 +101,7 @@ fn neighbourhoods_far_from_the_origin() {
         let points = cloud::<f32>(500, 3, centre, 0.005);
         let offsets = offsets_of([length; 200]);
         let indices: Vec<u32> = (0..200 * length).map(|_| rng.u32(..500)).collect();
-        for context in backends() {
+        for context in own_backends() {
             for segments in [Segments::fixed(length as usize), Segments::offsets(&offsets)] {
                 assert_matches(&context, &points, (&offsets, segments), Some(&indices), (1, 0.005));
             }
@@ -117,7 +117,7 @@ fn an_outlier_costs_the_mean_no_digits() {
         values[at] = 1e7;
         let exact = values.iter().sum::<f64>() / rows as f64;
         let values = array::<f32>(&[rows], values);
-        for context in backends() {
+        for context in own_backends() {
             let result =
                 context.covariance(&values, Segments::fixed(rows), &CovarianceOptions::new());
             let bound = (rows as f64).log2() * 2_f64.powi(-24) * exact;
@@ -130,7 +130,7 @@ fn an_outlier_costs_the_mean_no_digits() {
 fn means_past_the_range_follow_numpy() {
     let top = f32::INFINITY;
     let values = [top, 1.0, 2.0, 1.0, -top, 2.0, 3e38, -3e38, 0.0, top, 1.0, -top];
-    for context in backends() {
+    for context in own_backends() {
         let result = context.covariance(&values[..], Segments::fixed(3), &CovarianceOptions::new());
         let means = read(&result.unwrap().means).into_data();
         assert!(means[..3] == [top, -top, 0.0] && means[3].is_nan(), "{means:?}");
@@ -139,7 +139,7 @@ fn means_past_the_range_follow_numpy() {
 
 #[test]
 fn a_sum_of_squares_may_be_past_the_range() {
-    for context in backends() {
+    for context in own_backends() {
         let segments = (&[0, 4000][..], Segments::fixed(4000));
         assert_matches(&context, &cloud::<f32>(4000, 3, 0.0, 5e18), segments, None, (1, 5e18));
     }
@@ -149,7 +149,7 @@ fn a_sum_of_squares_may_be_past_the_range() {
 fn a_non_finite_coordinate_spoils_only_its_own_entries() {
     for bad in [f64::NAN, f64::INFINITY] {
         let points = array::<f32>(&[5, 2], [1.0, bad, 3.0, 4.0, 5.0, bad, 0.0, 1.0, 2.0, 3.0]);
-        for context in backends() {
+        for context in own_backends() {
             let options = CovarianceOptions::new().ddof(0);
             let result =
                 context.covariance(&points, Segments::offsets(&[0, 2, 3, 5]), &options).unwrap();

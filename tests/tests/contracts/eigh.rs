@@ -52,9 +52,9 @@ fn ratios_hold_at_every_size() {
 
 #[test]
 fn ratios_hold_on_a_great_many_tiny_matrices() {
-    for n in [2, 3] {
-        checked_eigh(&gpu().into(), &random::<f32>(&[500_000, n, n], 2), &jacobi());
-        checked_eigh(&gpu().into(), &random::<f64>(&[500_000, n, n], 2), &jacobi());
+    for (context, n) in backends().iter().flat_map(|context| [(context, 2), (context, 3)]) {
+        checked_eigh(context, &random::<f32>(&[500_000, n, n], 2), &jacobi());
+        checked_eigh(context, &random::<f64>(&[500_000, n, n], 2), &jacobi());
     }
 }
 
@@ -112,7 +112,7 @@ fn only_one_triangle_is_read() {
 
 #[test]
 fn the_sweep_limit_and_the_tolerance_count() {
-    for context in backends() {
+    for context in own_backends() {
         for n in [6, 16] {
             let a = symmetric::<f32>(KINDS.len(), n, 6);
             let run = |options: EighOptions| {
@@ -154,7 +154,7 @@ fn small_eigenvalues_of_graded_matrices_keep_their_digits() {
         let exact =
             read(&Context::cpu().eigvalsh(&a.map(|&x| f64::from(x)), &jacobi()).unwrap().values);
         assert!(exact.data()[0] < 1e-29);
-        for context in backends() {
+        for context in own_backends() {
             let values = wide(&read(&checked_eigh(&context, &a, &jacobi()).values));
             let ratios: Vec<f64> =
                 values.iter().zip(exact.data()).map(|(x, exact)| x / exact).collect();
@@ -239,7 +239,12 @@ fn the_second_difference_matrix_across_kernel_switches() {
             assert_close(
                 &wide(&read(&checked_eigh(&context, &a, &jacobi()).values)),
                 &exact,
-                1e-5,
+                // cuSOLVER's Jacobi is off by about n·u·‖A‖, of the 50 times that which LAPACK allows.
+                if is_vendor(&context) {
+                    8.0 * n as f64 * f64::from(f32::EPSILON) * 4.0
+                } else {
+                    1e-5
+                },
                 "values",
             );
         }

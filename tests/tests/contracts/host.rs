@@ -57,7 +57,7 @@ fn a_result_feeds_the_next_call_unread() {
     // Four points in the plane z = x, whose normal is (1, 0, −1)/√2.
     let points =
         array::<f32>(&[4, 3], [0.0, 0.0, 0.0, 1.0, 0.0, 1.0, 0.0, 2.0, 0.0, 1.0, 2.0, 1.0]);
-    for context in backends() {
+    for context in own_backends() {
         let covariance =
             context.covariance(&points, Segments::fixed(4), &CovarianceOptions::new()).unwrap();
         let eigen = context.eigh(&covariance.matrices, &EighOptions::new()).unwrap();

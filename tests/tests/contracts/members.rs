@@ -88,7 +88,7 @@ fn spoilt_members_are_flagged_in_f64() {
 
 /// Among neighbours that need more sweeps a member stands still; alone it does not have to.
 fn neighbours_change_no_bit<T: Real>(sizes: &[usize]) {
-    for context in backends() {
+    for context in own_backends() {
         for &n in sizes {
             let a = symmetric::<T>(KINDS.len(), n, 3);
             let together = every_routine(&context, &a);

@@ -47,9 +47,9 @@ fn ratios_hold_on_seeded_shapes() {
 /// The bound is tightest for the smallest sizes, where one member in a million could pass it.
 #[test]
 fn ratios_hold_on_a_great_many_tiny_matrices() {
-    for n in [2, 3] {
-        checked_qr(&gpu().into(), &random::<f32>(&[500_000, n, n], 3), QrMode::Reduced);
-        checked_qr(&gpu().into(), &random::<f64>(&[500_000, n, n], 3), QrMode::Reduced);
+    for (context, n) in backends().iter().flat_map(|context| [(context, 2), (context, 3)]) {
+        checked_qr(context, &random::<f32>(&[500_000, n, n], 3), QrMode::Reduced);
+        checked_qr(context, &random::<f64>(&[500_000, n, n], 3), QrMode::Reduced);
     }
 }
 
@@ -168,7 +168,7 @@ fn q_follows_the_factorisation_from_any_thread() {
         }
     };
     for context in backends() {
-        for &n in if context.backend() == "cpu" { &[256, 512, 1024][..] } else { &[64] } {
+        for &n in if context.backend() != "wgsl" { &[256, 512, 1024][..] } else { &[64] } {
             repeat(&context, n);
             std::thread::scope(|scope| {
                 (0..4).for_each(|_| drop(scope.spawn(|| repeat(&context, n))))

@@ -17,7 +17,7 @@ fn load(path: &Path) -> Array<f64> {
 
 /// The back ends that take an n×n matrix.
 fn takers(n: usize) -> impl Iterator<Item = Context> {
-    backends().into_iter().filter(move |context| n <= 64 || context.backend() == "cpu")
+    backends().into_iter().filter(move |context| n <= 64 || context.backend() != "wgsl")
 }
 
 fn both_routines<T: Real>(a: &Array<f64>, symmetric: bool) {
@@ -92,7 +92,7 @@ fn normals_of_the_stanford_bunny() {
         wide(&read(&context.eigh(&covariance.matrices, &EighOptions::new()).unwrap().vectors))
     }
     let expected = vectors(&Context::cpu(), &exact, &neighbours);
-    for context in backends() {
+    for context in own_backends() {
         let actual = vectors(&context, &exact.map(|&x| x as f32), &neighbours);
         let cosine = |(a, b): (&[f64], &[f64])| (a[0] * b[0] + a[3] * b[3] + a[6] * b[6]).abs();
         let cosines: Vec<f64> = actual.chunks(9).zip(expected.chunks(9)).map(cosine).collect();

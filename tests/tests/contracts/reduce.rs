@@ -1,7 +1,7 @@
 //! Segmented reductions, against serial loops.
 
 use fastrand::Rng;
-use manymat::{Array, Context, Element, ErrorKind, Extreme, Real, Reduction, Segments};
+use manymat::{Array, Context, Dtype, Element, ErrorKind, Extreme, Real, Reduction, Segments};
 use manymat_tests::*;
 
 /// An element with the arithmetic of the serial reference. Test values keep it exact in any order.
@@ -97,7 +97,13 @@ pub fn assert_matches<T: Exact>(
         }
     }
     let what = format!("{context:?}: {reduction:?} of {} {rows}×{width}", T::DTYPE);
-    let results = read(&context.reduce(&values, segments, reduction).unwrap());
+    let results = context.reduce(&values, segments, reduction);
+    if is_vendor(context)
+        && (reduction != Reduction::Sum || matches!(T::DTYPE, Dtype::I32 | Dtype::U32))
+    {
+        return assert_eq!(results.unwrap_err().kind(), ErrorKind::Unsupported, "{what}");
+    }
+    let results = read(&results.unwrap());
     assert_eq!(results.shape(), [offsets.len() - 1, width], "{what}");
     let wrong = results.data().iter().zip(&expected).enumerate().find(|(_, (a, b))| a != b);
     assert_eq!(wrong, None, "{what}");
@@ -161,14 +167,9 @@ fn seeded_widths_lengths_and_indices() {
         let rows = if indices.is_some() { 50 } else { offsets[count] as usize };
         let reduction = if rng.bool() { Reduction::Sum } else { Reduction::Max };
         for context in backends() {
-            assert_matches::<i32>(
-                &context,
-                reduction,
-                &offsets,
-                segments,
-                (rows, width),
-                indices.as_deref(),
-            );
+            let matches =
+                if is_vendor(&context) { assert_matches::<f64> } else { assert_matches::<i32> };
+            matches(&context, reduction, &offsets, segments, (rows, width), indices.as_deref());
         }
     }
 }
@@ -204,7 +205,7 @@ fn means_divide_by_the_whole_length() {
 fn empty_segments_give_the_identity() {
     let low = f32::NEG_INFINITY;
     let (values, offsets) = ([-7.0, -2.0, low, -5.0], [0, 0, 2, 2, 3, 4, 4]);
-    for context in backends() {
+    for context in own_backends() {
         assert_eq!(
             reduce_f32(&context, &values, &offsets, Reduction::Max),
             [low, -2.0, low, low, -5.0, low]
@@ -213,6 +214,13 @@ fn empty_segments_give_the_identity() {
             context.arg_reduce(&values[..], Segments::offsets(&offsets), Extreme::Max).unwrap();
         assert_eq!(read(&rows).data(), [-1, 1, -1, 2, 3, -1]);
         assert_eq!(reduce_f32(&context, &[], &[0, 0, 0], Reduction::Prod), [1.0, 1.0]);
+    }
+    for context in backends() {
+        assert_eq!(
+            reduce_f32(&context, &values, &offsets, Reduction::Sum),
+            [0.0, -9.0, 0.0, low, -5.0, 0.0]
+        );
+        assert_eq!(reduce_f32(&context, &[], &[0, 0, 0], Reduction::Sum), [0.0, 0.0]);
         assert_eq!(reduce_f32(&context, &values, &[2], Reduction::Sum), []);
         assert_matches::<f32>(
             &context,
@@ -244,9 +252,9 @@ fn nans_propagate_and_the_first_is_found() {
         .map(|&x| if x.is_nan() { f64::from_bits(0x7ff0_0000_0000_0001) } else { x.into() })
         .collect();
     for context in backends() {
-        for reduction in
-            [Reduction::Sum, Reduction::Prod, Reduction::Min, Reduction::Max, Reduction::Mean]
-        {
+        let reductions =
+            [Reduction::Sum, Reduction::Mean, Reduction::Prod, Reduction::Min, Reduction::Max];
+        for reduction in reductions.into_iter().take(if is_vendor(&context) { 2 } else { 5 }) {
             let results = reduce_f32(&context, &values, &offsets, reduction);
             assert!(
                 results[0].is_nan() && results[1].is_nan() && results[2].is_finite(),
@@ -254,6 +262,8 @@ fn nans_propagate_and_the_first_is_found() {
             );
             assert_eq!(results[3], if reduction == Reduction::Min { 1.0 } else { f32::INFINITY });
         }
+    }
+    for context in own_backends() {
         for (extreme, last) in [(Extreme::Min, 29_000), (Extreme::Max, 29_999)] {
             let segments = Segments::offsets(&offsets);
             for rows in [
@@ -273,7 +283,7 @@ fn arg_reductions_rank_zeros_and_the_ends_of_the_range() {
         [Extreme::Min, Extreme::Max].map(|extreme| read(&rows(extreme)).into_data())
     }
     let expected = [[0, 2, 4, 7], [0, 2, 5, 6]];
-    for context in backends() {
+    for context in own_backends() {
         let floats = [-0.0, 0.0, 0.0, -0.0, f32::NEG_INFINITY, f32::MIN, 2e-44, 1e-44];
         assert_eq!(rows(&context, &floats), expected);
         assert_eq!(rows(&context, &floats.map(f64::from)), expected);
@@ -300,7 +310,7 @@ fn a_product_overflows_only_as_a_whole() {
         let values = array::<T>(&[offsets[segments.len()] as usize], segments.concat());
         wide(&read(&context.reduce(&values, Segments::offsets(&offsets), Reduction::Prod).unwrap()))
     }
-    for context in backends() {
+    for context in own_backends() {
         for all in
             [products::<f32>(&context, 2_f64.powi(100)), products::<f64>(&context, 2_f64.powi(900))]
         {
@@ -356,7 +366,7 @@ fn sums_are_as_accurate_as_pairwise_ones() {
 #[test]
 fn runs_repeat_bit_for_bit() {
     let values = [3e7, 1.0, -3e7, 1.0].repeat(25_000);
-    for context in backends() {
+    for context in own_backends() {
         let first = reduce_f32(&context, &values, &[0, 100_000], Reduction::Sum);
         for _ in 0..100 {
             assert_eq!(

@@ -1,0 +1,91 @@
+//! The stand-in for AMD's libraries, from tests/stand-in, which the real binding code loads.
+
+#![allow(unsafe_code)]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use manymat::Context;
+use manymat_vendor::{Backend, Backends};
+
+use crate::present;
+
+/// A folder that `scripts/rocm-stand-in` makes, or `None` with a note if that has not run.
+pub fn rocm_folder(name: &str) -> Option<PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/rocm").join(name);
+    present("stand-in", folder.is_dir().then_some(folder).ok_or("run scripts/rocm-stand-in".into()))
+}
+
+/// A copy of the library with a device of its own.
+pub struct StandIn {
+    folder: tempfile::TempDir,
+    library: libloading::Library,
+}
+
+/// What the stand-in has seen.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Counts {
+    /// Calls that can fail, other than waits.
+    pub calls: i64,
+    /// Waits for a stream.
+    pub waits: i64,
+    /// Allocations, handles, descriptors and streams that exist.
+    pub alive: i64,
+    /// The most device memory ever in use.
+    pub peak_bytes: i64,
+}
+
+impl StandIn {
+    /// `None`, with a note, where the stand-in has not been built.
+    pub fn new() -> Option<Self> {
+        let (built, folder) = (rocm_folder("stand-in")?, tempfile::tempdir().unwrap());
+        let file = folder.path().join("libamdhip64.so");
+        fs::copy(built.join("libamdhip64.so"), &file).unwrap();
+        for name in ["librocblas.so", "librocsolver.so", "librocsparse.so"] {
+            fs::hard_link(&file, folder.path().join(name)).unwrap();
+        }
+        // SAFETY: its initialisers only construct its own globals.
+        Some(Self { library: unsafe { libloading::Library::new(&file) }.unwrap(), folder })
+    }
+
+    /// Back ends among which this is ROCm, and CUDA is absent.
+    pub fn backends(&self) -> Backends {
+        Backends::new().with_libraries(self.folder.path())
+    }
+
+    /// A new context on it.
+    pub fn context(&self) -> Context {
+        self.backends().context(Backend::Rocm).unwrap()
+    }
+
+    /// Makes one call other than a wait fail, after `skip` more have not. −1 takes that back.
+    pub fn fail_call(&self, skip: i64) {
+        self.set("stand_in_fail_call", skip);
+    }
+
+    /// The same for a wait, which loses the work that it was for.
+    pub fn fail_wait(&self, skip: i64) {
+        self.set("stand_in_fail_wait", skip);
+    }
+
+    /// Gives the device this much memory.
+    pub fn set_capacity(&self, bytes: i64) {
+        self.set("stand_in_set_capacity", bytes);
+    }
+
+    fn set(&self, function: &str, value: i64) {
+        // SAFETY: this is the type of all three in runtime.cpp.
+        unsafe { self.library.get::<extern "C" fn(i64)>(function) }.unwrap()(value);
+    }
+
+    /// What it has seen so far.
+    pub fn counts(&self) -> Counts {
+        let mut counts = Counts::default();
+        // SAFETY: it writes four numbers.
+        unsafe { self.library.get::<extern "C" fn(&mut Counts)>("stand_in_counts") }.unwrap()(
+            &mut counts,
+        );
+        counts
+    }
+}

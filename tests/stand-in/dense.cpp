@@ -1,0 +1,182 @@
+// rocBLAS and rocSOLVER.
+#include <rocblas/rocblas.h>
+#include <rocsolver/rocsolver.h>
+
+#include <cstdio>
+#include <limits>
+
+#include "maths.h"
+
+struct _rocblas_handle {
+    hipStream_t stream = nullptr;
+    bool querying = false;
+    size_t queried = 0;
+};
+
+using namespace stand_in;
+
+namespace {
+
+// The batched solvers claim this much workspace for each member, so that batches have to be cut.
+constexpr size_t MEMBER_WORKSPACE = 1 << 20;
+
+rocblas_status queue(rocblas_handle handle, int count, size_t workspace, std::function<void(int64_t)> member) {
+    ENTER(rocblas_status_internal_error);
+    if (handle->querying) {
+        handle->queried = std::max(handle->queried, workspace * count);
+        return rocblas_status_size_increased;
+    }
+    require(workspace * count <= size_t(1) << 30, "a call needs over 1 GiB of workspace");
+    require(count <= 65535, "a batch passes a grid's third dimension");
+    enqueue(handle->stream, [=] {
+        for (int at = 0; at < count; at++) member(at);
+    });
+    return rocblas_status_success;
+}
+
+rocblas_status version(char* text, size_t len) {
+    ENTER(rocblas_status_internal_error);
+    std::snprintf(text, len, "%d.%d stand-in", ROCSOLVER_VERSION_MAJOR, ROCSOLVER_VERSION_MINOR);
+    return rocblas_status_success;
+}
+
+template <typename T>
+void gemm(T alpha, bool transpose, Matrix<T> a, Matrix<T> b, T beta, Matrix<T> c) {
+    for (int j = 0; j < c.cols; j++) {
+        for (int i = 0; i < c.rows; i++) {
+            T sum = 0;
+            for (int k = 0; k < b.rows; k++) sum += (transpose ? a(k, i) : a(i, k)) * b(k, j);
+            c(i, j) = alpha * sum + (beta == 0 ? 0 : beta * c(i, j));
+        }
+    }
+}
+
+}  // namespace
+
+extern "C" {
+
+rocblas_status rocblas_get_version_string(char* text, size_t len) { return version(text, len); }
+rocblas_status rocsolver_get_version_string(char* text, size_t len) { return version(text, len); }
+
+rocblas_status rocblas_create_handle(rocblas_handle* handle) {
+    ENTER(rocblas_status_memory_error);
+    *handle = new _rocblas_handle;
+    count_object(1);
+    return rocblas_status_success;
+}
+
+rocblas_status rocblas_destroy_handle(rocblas_handle handle) {
+    std::lock_guard<std::mutex> entered(lock);
+    delete handle;
+    count_object(-1);
+    return rocblas_status_success;
+}
+
+rocblas_status rocblas_set_stream(rocblas_handle handle, hipStream_t stream) {
+    ENTER(rocblas_status_internal_error);
+    handle->stream = stream;
+    return rocblas_status_success;
+}
+
+rocblas_status rocblas_start_device_memory_size_query(rocblas_handle handle) {
+    ENTER(rocblas_status_internal_error);
+    if (handle->querying) return rocblas_status_size_query_mismatch;
+    *handle = {handle->stream, true, 0};
+    return rocblas_status_success;
+}
+
+rocblas_status rocblas_stop_device_memory_size_query(rocblas_handle handle, size_t* bytes) {
+    ENTER(rocblas_status_internal_error);
+    if (!handle->querying) return rocblas_status_size_query_mismatch;
+    handle->querying = false;
+    *bytes = handle->queried;
+    return rocblas_status_success;
+}
+
+#define ROUTINES(X, T)                                                                             \
+    rocblas_status rocblas_##X##gemm_strided_batched(                                              \
+        rocblas_handle handle, rocblas_operation op_a, rocblas_operation op_b, int m, int n,       \
+        int k, const T* alpha, const T* a, int lda, rocblas_stride stride_a, const T* b, int ldb,  \
+        rocblas_stride stride_b, const T* beta, T* c, int ldc, rocblas_stride stride_c,            \
+        int count) {                                                                               \
+        if (op_b != rocblas_operation_none) return rocblas_status_not_implemented;                 \
+        bool transpose = op_a != rocblas_operation_none;                                           \
+        return queue(handle, count, 0, [=, alpha = *alpha, beta = *beta](int64_t at) {             \
+            gemm<T>(alpha, transpose, {a + at * stride_a, transpose ? k : m, transpose ? m : k, lda}, \
+                    {b + at * stride_b, k, n, ldb}, beta, {c + at * stride_c, m, n, ldc});         \
+        });                                                                                        \
+    }                                                                                              \
+                                                                                                   \
+    rocblas_status rocsolver_##X##geqrf_strided_batched(                                           \
+        rocblas_handle handle, int m, int n, T* a, int lda, rocblas_stride stride_a, T* tau,       \
+        rocblas_stride stride_tau, int count) {                                                    \
+        return queue(handle, count, MEMBER_WORKSPACE, [=](int64_t at) {                            \
+            auto taus = vector(tau + at * stride_tau, std::min(m, n));                             \
+            geqrf<T>({a + at * stride_a, m, n, lda}, taus);                                        \
+            if (at == 1 && corrupts("geqrf")) taus(0) = 0;                                         \
+        });                                                                                        \
+    }                                                                                              \
+                                                                                                   \
+    rocblas_status rocsolver_##X##orgqr(rocblas_handle handle, int m, int n, int k, T* a, int lda, \
+                                        T* tau) {                                                  \
+        if (n > m || k > n) return rocblas_status_invalid_size;                                    \
+        return queue(handle, 1, 0, [=](int64_t) { orgqr<T>({a, m, n, lda}, vector(tau, k)); });    \
+    }                                                                                              \
+                                                                                                   \
+    rocblas_status rocsolver_##X##ormqr(rocblas_handle handle, rocblas_side side,                  \
+                                        rocblas_operation operation, int m, int n, int k, T* a,    \
+                                        int lda, T* tau, T* c, int ldc) {                          \
+        if (side != rocblas_side_left) return rocblas_status_not_implemented;                      \
+        if (k > m) return rocblas_status_invalid_size;                                             \
+        return queue(handle, 1, 0, [=](int64_t) {                                                  \
+            for (int step = 0; step < k; step++) {                                                 \
+                int j = operation == rocblas_operation_none ? k - 1 - step : step;                 \
+                reflect<T>({a, m, k, lda}, j, vector(tau, k)(j), {c, m, n, ldc}, 0);               \
+            }                                                                                      \
+        });                                                                                        \
+    }                                                                                              \
+                                                                                                   \
+    rocblas_status rocsolver_##X##syevj_strided_batched(                                           \
+        rocblas_handle handle, rocblas_esort sort, rocblas_evect evect, rocblas_fill fill, int n,  \
+        T* a, int lda, rocblas_stride stride_a, T tolerance, T* residuals, int max_sweeps,         \
+        int* sweeps, T* values, rocblas_stride stride_values, int* info, int count) {              \
+        if (sort != rocblas_esort_ascending || fill != rocblas_fill_lower)                         \
+            return rocblas_status_not_implemented;                                                 \
+        if (max_sweeps <= 0) return rocblas_status_invalid_size;                                   \
+        return queue(handle, count, MEMBER_WORKSPACE, [=](int64_t at) {                            \
+            Matrix<T> member(a + at * stride_a, n, n, lda);                                        \
+            auto end = jacobi<T>(member, vector(values + at * stride_values, n),                   \
+                                 evect == rocblas_evect_original,                                  \
+                                 tolerance > 0 ? tolerance : std::numeric_limits<T>::epsilon(),    \
+                                 max_sweeps);                                                      \
+            if (at == 1 && corrupts("syevj")) member(0, 0) += T(1e-3);                             \
+            vector(residuals, count)(at) = end.residual;                                           \
+            vector(sweeps, count)(at) = end.sweeps;                                                \
+            vector(info, count)(at) = !end.converged;                                              \
+        });                                                                                        \
+    }                                                                                              \
+                                                                                                   \
+    rocblas_status rocsolver_##X##syevd_strided_batched(                                           \
+        rocblas_handle handle, rocblas_evect evect, rocblas_fill fill, int n, T* a, int lda,       \
+        rocblas_stride stride_a, T* values, rocblas_stride stride_values, T* work,                 \
+        rocblas_stride stride_work, int* info, int count) {                                        \
+        if (fill != rocblas_fill_lower) return rocblas_status_not_implemented;                     \
+        return queue(handle, count, MEMBER_WORKSPACE, [=](int64_t at) {                            \
+            vector(work + at * stride_work, n)(0) = 0;                                             \
+            auto end = jacobi<T>({a + at * stride_a, n, n, lda},                                   \
+                                 vector(values + at * stride_values, n),                           \
+                                 evect == rocblas_evect_original,                                  \
+                                 std::numeric_limits<T>::epsilon(), 100);                          \
+            /* Stands for a reflector that is not orthogonal. */                                   \
+            if (at == 4) {                                                                         \
+                Matrix<T>(a + at * stride_a, n, n, lda)(0, 0) += T(1e-3);                          \
+                vector(values + at * stride_values, n)(n - 1) *= T(1.001);                         \
+            }                                                                                      \
+            vector(info, count)(at) = !end.converged;                                              \
+        });                                                                                        \
+    }
+
+ROUTINES(s, float)
+ROUTINES(d, double)
+
+}  // extern "C"

@@ -1,0 +1,58 @@
+// A stand-in for an AMD GPU, for tests only. It is stricter than the real one:
+// - Work waits in its stream until that stream is synchronised, so a missing wait reads stale bytes.
+// - Device addresses mean nothing on the host, and are resolved only when the work runs.
+// - Misuse, such as an access outside a live allocation, aborts the process with a message.
+#pragma once
+
+#include <hip/hip_runtime_api.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+
+namespace stand_in {
+
+// Every entry point holds this.
+extern std::mutex lock;
+
+// Counts a call that can fail, and says whether a test has asked for this one to.
+bool fails();
+
+// Whether a test has asked for wrong results from a routine.
+bool corrupts(const char* routine);
+
+void require(bool holds, const char* what);
+void enqueue(hipStream_t stream, std::function<void()> work);
+
+// Counts allocations, handles and descriptors, as `stand_in_counts` reports them.
+void count_object(int change);
+
+// The host's view of some device bytes.
+void* resolve(const void* address, size_t bytes);
+
+// A column-major matrix in device memory.
+template <typename T>
+struct Matrix {
+    T* entries;
+    int rows, cols, ld;
+
+    Matrix(const T* address, int rows, int cols, int ld) : rows(rows), cols(cols), ld(ld) {
+        require(rows >= 0 && cols >= 0 && ld >= rows && ld >= 1, "a matrix has impossible sizes");
+        size_t len = rows && cols ? size_t(cols - 1) * ld + rows : 0;
+        entries = static_cast<T*>(resolve(address, len * sizeof(T)));
+    }
+
+    T& operator()(int i, int j = 0) const { return entries[i + size_t(j) * ld]; }
+};
+
+template <typename T>
+Matrix<T> vector(const T* address, int len) {
+    return Matrix<T>(address, len, 1, len ? len : 1);
+}
+
+}  // namespace stand_in
+
+#define ENTER(failure)                                     \
+    std::lock_guard<std::mutex> entered(stand_in::lock);   \
+    if (stand_in::fails()) return failure
