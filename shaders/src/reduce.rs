@@ -103,10 +103,9 @@ pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
             .with("op", format!("{op:?}").to_lowercase())
             .tuned(&tuned)
     };
-    // A kernel that scans `parts` columns a lane across runs of `span` lanes. Beside its entry in
-    // `wg_prefix`, each lane has `bytes` of workgroup memory.
+    // A kernel that scans `parts` columns a lane across runs of `span` lanes, each of which
+    // has `bytes` of workgroup memory.
     let scanning = |template, size: u32, span: u32, parts: u32, bytes: u32| {
-        let bytes = bytes + parts * partial + align;
         let fit = size.min(target.lanes).min((target.workgroup_bytes - 64) / bytes) / span;
         // With one run, a level of carries would be no shorter than the last.
         let runs = 1_u32 << fit.max(2).ilog2();
@@ -127,7 +126,8 @@ pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
         (tile, runs, runs, runs * tuned.depth - 4)
     };
     let span = columns.min(tuning::CARRY_SPAN);
-    let (carry_kernel, carry_block) = scanning("reduce_carry.wgsl", tuned.carry_size, span, 1, 0);
+    let (carry_kernel, carry_block) =
+        scanning("reduce_carry.wgsl", tuned.carry_size, span, 1, partial + align);
     let split_size = tuned.split_size.min(target.lanes);
     ReduceKernels {
         split: (Kernel::new("reduce_split.wgsl", Scalar::U32).with("size", split_size))

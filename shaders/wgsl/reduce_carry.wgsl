@@ -15,6 +15,16 @@
 
 const STRIPS = (COLUMNS + SPAN - 1u) / SPAN;
 
+var<workgroup> wg_prefix: array<Prefix, SIZE>;
+
+fn publish(lane: u32, prefix: Prefix) {
+    wg_prefix[lane] = prefix;
+}
+
+fn prefix_of(lane: u32) -> Prefix {
+    return wg_prefix[lane];
+}
+
 @compute @workgroup_size(SIZE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let block = (params.first + group.x) / STRIPS;

@@ -6,6 +6,9 @@
 // quad, and up to three more rows, which are read again. Keeping quads and not rows in workgroup
 // memory is what lets enough tiles be in flight.
 //
+// The tile's ends cut it into pieces, which the lanes take in turns. The first piece, and the open one
+// after the last end, may belong to segments that reach into other tiles.
+//
 // Launch: one workgroup of RUNS lanes a tile. The runs begin at a multiple of four rows, so a tile
 // is four rows shorter than they are.
 
@@ -51,15 +54,29 @@ fn set_quad(run: u32, quad: u32, total: Row) {
 #endfor
 }
 
-// The result for a segment's part in this tile, given as rows of the runs.
-fn scanned(held: Tile, rows: vec2u) -> Row {
+// The scan across the runs works in their last quads.
+fn publish(run: u32, prefix: Prefix) {
+    set_quad(run, QUADS - 1u, prefix.totals);
+    atomicStore(&wg_runs[run].starts, prefix.closed);
+}
+
+fn prefix_of(run: u32) -> Prefix {
+    return Prefix(quad_at(run, QUADS - 1u), atomicLoad(&wg_runs[run].starts));
+}
+
+// The offsets before and at an end. Past the tile's last end, which it must have, both are that one's.
+fn bounds_within(tile: Tile, end: u32) -> vec2u {
+    let last = tile.first_end + tile.ends - 1u;
+    return vec2(offset(min(end - 1u, last)), offset(min(end, last)));
+}
+
+// The result for the piece between two offsets, or if it is `open`, from the first to the tile's end.
+fn scanned(held: Tile, segment: vec2u, open: bool) -> Row {
+    var rows = min(segment - held.first_row, vec2(held.rows));
+    if (open) { rows.y = held.rows; }
     var total = {{ each("identity()") }};
     let edge = rows.y & ~3u;
-    if (rows.x < edge) {
-        let run = (edge - 1u) / DEPTH;
-        total = quad_at(run, (edge - 1u) % DEPTH / 4u);
-        if (rows.x < run * DEPTH) { total = joined(prefix_of(run - 1u).totals, total, false); }
-    }
+    if (rows.x < edge) { total = quad_at((edge - 1u) / DEPTH, (edge - 1u) % DEPTH / 4u); }
     let first = max(rows.x, edge);
     if (first < rows.y) {
 #for i in range(3)
@@ -73,6 +90,12 @@ fn scanned(held: Tile, rows: vec2u) -> Row {
     return total;
 }
 
+fn finish_row(end: u32, segment: vec2u, totals: Row) {
+#for c in columns
+    finish(end - 1u, {{ c }}u, totals[{{ c }}], length_of(segment));
+#endfor
+}
+
 @compute @workgroup_size(SIZE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let index = params.first + group.x;
@@ -84,7 +107,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #if not gather
     let first_vector = (held.first_row * WIDTH - params.rows_base) / 4u;
 #endif
-    atomicStore(&wg_runs[lane].starts, 0u);
+    atomicStore(&wg_runs[lane].starts, select(0u, 1u << lead, lane == 0u));
     workgroupBarrier(); // The marks are clear.
 
     // The loads go out before anything waits for one. Only whole quads are ever looked up.
@@ -122,7 +145,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         }
 #endfor
     }
-    if (lane == 0u) { atomicOr(&wg_runs[0].starts, 1u << lead); }
     workgroupBarrier(); // The marks are published.
 
 #for t in turns
@@ -138,47 +160,53 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endfor
     workgroupBarrier(); // The quads are published.
 
-    let starts = atomicLoad(&wg_runs[lane].starts);
-    var total = quad_at(lane, 0u);
-#for t in turns if t > 0
-    total = joined(total, quad_at(lane, {{ t }}u), (starts & {{ 15 * 16 ** t }}u) != 0u);
-    set_quad(lane, {{ t }}u, total);
-#endfor
-    scan_runs(lane, Prefix(total, starts));
-
-    var fell = false;
-    var next = vec2(0u);
-    if (tile.ends > 1u) { next = bounds(min(tile.first_end + lane + 1u, stop - 1u)); }
-    for (var end = tile.first_end + lane + 1u; end < stop; end += SIZE) {
-        let segment = next;
-        next = bounds(min(end + SIZE, stop - 1u));
-        fell |= segment.x > segment.y;
-        let totals = scanned(held, min(segment - held.first_row, vec2(held.rows)));
-#for c in columns
-        finish(end - 1u, {{ c }}u, totals[{{ c }}], length_of(segment));
-#endfor
-    }
-    if (fell) { report_offsets(); }
-
-    // The last two lanes take the segments at the tile's edges, in step.
-    if (lane < RUNS - 2u) { return; }
-    let head = lane == RUNS - 2u;
-    var first = vec2(0u);
-    var rows = vec2(lead, held.rows);
+    // Each turn's offsets are loaded during the one before, and those of the first during the scan.
+    var end = tile.first_end + lane;
+    var segment = vec2(tile.first_row);
     if (tile.ends > 0u) {
-        first = first_bounds(tile);
-        let cuts = max(piece(held, vec2(first.y, offset(stop - 1u))), vec2(lead));
-        rows = select(vec2(cuts.y, held.rows), vec2(lead, cuts.x), head);
+        segment = vec2(bounds_within(tile, max(end, 1u)).x, offset(min(end, stop - 1u)));
     }
-    let totals = scanned(held, rows);
-    if (head && tile.ends > 0u) {
-        check_tile(index, tile);
+
+    let starts = atomicLoad(&wg_runs[lane].starts);
+    let total0 = quad_at(lane, 0u);
+#for t in turns if t > 0
+    let total{{ t }} = joined(total{{ t - 1 }}, quad_at(lane, {{ t }}u), (starts & {{ 15 * 16 ** t }}u) != 0u);
+#endfor
+    scan_runs(lane, Prefix(total{{ turns | last }}, starts));
+#if depth > 4
+    var before = {{ each("identity()") }};
+    if (lane > 0u) { before = quad_at(lane - 1u, QUADS - 1u); }
+#for t in turns if t + 1 < depth // 4
+    set_quad(lane, {{ t }}u, joined(before, total{{ t }}, (starts & {{ 16 ** (t + 1) - 1 }}u) != 0u));
+#endfor
+    workgroupBarrier(); // Every quad holds its prefix.
+#endif
+
+
+    if (end > stop) { return; }
+    var next = segment;
+    if (end + SIZE <= stop) { next = bounds_within(tile, end + SIZE); }
+    var fell = segment.x > segment.y;
+    var totals = scanned(held, vec2(select(segment.x, tile.first_row, lane == 0u), segment.y), end == stop);
+    if (lane > 0u) {
+        if (end < stop) { finish_row(end, segment, totals); }
+    } else if (end < stop) {
+        fell |= crowded(index, tile);
 #for c in columns
-        close_first(index, tile, first, {{ c }}u, totals[{{ c }}]);
+        close_first(index, tile, segment, {{ c }}u, totals[{{ c }}]);
 #endfor
     }
+    while (end + SIZE <= stop) {
+        end += SIZE;
+        segment = next;
+        next = bounds_within(tile, end + SIZE);
+        fell |= segment.x > segment.y;
+        totals = scanned(held, segment, end == stop);
+        if (end < stop) { finish_row(end, segment, totals); }
+    }
+    if (fell | (segment.y > params.rows)) { report_offsets(); }
 #if carries
-    if (!head) {
+    if (end == stop) {
 #for c in columns
         leave_open(index, tile, {{ c }}u, totals[{{ c }}]);
 #endfor

@@ -30,6 +30,31 @@ fn total_of(tile: Tile, rows: vec2u, column: u32) -> Partial {
     return total;
 }
 
+// The first row and the row after the last of the segment that an end after end 0 closes.
+fn bounds(end: u32) -> vec2u {
+    return vec2(offset(end - 1u), offset(end));
+}
+
+// The same for the first end of a tile that has one, which may be end 0.
+fn first_bounds(tile: Tile) -> vec2u {
+    let end = tile.first_end;
+    return vec2(select(offset(max(end, 1u) - 1u), 0u, end == 0u), offset(end));
+}
+
+// Those bounds within a tile, counted from its first row.
+fn piece(tile: Tile, segment: vec2u) -> vec2u {
+    return min(max(segment, vec2(tile.first_row)) - tile.first_row, vec2(tile.rows));
+}
+
+// Reports a tile that is crowded, whose first segment falls, or whose last offset overruns. The tile
+// has an end.
+fn check_tile(index: u32, tile: Tile) {
+    let first = first_bounds(tile);
+    if (crowded(index, tile) || first.x > first.y || offset(tile.first_end + tile.ends - 1u) > params.rows) {
+        report_offsets();
+    }
+}
+
 @compute @workgroup_size(SIZE)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let index = params.first + id.x / COLUMNS;

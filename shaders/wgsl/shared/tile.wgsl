@@ -61,37 +61,14 @@ fn report_offsets() {
 #endif
 }
 
-// Reports a tile whose last offset overruns, whose first segment falls, or that has more ends than
-// room and so leaves some segments unwritten. The tile has an end.
-fn check_tile(index: u32, tile: Tile) {
-#if offsets
-    let first = first_bounds(tile);
-    let crowded = splits[index + 1u] - tile.first_end > tile.ends;
-    if (crowded || first.x > first.y || offset(tile.first_end + tile.ends - 1u) > params.rows) {
-        report_offsets();
-    }
-#endif
+// Whether a tile has more ends than room, and so leaves some segments unwritten.
+fn crowded(index: u32, tile: Tile) -> bool {
+    return {{ "splits[index + 1u] - tile.first_end > tile.ends" if offsets else "false" }};
 }
 
 // The row before which an end stands, as given.
 fn offset(end: u32) -> u32 {
     return {{ "offsets[end - params.offsets_base]" if offsets else "end * params.fixed_length" }};
-}
-
-// The first row and the row after the last of the segment that an end after end 0 closes.
-fn bounds(end: u32) -> vec2u {
-    return vec2(offset(end - 1u), offset(end));
-}
-
-// The same for the first end of a tile that has one, which may be end 0.
-fn first_bounds(tile: Tile) -> vec2u {
-    let end = tile.first_end;
-    return vec2(select(offset(max(end, 1u) - 1u), 0u, end == 0u), offset(end));
-}
-
-// Those bounds within a tile, counted from its first row.
-fn piece(tile: Tile, segment: vec2u) -> vec2u {
-    return min(max(segment, vec2(tile.first_row)) - tile.first_row, vec2(tile.rows));
 }
 
 fn load(position: u32, column: u32) -> Partial {

@@ -217,8 +217,12 @@ pub fn cases() -> Vec<Case> {
             reached.extend(tunings);
             if new || limits == TARGETS[0] && [1, 9].contains(&problem.width) {
                 let (tile, gather) = (problem.tile_length(&target), rng.bool());
-                let inputs =
+                let mut inputs =
                     vec![Input::mixed(tile, gather, &mut rng), Input::fixed(7, tile / 3, !gather)];
+                // A covariance's tiles grow to fit a small input, until none has anything to carry.
+                inputs.extend(
+                    (new && problem.op == Op::Covariance).then(|| Input::whole(16 * tile, false)),
+                );
                 cases.push(problem.case("mixed segments", target, inputs));
             }
         }
