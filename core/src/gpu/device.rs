@@ -246,10 +246,22 @@ impl Gpu {
 
 fn compile(device: &wgpu::Device, label: &str, source: &str) -> wgpu::ComputePipeline {
     let (label, source) = (Some(label), wgpu::ShaderSource::Wgsl(source.into()));
+    let checks = wgpu::ShaderRuntimeChecks {
+        bounds_checks: false,
+        force_loop_bounding: false,
+        ..wgpu::ShaderRuntimeChecks::checked()
+    };
+    #[expect(unsafe_code)]
+    // SAFETY: the source is one of the library's templates, all of whose loops have bounds. Recording
+    // checks each buffer's size, kernels clamp the offsets and indices that they read, and the race
+    // checker's tests show every line of every template to stay within its arrays and bindings.
+    let module = &unsafe {
+        device.create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label, source }, checks)
+    };
     device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label,
         layout: None,
-        module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+        module,
         entry_point: Some("main"),
         // No result depends on workgroup memory that its kernel has not written.
         compilation_options: wgpu::PipelineCompilationOptions {
