@@ -37,6 +37,11 @@ impl Shape {
             && (self.cols == 1 || self.col_stride == 1)
     }
 
+    /// Whether every row is a whole number of aligned packs.
+    pub(crate) fn lies_in_packs(&self, scalar: Scalar) -> bool {
+        self.is_packed() && self.aligned && self.cols.is_multiple_of(scalar.pack())
+    }
+
     pub(crate) fn len(&self) -> u32 {
         self.rows * self.cols
     }
@@ -53,15 +58,17 @@ pub struct Operand {
     written: bool,
     /// If it is staged in workgroup memory, the number of its tile.
     tile: Option<usize>,
+    /// Whether lanes take its rows a pack at a time, with no tile between.
+    in_packs: bool,
 }
 
 impl Operand {
     pub(crate) fn input(name: &'static str, scalar: Scalar, shape: Shape) -> Self {
-        Self { name, scalar, shape, read: true, written: false, tile: None }
+        Self { name, scalar, shape, read: true, written: false, tile: None, in_packs: false }
     }
 
     pub(crate) fn output(name: &'static str, scalar: Scalar, shape: Shape) -> Self {
-        Self { name, scalar, shape, read: false, written: true, tile: None }
+        Self { name, scalar, shape, read: false, written: true, tile: None, in_packs: false }
     }
 
     /// An output with one entry a member.
@@ -82,11 +89,16 @@ impl Operand {
         Self { tile: staged.then_some(tile), ..self }
     }
 
+    pub(crate) fn in_packs(self) -> Self {
+        assert!(self.shape.lies_in_packs(self.scalar));
+        Self { in_packs: true, ..self }
+    }
+
     fn value(&self) -> Value {
-        let Self { name, scalar, shape, read, written, tile } = *self;
+        let Self { name, scalar, shape, read, written, tile, in_packs } = *self;
         // Index arithmetic wraps, which serves negative strides.
         context! {
-            name, scalar, read, written, tile,
+            name, scalar, read, written, tile, in_packs,
             rows => shape.rows,
             cols => shape.cols,
             packed => shape.is_packed(),

@@ -6,6 +6,10 @@ use crate::{DenseKernel, Kernel, Operand, Scalar, Shape, Target, tuning};
 /// Factors `a`, or `factors` in place if there is no `a`. The matrices have entries.
 pub fn qr_factor(target: &Target, scalar: Scalar, a: Option<Shape>, factors: Shape) -> DenseKernel {
     let (m, n) = (factors.rows, factors.cols);
+    let in_packs = a.into_iter().chain([factors]).all(|shape| shape.lies_in_packs(scalar));
+    if let Some(tuned) = tuning::qr_strips(target, scalar, n).filter(|_| m == n && in_packs) {
+        return qr_strips(target, scalar, a, factors, &tuned);
+    }
     let tuned = tuning::qr_factor(target, scalar, m, n);
     let (lanes, staged) = (tuned.lanes, tuned.lanes == 1);
     let mut operands = Vec::from_iter(a.map(|a| Operand::input("a", scalar, a).staged(staged, 0)));
@@ -21,6 +25,33 @@ pub fn qr_factor(target: &Target, scalar: Scalar, a: Option<Shape>, factors: Sha
         .with("in_place", a.is_none())
         .with("relay", tuned.relay)
         .with("phases", phases(m.min(n), tuned.phase, lanes));
+    DenseKernel::new(kernel, operands, members, members * lanes)
+}
+
+fn qr_strips(
+    target: &Target,
+    scalar: Scalar,
+    a: Option<Shape>,
+    factors: Shape,
+    tuned: &tuning::Strips,
+) -> DenseKernel {
+    let (n, lanes) = (factors.cols, tuned.lanes);
+    let mut operands = Vec::from_iter(a.map(|a| Operand::input("a", scalar, a).in_packs()));
+    operands.extend([
+        Operand::output("factors", scalar, factors).also_read(a.is_none()).in_packs(),
+        Operand::output("tau", scalar, Shape::packed(1, n)).in_packs(),
+        Operand::status(),
+    ]);
+    // The shelves take as much as two rows. An odd number of rows, or with no band of packs, spreads
+    // members over the banks.
+    let pitch = if tuned.band == 0 { 2 * lanes + 1 } else { (tuned.band.clamp(2, n) | 1) * lanes };
+    let members = members_that_fit(target, tuned.size, lanes, 16 * pitch);
+    let kernel = (Kernel::new("qr_strips.wgsl", scalar).with("n", n))
+        .with("lanes", lanes)
+        .with("pitch", pitch)
+        .with("bands", if tuned.band == 0 { Vec::new() } else { phases(n, tuned.band, n) })
+        .with("in_place", a.is_none())
+        .tuned(tuned);
     DenseKernel::new(kernel, operands, members, members * lanes)
 }
 

@@ -82,6 +82,27 @@ pub fn qr_factor(target: &Target, scalar: Scalar, m: u32, n: u32) -> Columns {
     columns(target, scalar, (m, n), if scalar == Scalar::F32 { 36 } else { 18 }, 1, phase)
 }
 
+/// A factorisation whose lanes hold strips of neighbouring columns.
+#[derive(Debug)]
+pub struct Strips {
+    /// The lanes that share a matrix.
+    pub lanes: u32,
+    /// The most lanes in a workgroup.
+    pub size: u32,
+    /// The most rows that pass through workgroup memory at once, or 0 if they go straight to memory.
+    pub band: u32,
+}
+
+/// For n×n matrices whose rows are whole packs, if strips are the faster way.
+pub fn qr_strips(target: &Target, scalar: Scalar, n: u32) -> Option<Strips> {
+    let lanes = n / scalar.pack();
+    (lanes > 1 && target.knob("strips", n <= 14) != 0).then(|| Strips {
+        lanes,
+        size: target.knob("size", WARP),
+        band: target.knob("band", if scalar == Scalar::F32 { 4_u32 } else { 0 }),
+    })
+}
+
 /// For a product of m×n.
 pub fn qr_apply(target: &Target, scalar: Scalar, m: u32, n: u32) -> Columns {
     columns(target, scalar, (m, n), 4, if n < m && m > 4 { (m / 4).max(4) } else { 1 }, 8)
@@ -148,7 +169,7 @@ pub fn reduce(target: &Target, reduction: &Reduction, partial: u32) -> Reduce {
     };
     Reduce {
         walk,
-        size: target.knob("size", if walk { 128_u32 } else { 64 }),
+        size: target.knob("size", 128_u32),
         depth: target.knob("depth", depth),
         ahead: target.knob("ahead", 7_u32),
         carry_size: target.knob("carry", 256_u32),

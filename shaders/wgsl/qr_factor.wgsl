@@ -10,15 +10,11 @@
 // Launch: MEMBERS × LANES lanes a workgroup.
 
 #include "shared/dense.wgsl"
+#include "shared/reflector.wgsl"
 #from "shared/vectors.jinja" import dot, unpack, owned
 #set source = "factors" if in_place else "a"
 
 const LANES = {{ lanes }}u;
-
-// Scaling a column by a power of two only scales that column of R. With its largest entry at
-// 2^SCALED no sum of squares overflows, and one under 2^NEGLIGIBLE is far below rounding.
-const SCALED = {{ 56 if scalar == "f32" else 500 }}i;
-const NEGLIGIBLE = {{ -104 if scalar == "f32" else -960 }}i;
 
 #if lanes > 1
 // The pivot column, by the parity of its step. An odd length spreads members over the banks.
@@ -28,30 +24,6 @@ var<workgroup> wg_pivot: array<array<Pack, {{ (m + pack - 1) // pack // 2 * 2 + 
 var<workgroup> wg_squares: array<T, MEMBERS>;
 #endif
 #endif
-
-// H = I + gamma·u·uᵀ maps a column to (beta, 0, …). u is the column with `head` as its first entry.
-struct Reflector {
-    beta: T,
-    head: T,
-    gamma: T,
-    // LAPACK's form of it: H = I − tau·v·vᵀ, with v = u·scale.
-    tau: T,
-    scale: T,
-}
-
-// `guard` holds the sum of squares under which there is nothing to reflect, and the value that tau
-// and scale have then.
-fn reflector(alpha: T, squares_below: T, guard: vec2<T>) -> Reflector {
-    let norm = sqrt(alpha * alpha + squares_below);
-    let beta = select(norm, -norm, alpha >= T(0));
-    let head = alpha - beta;
-    let needed = squares_below > guard.x;
-    let over_beta = select(guard.y, T(1) / beta, needed);
-    let over_head = select(guard.y, T(1) / head, needed);
-    return Reflector(
-        select(alpha, beta, needed), head, over_beta * over_head, abs(head * over_beta), over_head,
-    );
-}
 
 @compute @workgroup_size(SIZE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -90,8 +62,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     largest = max(largest, largest{{ c }});
 #endfor
     let spoilt = member_any(0u, member, largest >= INFINITE);
-    // Every output has a scale or a reflector as a factor. A spoilt member's are all NaN.
-    let guard = select(vec2(power_of_two(NEGLIGIBLE), T(0)), vec2(infinity(), nan()), spoilt);
+    let guard = guard_of(spoilt);
 #for c in range(slots)
     let shift{{ c }} = shift_to(SCALED, largest{{ c }});
     let factor{{ c }} = power_of_two(shift{{ c }});

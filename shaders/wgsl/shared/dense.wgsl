@@ -2,7 +2,8 @@
 //
 // A workgroup of SIZE lanes works on MEMBERS members of the batch. Each operand `x` has the
 // functions get_x or put_x, with its strides compiled in. Those of a staged operand go to
-// its tile of workgroup memory instead.
+// its tile of workgroup memory instead. Those of an operand in packs take the j-th pack from the start
+// of row i, and count `member` from `index`.
 
 #include "shared/scalar.wgsl"
 
@@ -42,7 +43,8 @@ var<workgroup> wg_tile{{ loop.index0 }}: array<T, MEMBERS * {{ tile.pitch }}u>;
 #endfor
 
 #for x in operands
-#set unit = 1 if x.tile is none else tiles[x.tile].pack
+#set unit = tiles[x.tile].pack if x.tile is not none else pack if x.in_packs else 1
+#set value = "vec" ~ unit ~ "<T>" if x.in_packs else x.scalar
 #set element = x.scalar if unit == 1 else "vec" ~ unit ~ "<T>"
 @group(0) @binding({{ loop.index }})
 var<storage, {{ "read_write" if x.written else "read" }}> {{ x.name }}: array<{{ element }}>;
@@ -52,7 +54,9 @@ fn {{ x.name }}_at(index: u32, i: u32, j: u32) -> u32 {
         + i * {{ x.row_stride }}u + j * {{ x.col_stride }}u;
 }
 
-#if x.tile is none
+#if x.in_packs
+#set entry = x.name ~ "[" ~ x.name ~ "_at(index, 0u, 0u) / " ~ unit ~ "u + member * " ~ (x.rows * x.cols // unit) ~ "u + j + i * " ~ (x.cols // unit) ~ "u]"
+#elif x.tile is none
 #set entry = x.name ~ "[" ~ x.name ~ "_at(index, i, j)]"
 #else
 #set at = "(i * " ~ x.cols ~ "u + j)"
@@ -66,12 +70,12 @@ fn {{ x.name }}_at(index: u32, i: u32, j: u32) -> u32 {
 #include "shared/staging.wgsl"
 #endif
 #if x.read
-fn get_{{ x.name }}(index: u32, member: u32, i: u32, j: u32) -> {{ x.scalar }} {
+fn get_{{ x.name }}(index: u32, member: u32, i: u32, j: u32) -> {{ value }} {
     return {{ entry }};
 }
 #endif
 #if x.written
-fn put_{{ x.name }}(index: u32, member: u32, i: u32, j: u32, value: {{ x.scalar }}) {
+fn put_{{ x.name }}(index: u32, member: u32, i: u32, j: u32, value: {{ value }}) {
     {{ entry }} = value;
 }
 #endif

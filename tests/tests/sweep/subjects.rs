@@ -76,6 +76,8 @@ pub fn all() -> Vec<Subject> {
         eigh::<f32>(32).large(),
         qr::<f64>(20, 17).large(),
         qr::<f32>(16, 16),
+        qr::<f32>(8, 8),
+        qr::<f64>(6, 6),
         qr::<f32>(3, 3),
         qr::<f32>(2, 2),
         eigh::<f32>(9),
