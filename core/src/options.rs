@@ -91,9 +91,9 @@ impl EighOptions {
         Self { method, ..self }
     }
 
-    /// Jacobi stops once every |a_pq| ≤ `tolerance`·√|a_pp·a_qq|. It must be at least 0 and under
-    /// 1. The default is the type's machine epsilon, which 0 also selects. CUDA and ROCm
-    /// compare the norm off the diagonal with the whole norm instead.
+    /// Jacobi stops once every |a_pq| ≤ `tolerance`·√|a_pp·a_qq|. CUDA and ROCm compare the norm off
+    /// the diagonal with the whole norm instead. The tolerance must be at least 0 and under 1. The
+    /// default is the type's machine epsilon, which 0 also selects.
     #[must_use]
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance: Some(tolerance), ..self }
