@@ -115,7 +115,7 @@ export function reportCard(text: string): HTMLElement {
     id: "test-report",
     value: text,
     readOnly: true,
-    rows: 5,
+    rows: 6,
     wrap: "off",
     ariaLabel: "The report",
   });

@@ -77,5 +77,6 @@ export function suiteView(gpu: Gpu): void {
     ["Library", `manymat ${VERSION}`],
   ]);
   byId("test-adapter").replaceChildren(...rows);
+  byId("test-software").hidden = !info.isFallbackAdapter;
   worker.remote.plan().then((plan) => end || show({ plan, cases: [], timings: [] }, false), failed);
 }
