@@ -98,7 +98,7 @@ pub fn qr_strips(target: &Target, scalar: Scalar, n: u32) -> Option<Strips> {
     let lanes = n / scalar.pack();
     (lanes > 1 && target.knob("strips", n <= 14) != 0).then(|| Strips {
         lanes,
-        size: target.knob("size", WARP),
+        size: target.knob("size", if scalar == Scalar::F64 && n <= 8 { 2 * WARP } else { WARP }),
         band: target.knob("band", if scalar == Scalar::F32 { 4_u32 } else { 0 }),
     })
 }

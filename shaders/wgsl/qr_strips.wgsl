@@ -119,7 +119,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #set open = (k - c + pack) // pack
 #if open < lanes
         {
-            let along = h.head * entry{{ c }}{% for i in below %} + v{{ i }} * a{{ c }}_{{ k + i }}{% endfor %};
+            // The head comes last, since it waits for a square root.
+            let along = {% for i in below %}v{{ i }} * a{{ c }}_{{ k + i }} + {% endfor %}h.head * entry{{ c }};
             let step = {% if open > 0 %}select(T(0), h.gamma, j >= {{ open }}u){% else %}h.gamma{% endif %} * along;
             entry{{ c }} += step * h.head;
 #for i in below
