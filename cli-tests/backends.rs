@@ -200,9 +200,40 @@ fn cuda_is_found_in_pips_folders_in_the_release_that_the_driver_runs() {
     for (variable, folder) in [("VIRTUAL_ENV", "my [env]"), ("PATH", "my [env]/bin")] {
         assert!(error(variable, folder).contains(" has no cu"));
     }
-    sandbox.write(&paths[5], "half a download");
-    let error = error("MANYMAT_CUDA_PATH", "my [env]");
-    assert!(error.contains("did not load") && error.contains(thirteen[2]), "{error}");
+    // A broken release gives way to the other, and is named once there is no other.
+    for (broken, words) in [(5, twelve[2]), (2, "did not load")] {
+        sandbox.write(&paths[broken], "half a download");
+        let error = error("MANYMAT_CUDA_PATH", "my [env]");
+        assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_lone_hip_runtime_neither_hides_a_whole_rocm_nor_mixes_with_it() {
+    let (sandbox, Some(stand_in)) = (Sandbox::new(), stand_in()) else { return };
+    sandbox.save("a.npy", &[2, 1], &[3.0, 4.0]);
+    let source = "int hipGetDeviceCount() { return 100; }";
+    fake_library(
+        &sandbox,
+        source,
+        &["old/libamdhip64.so.7", "site/_rocm_sdk_core/lib/libamdhip64.so"],
+    );
+    fs::create_dir(sandbox.path("site/torch")).unwrap();
+    std::os::unix::fs::symlink(&stand_in, sandbox.path("site/torch/lib")).unwrap();
+    for variable in ["MANYMAT_ROCM_PATH", "PYTHONPATH"] {
+        let mut command = sandbox.command("qr a.npy --backend rocm --json");
+        command.env_remove("MANYMAT_ROCM_PATH").env("LD_LIBRARY_PATH", sandbox.path("old"));
+        assert_eq!(
+            Run::of(command.env(variable, sandbox.path("site")), 0).json()["backend"],
+            "rocm"
+        );
+    }
+    let run = Run::of(
+        &mut with_rocm(&sandbox, "qr a.npy --backend wgsl --check", &sandbox.path("old")),
+        0,
+    );
+    assert!(run.stderr.contains("these are absent: cuda, rocm"), "{}", run.stderr);
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn a_bad_member_exits_1_and_is_no_failure_of_the_check() {
     sandbox.save("a.npy", &[1, 3, 1, 1], &[2.0, NAN, 3.0]);
     let json = sandbox.run("eigh a.npy --backend cpu --check --json -o out", 1).json();
     assert!(
-        json["failed"] == 1 && json["check"]["passed"] == true && json["check"]["checked"] == 3
+        json["failed"] == 1 && json["check"]["passed"] == true && json["check"]["compared"] == 2
     );
     sandbox.assert_file("out/values.npy", &[1, 3, 1], &[2.0, NAN, 3.0], 0.0);
     sandbox.assert_file("out/status.npy", &[1, 3], &[0.0, -1.0, 0.0], 0.0);

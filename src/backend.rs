@@ -69,6 +69,23 @@ impl<'a> Runner<'a> {
         let (report, against) = self
             .backends
             .run_against(place.backend, &self.job, |context| compare(check, context))?;
+        let (failed, absent): (Vec<_>, Vec<_>) = against
+            .passed_over
+            .iter()
+            .partition(|(backend, _)| self.backends.context(*backend).is_ok());
+        for (backend, why) in failed {
+            console::tell("note", &format!("not checking against {backend}: {why}"));
+        }
+        if against.backend == Backend::Cpu && !absent.is_empty() {
+            let absent: Vec<_> = absent.iter().map(|(backend, _)| backend.name()).collect();
+            console::tell(
+                "note",
+                &format!(
+                    "checking against the CPU; `manymat devices` says why these are absent: {}",
+                    absent.join(", ")
+                ),
+            );
+        }
         if against.backend == place.backend {
             console::tell(
                 "note",

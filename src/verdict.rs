@@ -59,6 +59,7 @@ impl Verdict {
             "device": self.against.context.device(),
             "passed_over": backend::reasons(&self.against.passed_over),
             "checked": report.checked,
+            "compared": report.compared,
             "failed": report.failed_members().count(),
             "failures": named.map(finding).collect::<Value>(),
             "worst": report.worst.iter().map(finding).collect::<Value>(),
