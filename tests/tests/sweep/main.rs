@@ -98,13 +98,14 @@ fn sweep(sizes: impl Fn(&Subject) -> Vec<u32>, load: Load) {
         gpu()
     );
 
-    // The leanest subjects take 32 bytes a lane, and a workgroup holds whole members.
-    let within_reach = MOST_LANES.min(lanes).min(workgroup_bytes / 32) - 32;
     let used: Sizes = jobs.into_iter().flat_map(|job| job.expected).collect();
     for (template, _) in SOURCES.iter().filter(|(name, _)| !name.starts_with("shared/")) {
         let sizes: Vec<u32> =
             used.iter().filter(|(name, _)| name == template).map(|&(_, size)| size).collect();
         println!("{template}: {sizes:?}");
+        // A template's leanest subject takes this many bytes a lane, in whole members.
+        let bytes = if *template == "qr_strips.wgsl" { 43 } else { 32 };
+        let within_reach = MOST_LANES.min(lanes).min(workgroup_bytes / bytes) - 32;
         assert!(
             sizes.len() >= 4 && sizes.last() >= Some(&within_reach),
             "{template} needs a subject"
