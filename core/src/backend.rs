@@ -13,6 +13,7 @@ use std::sync::Arc;
 pub use crate::matrix::Matrix;
 use crate::{
     CovarianceOptions, Dtype, EighOptions, Extreme, Reduction, Result, Side, Transpose, Triangle,
+    TriangularOptions,
 };
 
 /// An array's elements, wherever and however its back end keeps them.
@@ -31,11 +32,53 @@ pub struct Matrices<'a> {
     pub cols: usize,
 }
 
+impl Matrices<'_> {
+    /// The members of a result of these matrices and `other`, one of which may be broadcast.
+    pub fn batch_with(self, other: Matrices) -> usize {
+        if self.batch == 1 { other.batch } else { self.batch }
+    }
+}
+
 /// The packed reflectors and τ of a QR factorisation.
 #[derive(Clone, Copy)]
 pub struct Reflectors<'a> {
     pub packed: Matrices<'a>,
     pub tau: &'a Data,
+}
+
+/// What the matrices of a system hold, and so how it is solved.
+#[derive(Clone, Copy)]
+pub enum Form<'a> {
+    General,
+    PositiveDefinite(Triangle),
+    /// Tall, square, or wide with the solution of least norm.
+    LeastSquares,
+    Lu {
+        pivots: &'a Data,
+        transpose: Transpose,
+    },
+    Cholesky(Triangle),
+    /// Not wide. As it is, least squares of A·x = b; transposed, the least solution of Aᵀ·x = b.
+    Qr {
+        tau: &'a Data,
+        transpose: Transpose,
+    },
+    Triangular(TriangularOptions),
+}
+
+impl<'a> Form<'a> {
+    /// The form of a square matrix that is given whole, or with `pivots` as its LU factors.
+    pub fn square(pivots: Option<&'a Data>) -> Self {
+        pivots.map_or(Self::General, |pivots| Self::Lu { pivots, transpose: Transpose::No })
+    }
+
+    /// The equations and the unknowns of a system whose matrices are stored as `rows`×`cols`.
+    pub fn shape(self, rows: usize, cols: usize) -> (usize, usize) {
+        match self {
+            Self::Qr { transpose, .. } => transpose.shape(rows, cols),
+            _ => (rows, cols),
+        }
+    }
 }
 
 /// The outputs of the symmetric eigensolver.
@@ -125,6 +168,31 @@ pub trait Backend: Send + Sync {
         c: Matrices,
     ) -> Result<[Data; 2]>;
 
+    /// The factor and the status.
+    fn cholesky(&self, _a: Matrices, _triangle: Triangle) -> Result<[Data; 2]> {
+        Err(crate::error::error!(Unsupported, "the {} back end has no Cholesky", self.name()))
+    }
+    /// The packed factors, the pivots and the status.
+    fn lu(&self, _a: Matrices) -> Result<[Data; 3]> {
+        Err(crate::error::error!(Unsupported, "the {} back end has no LU", self.name()))
+    }
+    /// The solutions and the status. `a` has as many members as `b`, or one.
+    fn solve(&self, _a: Matrices, _form: Form, _b: Matrices) -> Result<[Data; 2]> {
+        Err(crate::error::error!(Unsupported, "the {} back end has no solver", self.name()))
+    }
+    /// The inverse and the status. With `pivots`, `a` holds packed LU factors.
+    fn inverse(&self, _a: Matrices, _pivots: Option<&Data>) -> Result<[Data; 2]> {
+        Err(crate::error::error!(Unsupported, "the {} back end has no inverse", self.name()))
+    }
+    /// The value, the sign, the logarithm and the status. With `pivots`, as for the inverse.
+    fn determinant(&self, _a: Matrices, _pivots: Option<&Data>) -> Result<[Data; 4]> {
+        Err(crate::error::error!(Unsupported, "the {} back end has no determinant", self.name()))
+    }
+    /// The product and the status. Either side may have one member for all of the other's.
+    fn matmul(&self, _a: Matrices, _b: Matrices, _transposes: [Transpose; 2]) -> Result<[Data; 2]> {
+        Err(crate::error::error!(Unsupported, "the {} back end has no product", self.name()))
+    }
+
     fn eigh(&self, a: Matrices, vectors: bool, options: &EighOptions) -> Result<Eigen>;
 
     fn reduce(&self, input: Segmented, reduction: Reduction) -> Result<Data>;
@@ -136,4 +204,17 @@ pub trait Backend: Send + Sync {
 /// The back end's own form of an array that it made.
 pub fn own<T: 'static>(data: &Data) -> &T {
     data.downcast_ref().expect("the host layer refuses a tensor of another context")
+}
+
+/// Calls a function that is generic over the real type that a [`Dtype`] names.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! for_real {
+    ($dtype:expr, $module:ident::$function:ident $arguments:tt) => {
+        match $dtype {
+            $crate::Dtype::F32 => $module::$function::<f32> $arguments,
+            $crate::Dtype::F64 => $module::$function::<f64> $arguments,
+            other => unreachable!("{other} does not implement Real"),
+        }
+    };
 }

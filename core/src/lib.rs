@@ -57,11 +57,12 @@ pub use element::{Dtype, Element, Real, Scalar};
 pub use error::{Error, ErrorKind, Result};
 pub use gpu::Gpu;
 pub use host::{
-    Context, Covariance, Input, MatrixResult, Qr, Segments, Spectrum, SymmetricEigen, Tensor,
+    Cholesky, Context, Covariance, Determinant, Input, Lu, MatrixResult, Qr, Segments, Spectrum,
+    SymmetricEigen, Tensor,
 };
 pub use options::{
     CovarianceOptions, EighMethod, EighOptions, Extreme, QrMode, Reduction, Side, Transpose,
-    Triangle,
+    Triangle, TriangularOptions,
 };
 pub use status::{Failure, failures};
 pub use wgpu;

@@ -2,24 +2,33 @@
 
 #![allow(missing_docs)]
 
-use crate::{Array, Real};
+use crate::{Array, Real, Triangle};
 
 /// One row-major matrix in f64.
 pub struct Matrix {
-    rows: usize,
-    cols: usize,
+    pub rows: usize,
+    pub cols: usize,
     pub entries: Vec<f64>,
 }
 
 impl Matrix {
     pub fn from_fn(rows: usize, cols: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
-        let entries = (0..rows * cols).map(|at| entry(at / cols, at % cols)).collect();
+        let mut entries = Vec::with_capacity(rows * cols);
+        (0..rows).for_each(|i| entries.extend((0..cols).map(|j| entry(i, j))));
         Self { rows, cols, entries }
     }
 
     pub fn member<T: Real>(array: &Array<T>, index: usize, rows: usize, cols: usize) -> Self {
         let entries = &array.data()[index * rows * cols..][..rows * cols];
         Self { rows, cols, entries: entries.iter().map(|&x| x.into()).collect() }
+    }
+
+    /// The whole of an n×n matrix of which `stored` holds one triangle.
+    pub fn symmetric<T: Real>(stored: &[T], n: usize, triangle: Triangle) -> Self {
+        Self::from_fn(n, n, |i, j| match triangle {
+            Triangle::Lower => stored[i.max(j) * n + i.min(j)].into(),
+            Triangle::Upper => stored[i.min(j) * n + i.max(j)].into(),
+        })
     }
 
     pub fn identity(n: usize) -> Self {
@@ -34,9 +43,18 @@ impl Matrix {
         Self::from_fn(self.cols, self.rows, |i, j| self.at(j, i))
     }
 
+    pub fn column(&self, j: usize) -> Self {
+        Self::from_fn(self.rows, 1, |i, _| self.at(i, j))
+    }
+
+    /// The largest magnitude that is not a NaN.
+    pub fn largest(&self) -> f64 {
+        self.entries.iter().fold(0.0, |max: f64, x| max.max(x.abs()))
+    }
+
     /// The power of two that brings the largest entry near 1.
     pub fn unit_scale(&self) -> f64 {
-        let largest = self.entries.iter().fold(0.0, |max: f64, x| max.max(x.abs()));
+        let largest = self.largest();
         if largest == 0.0 { 1.0 } else { (-largest.log2().round()).clamp(-1022.0, 1022.0).exp2() }
     }
 
@@ -44,6 +62,17 @@ impl Matrix {
     pub fn scaled(mut self, scale: f64) -> Self {
         self.entries.iter_mut().for_each(|x| *x *= scale);
         self
+    }
+
+    /// Scaled by two factors, whose product may be out of range.
+    #[must_use]
+    pub fn scaled_twice(self, first: f64, second: f64) -> Self {
+        let both = first * second;
+        if both.is_normal() { self.scaled(both) } else { self.scaled(first).scaled(second) }
+    }
+
+    pub fn minus(&self, other: &Self) -> Self {
+        Self::from_fn(self.rows, self.cols, |i, j| self.at(i, j) - other.at(i, j))
     }
 
     pub fn times(&self, other: &Self) -> Self {

@@ -41,7 +41,15 @@ pub enum Transpose {
     Yes,
 }
 
-/// The triangle of a symmetric matrix that is read. The other may hold anything.
+impl Transpose {
+    /// The shape in which a `rows`×`cols` matrix is used. No part of the stable interface.
+    #[doc(hidden)]
+    pub fn shape(self, rows: usize, cols: usize) -> (usize, usize) {
+        if self == Self::No { (rows, cols) } else { (cols, rows) }
+    }
+}
+
+/// The triangle of a symmetric or triangular matrix that is read. The other may hold anything.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Triangle {
     /// On and below the diagonal.
@@ -49,6 +57,45 @@ pub enum Triangle {
     Lower,
     /// On and above the diagonal.
     Upper,
+}
+
+/// Options of the triangular solve.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TriangularOptions {
+    pub(crate) triangle: Triangle,
+    pub(crate) transpose: Transpose,
+    pub(crate) unit_diagonal: bool,
+}
+
+impl TriangularOptions {
+    /// The lower triangle, as it is, with its diagonal.
+    pub fn new() -> Self {
+        Self { triangle: Triangle::Lower, transpose: Transpose::No, unit_diagonal: false }
+    }
+
+    /// Reads this triangle.
+    #[must_use]
+    pub fn triangle(self, triangle: Triangle) -> Self {
+        Self { triangle, ..self }
+    }
+
+    /// Solves with the triangle as it is, or with its transpose.
+    #[must_use]
+    pub fn transpose(self, transpose: Transpose) -> Self {
+        Self { transpose, ..self }
+    }
+
+    /// Takes the diagonal to hold ones, and does not read it.
+    #[must_use]
+    pub fn unit_diagonal(self, unit_diagonal: bool) -> Self {
+        Self { unit_diagonal, ..self }
+    }
+}
+
+impl Default for TriangularOptions {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 /// How to solve the symmetric eigenproblem.

@@ -1,6 +1,42 @@
-//! What the dense routines share: reflectors and rotations.
+//! What the dense routines share: sums, reflectors and rotations.
+
+use std::ops::Range;
 
 use crate::staging::normalise;
+
+/// Nothing is scaled past this power of two: high in the range, but clear of overflow.
+pub const CEILING: i64 = 960;
+
+/// How many vectors a loop updates together, so that they stay in the cache while the rest of a
+/// matrix passes by once.
+pub const PANEL: usize = 32;
+
+/// The order of a factorisation of `n` columns in `steps` steps: each panel of columns in turn
+/// takes every step up to its end. Gives the step, and the panel's columns after that step's own.
+pub fn panel_steps(steps: usize, n: usize) -> impl Iterator<Item = (usize, Range<usize>)> {
+    (0..n).step_by(PANEL).flat_map(move |start| {
+        let end = n.min(start + PANEL);
+        (0..steps.min(end)).map(move |k| (k, start.max(k + 1)..end))
+    })
+}
+
+/// Column `k` of columns of length `m`, and some `later` ones with their indices.
+pub fn split_columns(
+    columns: &mut [f64],
+    m: usize,
+    k: usize,
+    later: Range<usize>,
+) -> (&[f64], impl Iterator<Item = (usize, &mut [f64])>) {
+    let (before, after) = columns.split_at_mut(later.start * m);
+    (&before[k * m..][..m], later.zip(after.chunks_exact_mut(m)))
+}
+
+/// Adds `factor`·`x` to `sum`.
+pub fn add_multiple(sum: &mut [f64], factor: f64, x: &[f64]) {
+    if factor != 0.0 {
+        sum.iter_mut().zip(x).for_each(|(sum, x)| *sum += factor * x);
+    }
+}
 
 pub fn dot(x: &[f64], y: &[f64]) -> f64 {
     // Independent partial sums let the compiler use vector instructions.

@@ -3,7 +3,7 @@
 use super::dense::rotate_rows;
 use super::tridiagonal;
 use crate::backend::{Eigen, Matrices};
-use crate::staging::{Outcome, Scaled, for_members, largest, unit_vectors};
+use crate::staging::{Outcome, Scaled, for_counted_members, largest, unit_vectors};
 use crate::{EighOptions, Real, Result};
 
 /// Up to this size `Auto` is Jacobi, as on WGSL. Above it Jacobi's arithmetic takes too long.
@@ -28,7 +28,8 @@ pub fn eigh<T: Real>(a: Matrices, vectors: bool, options: &EighOptions) -> Resul
     let n = a.rows;
     let use_jacobi = n <= AUTO_JACOBI_LIMIT || options.needs_jacobi();
     let vectors_len = if vectors { n * n } else { 0 };
-    let (outputs, status, sweeps) = for_members::<T, 3>(a.batch, [n, vectors_len, 1], |index| {
+    let lens = [n, vectors_len, 1];
+    let (outputs, status, sweeps) = for_counted_members::<T, 3>(a.batch, lens, 1, |index| {
         let Scaled { entries: full, unscales } =
             Scaled::symmetric::<T>(a, index, options.triangle, SCALED_EXPONENT)?;
         let result = if use_jacobi {
@@ -43,7 +44,7 @@ pub fn eigh<T: Real>(a: Matrices, vectors: bool, options: &EighOptions) -> Resul
         Some(Outcome {
             outputs: [values, columns.collect(), vec![result.residual]],
             status: i32::from(!result.converged),
-            count: result.sweeps,
+            counts: vec![result.sweeps],
         })
     })?;
     let [values, columns, residuals] = outputs;

@@ -1,30 +1,26 @@
 //! The CPU back end: any size, one member a thread, computed in f64 whatever the type.
 
+mod cholesky;
 mod dense;
 mod eigh;
+mod lu;
+mod matmul;
 mod qr;
 mod reduce;
+mod solve;
 mod tridiagonal;
 
 pub use qr::factor_columns;
 
-use crate::backend::{Backend, Data, Download, Eigen, Matrices, Reflectors, Segmented};
+use crate::backend::{Backend, Data, Download, Eigen, Form, Matrices, Reflectors, Segmented};
 use crate::staging::{Block, copy, elements};
-use crate::{CovarianceOptions, Dtype, EighOptions, Extreme, Reduction, Result, Side, Transpose};
+use crate::{
+    CovarianceOptions, Dtype, EighOptions, Extreme, Reduction, Result, Side, Transpose, Triangle,
+    for_real,
+};
 
 /// The back end itself, which the vendor back ends also use for arrays on the host.
 pub struct Cpu;
-
-/// Calls a function that is generic over the real type that a [`Dtype`] names.
-macro_rules! for_real {
-    ($dtype:expr, $module:ident::$function:ident $arguments:tt) => {
-        match $dtype {
-            Dtype::F32 => $module::$function::<f32> $arguments,
-            Dtype::F64 => $module::$function::<f64> $arguments,
-            other => unreachable!("{other} does not implement Real"),
-        }
-    };
-}
 
 /// Calls a function that is generic over the element type that a [`Dtype`] names.
 macro_rules! for_element {
@@ -77,6 +73,30 @@ impl Backend for Cpu {
         c: Matrices,
     ) -> Result<[Data; 2]> {
         for_real!(c.dtype, qr::apply_q(reflectors, side, transpose, c))
+    }
+
+    fn cholesky(&self, a: Matrices, triangle: Triangle) -> Result<[Data; 2]> {
+        for_real!(a.dtype, cholesky::factor(a, triangle))
+    }
+
+    fn lu(&self, a: Matrices) -> Result<[Data; 3]> {
+        for_real!(a.dtype, lu::factor(a))
+    }
+
+    fn solve(&self, a: Matrices, form: Form, b: Matrices) -> Result<[Data; 2]> {
+        for_real!(a.dtype, solve::solve(a, form, b))
+    }
+
+    fn inverse(&self, a: Matrices, pivots: Option<&Data>) -> Result<[Data; 2]> {
+        for_real!(a.dtype, solve::invert(a, pivots))
+    }
+
+    fn determinant(&self, a: Matrices, pivots: Option<&Data>) -> Result<[Data; 4]> {
+        for_real!(a.dtype, lu::determinant(a, pivots))
+    }
+
+    fn matmul(&self, a: Matrices, b: Matrices, transposes: [Transpose; 2]) -> Result<[Data; 2]> {
+        for_real!(a.dtype, matmul::multiply(a, b, transposes))
     }
 
     fn eigh(&self, a: Matrices, vectors: bool, options: &EighOptions) -> Result<Eigen> {

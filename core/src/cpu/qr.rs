@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::dense::{make_reflector, reflect};
+use super::dense::{CEILING, make_reflector, panel_steps, reflect, split_columns};
 use crate::backend::{Data, Matrices, Reflectors};
 use crate::staging::{
     Block, Scaled, elements, for_members, largest, member, transposed, unit_vectors,
@@ -10,14 +10,10 @@ use crate::staging::{
 };
 use crate::{Real, Result, Side, Transpose};
 
-/// Vectors are scaled to this power of two: high in the range, but clear of overflow.
-const SCALED_EXPONENT: i64 = 960;
-
 pub fn factor<T: Real>(a: Matrices) -> Result<[Data; 3]> {
     let (m, n) = (a.rows, a.cols);
-    let ([packed, tau], status, _) = for_members::<T, 2>(a.batch, [m * n, m.min(n)], |index| {
-        let Scaled { mut entries, unscales } =
-            Scaled::vectors::<T>(a, index, Side::Left, SCALED_EXPONENT)?;
+    let ([packed, tau], status) = for_members::<T, 2>(a.batch, [m * n, m.min(n)], |index| {
+        let Scaled { mut entries, unscales } = Scaled::vectors::<T>(a, index, Side::Left, CEILING)?;
         let taus = factor_columns(&mut entries, m, n);
         Some([unscale_factors(entries, m, &unscales), taus].into())
     })?;
@@ -26,18 +22,20 @@ pub fn factor<T: Real>(a: Matrices) -> Result<[Data; 3]> {
 
 /// Factors `n` finite columns of length `m` in place, and returns τ.
 pub fn factor_columns(columns: &mut [f64], m: usize, n: usize) -> Vec<f64> {
-    let step = |k: usize| {
-        let (pivot, rest) = columns[k * m..].split_at_mut(m);
-        let tau = make_reflector(&mut pivot[k..]);
-        rest.chunks_mut(m).for_each(|column| reflect(&mut column[k..], &pivot[k + 1..], tau));
-        tau
-    };
-    (0..m.min(n)).map(step).collect()
+    let mut taus = Vec::with_capacity(m.min(n));
+    for (k, panel) in panel_steps(m.min(n), n) {
+        if k == taus.len() {
+            taus.push(make_reflector(&mut columns[k * m..][k..m]));
+        }
+        let (pivot, later) = split_columns(columns, m, k, panel);
+        later.for_each(|(_, column)| reflect(&mut column[k..], &pivot[k + 1..], taus[k]));
+    }
+    taus
 }
 
 pub fn form_q<T: Real>(reflectors: Reflectors, cols: usize) -> Result<[Data; 2]> {
     let Matrices { batch, rows: m, .. } = reflectors.packed;
-    let ([q], status, _) = for_members::<T, 1>(batch, [m * cols], |index| {
+    let ([q], status) = for_members::<T, 1>(batch, [m * cols], |index| {
         let list = reflectors_of::<T>(reflectors, index)?;
         let mut columns = unit_vectors(cols, m);
         for (j, column) in columns.chunks_mut(m.max(1)).enumerate() {
@@ -76,10 +74,9 @@ pub fn apply_q<T: Real>(
     let m = reflectors.packed.rows;
     // Qᵀ·C and C·Q meet H₀ first; the other two products meet it last.
     let forward = (side == Side::Left) == (transpose == Transpose::Yes);
-    let ([product], status, _) = for_members::<T, 1>(c.batch, [c.rows * c.cols], |index| {
+    let ([product], status) = for_members::<T, 1>(c.batch, [c.rows * c.cols], |index| {
         let list = reflectors_of::<T>(reflectors, index)?;
-        let Scaled { mut entries, unscales } =
-            Scaled::vectors::<T>(c, index, side, SCALED_EXPONENT)?;
+        let Scaled { mut entries, unscales } = Scaled::vectors::<T>(c, index, side, CEILING)?;
         for vector in entries.chunks_mut(m.max(1)) {
             for step in 0..list.len() {
                 let k = if forward { step } else { list.len() - 1 - step };

@@ -1,14 +1,21 @@
 //! The host layer: one interface over every back end. It validates, and the back end computes.
 
+mod cholesky;
 mod eigh;
+mod lu;
+mod matmul;
 mod qr;
 mod reduce;
+mod solve;
 mod tensor;
 
 use std::fmt;
 use std::sync::Arc;
 
+pub use cholesky::Cholesky;
 pub use eigh::{Spectrum, SymmetricEigen};
+pub use lu::{Determinant, Lu};
+pub(crate) use matmul::broadcast;
 pub use qr::{MatrixResult, Qr};
 pub use reduce::{Covariance, Segments};
 pub use tensor::{Input, Tensor};

@@ -1,7 +1,7 @@
 //! Householder QR.
 
 use crate::array::element_count;
-use crate::backend::Reflectors;
+use crate::backend::{Data, Form, Reflectors};
 use crate::error::ensure;
 use crate::{Context, Input, QrMode, Result, Scalar, Side, Tensor, Transpose};
 
@@ -50,6 +50,16 @@ impl Context {
             status: self.tensor(status, dims, &[]),
         })
     }
+
+    pub(super) fn matrix_result<T: Scalar>(
+        &self,
+        [matrices, status]: [Data; 2],
+        dims: &[usize],
+        shape: [usize; 2],
+    ) -> MatrixResult<T> {
+        let matrices = self.tensor(matrices, dims, &shape);
+        MatrixResult { matrices, status: self.tensor(status, dims, &[]) }
+    }
 }
 
 impl<T: Scalar> Qr<T> {
@@ -75,12 +85,8 @@ impl<T: Scalar> Qr<T> {
         let (packed, dims) = self.packed.matrices()?;
         let cols = inner_size(mode, packed.rows, packed.cols);
         element_count(&[packed.batch, packed.rows, cols])?;
-        let [q, status] =
-            context.backend.form_q(Reflectors { packed, tau: &self.tau.data }, cols)?;
-        Ok(MatrixResult {
-            matrices: context.tensor(q, dims, &[packed.rows, cols]),
-            status: context.tensor(status, dims, &[]),
-        })
+        let q = context.backend.form_q(Reflectors { packed, tau: &self.tau.data }, cols)?;
+        Ok(context.matrix_result(q, dims, [packed.rows, cols]))
     }
 
     /// Forms R, with zeros below its diagonal. Its status is the factorisation's.
@@ -107,11 +113,29 @@ impl<T: Scalar> Qr<T> {
         ensure!(c_dims == dims, Input, "C has the batch shape {c_dims:?}, but Q has {dims:?}");
         side.validate(packed.rows, c.rows, c.cols)?;
         let reflectors = Reflectors { packed, tau: &self.tau.data };
-        let [product, status] = context.backend.apply_q(reflectors, side, transpose, c)?;
-        Ok(MatrixResult {
-            matrices: context.tensor(product, dims, &[c.rows, c.cols]),
-            status: context.tensor(status, dims, &[]),
-        })
+        let product = context.backend.apply_q(reflectors, side, transpose, c)?;
+        Ok(context.matrix_result(product, dims, [c.rows, c.cols]))
+    }
+
+    /// For A that is not wide: the X that minimises ‖A·X − B‖, or with [`Transpose::Yes`] the X of
+    /// least norm with Aᵀ·X = B. Shapes and statuses are as for [`Context::least_squares`].
+    #[doc(alias = "geqrs")]
+    pub fn solve<'a>(
+        &self,
+        transpose: Transpose,
+        b: impl Into<Input<'a, T>>,
+    ) -> Result<MatrixResult<T>> {
+        let context = &self.packed.context;
+        let (packed, _) = self.packed.matrices()?;
+        let (m, n) = (packed.rows, packed.cols);
+        ensure!(
+            m >= n,
+            Input,
+            "the QR of a wide {m}×{n} matrix solves nothing: factor its transpose, or call \
+             least_squares"
+        );
+        let form = Form::Qr { tau: &self.tau.data, transpose };
+        context.solve_as(&self.packed, form, &context.upload(b)?)
     }
 }
 

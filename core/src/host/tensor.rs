@@ -45,6 +45,14 @@ impl<T: Element> Tensor<T> {
         let batch = dims.iter().product();
         Ok((Matrices { data: &self.data, dtype: T::DTYPE, batch, rows, cols }, dims))
     }
+
+    /// As [`matrices`](Self::matrices), for a `routine` that needs them square.
+    pub(super) fn squares(&self, routine: &str) -> Result<(Matrices<'_>, &[usize])> {
+        let (a, dims) = self.matrices()?;
+        let Matrices { rows, cols, .. } = a;
+        ensure!(rows == cols, Input, "{routine} needs square matrices, not {rows}×{cols}");
+        Ok((a, dims))
+    }
 }
 
 /// For the browser package. No part of the stable interface.

@@ -5,44 +5,61 @@ use rayon::prelude::*;
 use super::{Block, elements};
 use crate::backend::{Data, Matrices};
 use crate::status::{NON_FINITE, OVERFLOW};
-use crate::{Real, Result};
+use crate::{Element, Real, Result};
 
-/// One member's entries, row by row.
+/// One member's entries, row by row. A batch of one stands for any.
 pub fn member<'a, T: Real>(a: Matrices<'a>, index: usize) -> &'a [T] {
-    let len = a.rows * a.cols;
-    &elements(a.data)[index * len..][..len]
+    share(a, a.data, index, a.rows * a.cols)
 }
 
-/// What a routine makes of one member: its outputs, its status, and a count of its own.
+/// One member's `len` elements of an array that goes with `a`, such as its pivots.
+pub fn share<'a, T: Element>(a: Matrices, data: &'a Data, index: usize, len: usize) -> &'a [T] {
+    &elements(data)[if a.batch == 1 { 0 } else { index * len }..][..len]
+}
+
+/// What a routine makes of one member: its outputs, its status, and counts or indices.
 pub struct Outcome<const N: usize> {
     pub outputs: [Vec<f64>; N],
     pub status: i32,
-    pub count: u32,
+    pub counts: Vec<u32>,
 }
 
 impl<const N: usize> From<[Vec<f64>; N]> for Outcome<N> {
     fn from(outputs: [Vec<f64>; N]) -> Self {
-        Self { outputs, status: 0, count: 0 }
+        Self { outputs, status: 0, counts: Vec::new() }
     }
 }
 
-/// Runs `routine` on every member, and gathers the outputs (`lens` elements a member), the
-/// statuses and the counts. `None` from the routine means that its input was not finite.
+/// Runs `routine` on every member, and gathers the outputs (`lens` elements a member) and the
+/// statuses. `None` from the routine means that its input was not finite.
 pub fn for_members<T: Real, const N: usize>(
     batch: usize,
     lens: [usize; N],
     routine: impl Fn(usize) -> Option<Outcome<N>> + Sync,
+) -> Result<([Data; N], Data)> {
+    for_counted_members::<T, N>(batch, lens, 0, routine)
+        .map(|(outputs, status, _)| (outputs, status))
+}
+
+/// As [`for_members`], with `counted` counts a member: 0, 1, 2, … where its input was not finite.
+pub fn for_counted_members<T: Real, const N: usize>(
+    batch: usize,
+    lens: [usize; N],
+    counted: usize,
+    routine: impl Fn(usize) -> Option<Outcome<N>> + Sync,
 ) -> Result<([Data; N], Data, Data)> {
     let blocks: Result<Vec<_>> = lens.iter().map(|len| Block::zeroed::<T>(batch * len)).collect();
     let mut blocks = blocks?;
-    let (mut statuses, mut counts) = (Block::zeroed::<i32>(batch)?, Block::zeroed::<u32>(batch)?);
+    let mut statuses = Block::zeroed::<i32>(batch)?;
+    let mut counts = Block::zeroed::<u32>(batch * counted)?;
 
     // Each job takes the next run of members from the front of every output.
     let run = batch.div_ceil(8 * rayon::current_num_threads()).max(1);
     let mut rests: Vec<&mut [T]> = blocks.iter_mut().map(Block::elements_mut).collect();
+    let mut rest = counts.elements_mut::<u32>();
     let jobs: Vec<_> = (statuses.elements_mut::<i32>().chunks_mut(run))
-        .zip(counts.elements_mut::<u32>().chunks_mut(run))
-        .map(|(statuses, counts)| {
+        .map(|statuses| {
+            let counts = rest.split_off_mut(..statuses.len() * counted).expect("sized likewise");
             let outputs: [&mut [T]; N] = std::array::from_fn(|i| {
                 rests[i].split_off_mut(..statuses.len() * lens[i]).expect("sized for the batch")
             });
@@ -50,11 +67,11 @@ pub fn for_members<T: Real, const N: usize>(
         })
         .collect();
     jobs.into_par_iter().enumerate().for_each(|(job, (mut outputs, statuses, counts))| {
-        for (at, (status, count)) in statuses.iter_mut().zip(counts).enumerate() {
+        for (at, status) in statuses.iter_mut().enumerate() {
             let outcome = routine(job * run + at).unwrap_or_else(|| Outcome {
                 outputs: lens.map(|len| vec![f64::NAN; len]),
                 status: NON_FINITE,
-                count: 0,
+                counts: (0..counted as u32).collect(),
             });
             let mut finite = true;
             for ((output, values), len) in outputs.iter_mut().zip(outcome.outputs).zip(lens) {
@@ -63,8 +80,8 @@ pub fn for_members<T: Real, const N: usize>(
                     finite &= (*slot).into().is_finite();
                 }
             }
-            *status = if finite || outcome.status < 0 { outcome.status } else { OVERFLOW };
-            *count = outcome.count;
+            *status = if finite || outcome.status != 0 { outcome.status } else { OVERFLOW };
+            counts[at * counted..][..counted].copy_from_slice(&outcome.counts);
         }
     });
     let mut blocks = blocks.into_iter().map(Block::into_data);

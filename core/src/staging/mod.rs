@@ -5,12 +5,18 @@
 #![allow(missing_docs)]
 
 mod block;
+mod factors;
 mod members;
 mod scaled;
+mod system;
 
 pub use block::{Block, copy, elements};
-pub use members::{Outcome, for_members, member};
-pub use scaled::{Scaled, largest, transposed, unit_vectors, unscale_factors, unscale_vectors};
+pub use factors::{cholesky_outcome, determinant_outcome, lu_outcome};
+pub use members::{Outcome, for_counted_members, for_members, member, share};
+pub use scaled::{
+    Scaled, largest, rows_of, transposed, unit_vectors, unscale_factors, unscale_vectors,
+};
 pub(crate) use scaled::{normalise, power_of_two, shift_to};
+pub use system::{Coefficients, RightSides, first_dependent, first_zero, pivots_of};
 
 pub use crate::cpu::{Cpu, factor_columns};

@@ -1,8 +1,8 @@
 //! One member, screened and scaled.
 
 use super::member;
-use crate::backend::Matrices;
-use crate::{Real, Side, Triangle};
+use crate::backend::{Matrices, Matrix};
+use crate::{Real, Side, Transpose, Triangle};
 
 /// A member's entries in f64, and the powers of two that undo their scaling. Each constructor
 /// brings the largest magnitudes near 2^`exponent`, or gives `None` for a NaN or an infinity.
@@ -31,13 +31,7 @@ impl Scaled {
         triangle: Triangle,
         exponent: i64,
     ) -> Option<Self> {
-        let (stored, n) = (member::<T>(a, index), a.rows);
-        let entry = |i: usize, j: usize| match triangle {
-            Triangle::Lower => stored[i.max(j) * n + i.min(j)],
-            Triangle::Upper => stored[i.min(j) * n + i.max(j)],
-        };
-        let mut entries = Vec::with_capacity(n * n);
-        (0..n).for_each(|i| entries.extend((0..n).map(|j| entry(i, j).into())));
+        let mut entries = Matrix::symmetric(member::<T>(a, index), a.rows, triangle).entries;
         Some(Self { unscales: vec![normalise(&mut entries, exponent)?], entries })
     }
 }
@@ -74,6 +68,13 @@ pub fn power_of_two(exponent: i64) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
+/// x·2^`shift`, for any shift.
+pub fn shifted(x: f64, shift: i64) -> f64 {
+    let shift = shift.clamp(-3000, 3000);
+    let third = power_of_two(shift / 3);
+    x * third * third * power_of_two(shift - 2 * (shift / 3))
+}
+
 /// The power of two that brings a magnitude near 2^`exponent`, as far as a normal factor can.
 pub fn shift_to(exponent: i64, magnitude: f64) -> i64 {
     (exponent + 1023 - (magnitude.to_bits() >> 52) as i64).clamp(-1022, 1022)
@@ -97,4 +98,14 @@ pub fn transposed<T: Real>(a: &[T], rows: usize, cols: usize) -> Vec<f64> {
 /// `count` unit vectors of length `len`, one after another.
 pub fn unit_vectors(count: usize, len: usize) -> Vec<f64> {
     (0..count * len).map(|at| f64::from(at / len == at % len)).collect()
+}
+
+/// The rows of a member or of its transpose, unscaled, or `None` for a NaN or an infinity.
+pub fn rows_of<T: Real>(a: Matrices, index: usize, transpose: Transpose) -> Option<Vec<f64>> {
+    let stored = member::<T>(a, index);
+    let rows = match transpose {
+        Transpose::No => stored.iter().map(|&x| x.into()).collect(),
+        Transpose::Yes => transposed(stored, a.rows, a.cols),
+    };
+    largest(&rows).map(|_| rows)
 }

@@ -3,6 +3,12 @@
 //! Each function takes whole batches and gives one [`Ratios`] a member, computed in f64 with
 //! 1-norms after scaling by a power of two. ε is the unit round-off of the data's type, and u = 2ε.
 
+mod factors;
+mod solutions;
+
+pub use factors::{cholesky, lu};
+pub use solutions::{inverse, least_squares, matmul, solve, solve_spd};
+
 use crate::error::{ensure, error};
 use crate::matrix::Matrix;
 use crate::{Array, Real, Result, Triangle};
@@ -13,7 +19,7 @@ use crate::{Array, Real, Result, Triangle};
 pub struct Ratios {
     /// How far the product of the factors is from the input.
     pub residual: f64,
-    /// How far the vectors are from orthonormal.
+    /// How far the vectors are from orthonormal; 0 for a routine that has none.
     pub orthogonality: f64,
     /// The bound under which LAPACK's tests pass both ratios.
     pub limit: f64,
@@ -24,6 +30,15 @@ impl Ratios {
     pub fn passed(&self) -> bool {
         self.residual < self.limit && self.orthogonality < self.limit
     }
+
+    fn of_residual(residual: f64) -> Self {
+        Self { residual, orthogonality: 0.0, limit: 30.0 }
+    }
+
+    /// Gives a residual that is over the limit the allowance for elimination's pivot growth.
+    fn allowing(self, growth: impl FnOnce() -> f64) -> Self {
+        if self.passed() { self } else { Self { limit: self.limit * growth().max(1.0), ..self } }
+    }
 }
 
 /// ‖A − QR‖ / (m‖A‖ε) and ‖I − QᵀQ‖ / (mε), against a limit of 30. Q and R may be reduced or
@@ -33,7 +48,7 @@ pub fn qr<T: Real>(a: &Array<T>, q: &Array<T>, r: &Array<T>) -> Result<Vec<Ratio
     let (_, _, k) = split(q, "Q")?;
     expect_shape(q, "Q", dims, &[m, k])?;
     expect_shape(r, "R", dims, &[k, n])?;
-    let unit = m.max(1) as f64 * T::EPSILON / 2.0;
+    let unit = unit::<T>(m);
     Ok(for_members(dims.iter().product(), |index| {
         let (a, q) = (Matrix::member(a, index, m, n), Matrix::member(q, index, m, k));
         let scale = a.unit_scale();
@@ -60,11 +75,7 @@ pub fn eigh<T: Real>(
     expect_shape(vectors, "the vectors", dims, &[n, n])?;
     let unit = n.max(1) as f64 * T::EPSILON;
     Ok(for_members(dims.iter().product(), |index| {
-        let stored = Matrix::member(a, index, n, n);
-        let a = Matrix::from_fn(n, n, |i, j| match triangle {
-            Triangle::Lower => stored.at(i.max(j), i.min(j)),
-            Triangle::Upper => stored.at(i.min(j), i.max(j)),
-        });
+        let a = Matrix::symmetric(&a.data()[index * n * n..], n, triangle);
         let scale = a.unit_scale();
         let values = Matrix::member(values, index, 1, n).scaled(scale).entries;
         let v = Matrix::member(vectors, index, n, n);
@@ -76,6 +87,11 @@ pub fn eigh<T: Real>(
             limit: 50.0,
         }
     }))
+}
+
+/// nε
+fn unit<T: Real>(n: usize) -> f64 {
+    n.max(1) as f64 * T::EPSILON / 2.0
 }
 
 fn for_members(batch: usize, judge: impl Fn(usize) -> Ratios + Send + Sync) -> Vec<Ratios> {

@@ -1,0 +1,54 @@
+//! LU with partial pivoting, by columns, and the determinant.
+
+use super::dense::{CEILING, add_multiple, panel_steps, split_columns};
+use crate::backend::{Data, Form, Matrices};
+use crate::staging::{
+    Coefficients, determinant_outcome, for_counted_members, for_members, lu_outcome, pivots_of,
+};
+use crate::{Real, Result};
+
+pub fn factor<T: Real>(a: Matrices) -> Result<[Data; 3]> {
+    let (m, n) = (a.rows, a.cols);
+    let ([packed], status, pivots) =
+        for_counted_members::<T, 1>(a.batch, [m * n], m.min(n), |index| {
+            let mut packed = Coefficients::new::<T>(a, index, Form::General, CEILING)?;
+            let pivots = factor_columns(&mut packed.columns, m, n);
+            Some(lu_outcome(&packed, m, n, pivots))
+        })?;
+    Ok([packed, pivots, status])
+}
+
+pub fn determinant<T: Real>(a: Matrices, pivots: Option<&Data>) -> Result<[Data; 4]> {
+    let ([value, sign, log_abs], status) = for_members::<T, 3>(a.batch, [1; 3], |index| {
+        let mut packed = Coefficients::new::<T>(a, index, Form::square(pivots), CEILING)?;
+        let pivots = match pivots {
+            Some(pivots) => pivots_of(a, pivots, index),
+            None => &factor_columns(&mut packed.columns, a.rows, a.cols),
+        };
+        Some(determinant_outcome(&packed, pivots))
+    })?;
+    Ok([value, sign, log_abs, status])
+}
+
+/// Factors `n` columns of length `m` in place, and returns the pivots.
+pub fn factor_columns(columns: &mut [f64], m: usize, n: usize) -> Vec<u32> {
+    let mut pivots = Vec::with_capacity(m.min(n));
+    for (k, panel) in panel_steps(m.min(n), n) {
+        if k == pivots.len() {
+            let column = &columns[k * m..][..m];
+            let row = (k..m).fold(k, |p, i| if column[i].abs() > column[p].abs() { i } else { p });
+            let pivot = column[row];
+            pivots.push(row as u32);
+            columns.chunks_exact_mut(m).for_each(|column| column.swap(k, row));
+            if pivot != 0.0 {
+                columns[k * m..][k + 1..m].iter_mut().for_each(|x| *x /= pivot);
+            }
+        }
+        let (l, later) = split_columns(columns, m, k, panel);
+        for (_, column) in later {
+            let factor = -column[k];
+            add_multiple(&mut column[k + 1..], factor, &l[k + 1..]);
+        }
+    }
+    pivots
+}

@@ -1,0 +1,131 @@
+//! Linear systems: a factorisation unless one is given, and then substitutions.
+
+use super::dense::{CEILING, PANEL, add_multiple, dot, reflect};
+use super::{cholesky, lu, qr};
+use crate::Transpose::{No, Yes};
+use crate::Triangle::{Lower, Upper};
+use crate::backend::{Data, Form, Matrices};
+use crate::staging::{
+    Coefficients, Outcome, RightSides, first_dependent, first_zero, for_members, pivots_of, share,
+};
+use crate::{Real, Result, Transpose, Triangle, TriangularOptions};
+
+pub fn solve<T: Real>(a: Matrices, form: Form, b: Matrices) -> Result<[Data; 2]> {
+    let (_, unknowns) = form.shape(a.rows, a.cols);
+    let ([x], status) = for_members::<T, 1>(b.batch, [unknowns * b.cols], |index| {
+        let b = RightSides::new::<T>(b, index, a.rows.max(a.cols), CEILING)?;
+        solve_member::<T>(a, index, form, b)
+    })?;
+    Ok([x, status])
+}
+
+pub fn invert<T: Real>(a: Matrices, pivots: Option<&Data>) -> Result<[Data; 2]> {
+    let ([x], status) = for_members::<T, 1>(a.batch, [a.rows * a.rows], |index| {
+        solve_member::<T>(a, index, Form::square(pivots), RightSides::identity(a.rows))
+    })?;
+    Ok([x, status])
+}
+
+fn solve_member<T: Real>(
+    a: Matrices,
+    index: usize,
+    form: Form,
+    mut b: RightSides,
+) -> Option<Outcome<1>> {
+    let Coefficients { columns, shift } = Coefficients::new::<T>(a, index, form, CEILING)?;
+    let (m, n) = (a.rows.max(a.cols), a.rows.min(a.cols));
+    let mut system = System { a: columns, m, n, b: &mut b.columns };
+    let status = match form {
+        Form::General => {
+            let pivots = lu::factor_columns(&mut system.a, n, n);
+            system.with_lu(&pivots, No)
+        }
+        Form::Lu { pivots, transpose } => system.with_lu(pivots_of(a, pivots, index), transpose),
+        Form::PositiveDefinite(_) => match cholesky::factor_columns(&mut system.a, n) {
+            0 => system.with_cholesky(Lower),
+            status => status,
+        },
+        Form::Cholesky(triangle) => system.with_cholesky(triangle),
+        Form::LeastSquares => {
+            let taus = qr::factor_columns(&mut system.a, m, n);
+            system.with_qr::<T>(&taus, if a.rows < a.cols { Yes } else { No })
+        }
+        Form::Qr { tau, transpose } => {
+            let taus: Vec<f64> = share::<T>(a, tau, index, n).iter().map(|&x| x.into()).collect();
+            system.with_qr::<T>(&taus, transpose)
+        }
+        Form::Triangular(TriangularOptions { triangle, transpose, .. }) => {
+            system.substitute(triangle, transpose, false);
+            first_zero(&system.a, n, n)
+        }
+    };
+    Some(b.solution(form.shape(a.rows, a.cols).1, shift, status))
+}
+
+/// `n` columns of factors and some right-hand sides, all of length `m`. Solvers give the status.
+struct System<'a> {
+    a: Vec<f64>,
+    m: usize,
+    n: usize,
+    b: &'a mut [f64],
+}
+
+impl System<'_> {
+    fn with_lu(&mut self, pivots: &[u32], transpose: Transpose) -> i32 {
+        let swap = |k, _: &[f64], x: &mut [f64]| x.swap(k, pivots[k] as usize);
+        if transpose == No {
+            self.sweep(true, swap);
+            self.substitute(Lower, No, true);
+            self.substitute(Upper, No, false);
+        } else {
+            self.substitute(Upper, Yes, false);
+            self.substitute(Lower, Yes, true);
+            self.sweep(false, swap);
+        }
+        first_zero(&self.a, self.n, self.n)
+    }
+
+    fn with_cholesky(&mut self, triangle: Triangle) -> i32 {
+        for transpose in if triangle == Lower { [No, Yes] } else { [Yes, No] } {
+            self.substitute(triangle, transpose, false);
+        }
+        first_zero(&self.a, self.n, self.n)
+    }
+
+    fn with_qr<T: Real>(&mut self, taus: &[f64], transpose: Transpose) -> i32 {
+        let reflection = |k, v: &[f64], x: &mut [f64]| reflect(&mut x[k..], &v[k + 1..], taus[k]);
+        if transpose == No {
+            self.sweep(true, reflection);
+            self.substitute(Upper, No, false);
+        } else {
+            self.substitute(Upper, Yes, false);
+            self.sweep(false, reflection);
+        }
+        first_dependent::<T>(&self.a, self.m, self.n)
+    }
+
+    fn substitute(&mut self, triangle: Triangle, transpose: Transpose, unit_diagonal: bool) {
+        let n = self.n;
+        self.sweep((triangle == Lower) == (transpose == No), |k, column, x| {
+            let rest = if triangle == Lower { k + 1..n } else { 0..k };
+            let diagonal = if unit_diagonal { 1.0 } else { column[k] };
+            if transpose == No {
+                x[k] /= diagonal;
+                let factor = -x[k];
+                add_multiple(&mut x[rest.clone()], factor, &column[rest]);
+            } else {
+                x[k] = (x[k] - dot(&column[rest.clone()], &x[rest])) / diagonal;
+            }
+        });
+    }
+
+    /// Lets each right-hand side take a `step` with each column of the factors, and its index.
+    fn sweep(&mut self, forward: bool, step: impl Fn(usize, &[f64], &mut [f64])) {
+        let (m, n) = (self.m, self.n);
+        for panel in self.b.chunks_mut((PANEL * m).max(1)) {
+            for k in (0..n).map(|k| if forward { k } else { n - 1 - k }) {
+                panel.chunks_exact_mut(m).for_each(|x| step(k, &self.a[k * m..][..m], x));
+            }
+        }
+    }
+}
