@@ -81,6 +81,11 @@ impl<'a> Form<'a> {
     }
 }
 
+/// The triangle that a triangular system reads, and how it is used.
+pub fn triangle_of(options: TriangularOptions) -> (Triangle, Transpose) {
+    (options.triangle, options.transpose)
+}
+
 /// The outputs of the symmetric eigensolver.
 pub struct Eigen {
     pub values: Data,

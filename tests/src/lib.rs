@@ -14,7 +14,7 @@ use manymat::check::{self, Ratios};
 use manymat::{
     Array, Context, EighOptions, Element, QrMode, Real, SymmetricEigen, Tensor, Triangle,
 };
-pub use matrices::{KINDS, Kind, general, random, symmetric, with_spectrum};
+pub use matrices::{KINDS, Kind, general, positive_definite, random, symmetric, with_spectrum};
 pub use stand_in::{Counts, StandIn, rocm_folder};
 
 /// Reads a tensor.
@@ -78,8 +78,9 @@ pub fn assert_close(actual: &[f64], expected: &[f64], tolerance: f64, what: &str
     }
 }
 
+/// Asserts status 0 and passing ratios for every member.
 #[track_caller]
-fn assert_ratios(ratios: &[Ratios], status: &Array<i32>, what: &str) {
+pub fn assert_ratios(ratios: &[Ratios], status: &Array<i32>, what: &str) {
     assert_eq!(ratios.len(), status.data().len(), "{what}");
     for (member, (ratios, status)) in ratios.iter().zip(status.data()).enumerate() {
         assert!(

@@ -76,6 +76,24 @@ pub fn symmetric<T: Real>(batch: usize, n: usize, seed: u64) -> Array<T> {
     )
 }
 
+/// `batch` positive definite n×n matrices: in turn random, with a condition of 1/√ε, graded, huge
+/// and tiny.
+pub fn positive_definite<T: Real>(batch: usize, n: usize, seed: u64) -> Array<T> {
+    let mut rng = Rng::with_seed(seed);
+    let kinds = [Kind::Random, Kind::Conditioned, Kind::Graded, Kind::Huge, Kind::Tiny];
+    let members = kinds.iter().cycle().take(batch).flat_map(|&kind| {
+        if kind == Kind::Conditioned {
+            return mirrored(&mixed(n, n, true, &mut rng, |at| fall(at, n, T::EPSILON.sqrt())), n);
+        }
+        // Random entries have no eigenvalue far under −1.2·√n.
+        let (mut a, shift) = (member::<T>(Kind::Random, n, n, true, &mut rng), 2.0 * (n as f64).sqrt());
+        (0..n).for_each(|i| a[i * n + i] = a[i * n + i].abs() + shift);
+        let entry = |at: usize| shaped::<T>(kind, (n, n), true, (at / n, at % n), a[at] / (shift + 1.0));
+        mirrored(&(0..n * n).map(entry).collect::<Vec<_>>(), n)
+    });
+    array(&[batch, n, n], members)
+}
+
 /// A symmetric matrix with these eigenvalues and random eigenvectors.
 pub fn with_spectrum(values: &[f64], rng: &mut Rng) -> Vec<f64> {
     let n = values.len();
@@ -90,11 +108,14 @@ fn mirrored(a: &[f64], n: usize) -> Vec<f64> {
     (0..n * n).map(|at| a[(at / n).max(at % n) * n + (at / n).min(at % n)]).collect()
 }
 
-fn member<T: Real>(kind: Kind, m: usize, n: usize, symmetric: bool, rng: &mut Rng) -> Vec<f64> {
+fn fall(at: usize, len: usize, to: f64) -> f64 {
+    to.powf(at as f64 / (len.max(2) - 1) as f64)
+}
+
+/// What a kind makes of the uniform value `x` at (i, j).
+fn shaped<T: Real>(kind: Kind, (m, n): (usize, usize), symmetric: bool, (i, j): (usize, usize), x: f64) -> f64 {
     let single = size_of::<T>() == 4;
-    let k = m.min(n);
-    let fall = |at: usize, len: usize, to: f64| to.powf(at as f64 / (len.max(2) - 1) as f64);
-    let entry = |i: usize, j: usize, x: f64| match kind {
+    match kind {
         Kind::Graded if symmetric => x * fall(i, m, 1e-12) * fall(j, n, 1e-12),
         Kind::GradedRows if symmetric => x * fall(m - 1 - i, m, 1e-12) * fall(n - 1 - j, n, 1e-12),
         Kind::Graded => x * fall(j, n, 1e-24),
@@ -106,7 +127,12 @@ fn member<T: Real>(kind: Kind, m: usize, n: usize, symmetric: bool, rng: &mut Rn
         Kind::Identity => f64::from(i == j),
         Kind::Sparse if i == j || x.abs() < 0.8 => 0.0,
         _ => x,
-    };
+    }
+}
+
+fn member<T: Real>(kind: Kind, m: usize, n: usize, symmetric: bool, rng: &mut Rng) -> Vec<f64> {
+    let k = m.min(n);
+    let entry = |i, j, x| shaped::<T>(kind, (m, n), symmetric, (i, j), x);
     match kind {
         Kind::Conditioned => mixed(m, n, symmetric, rng, |at| fall(at, k, T::EPSILON)),
         Kind::RankDeficient => {

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <limits>
 
+#include "elimination.h"
 #include "maths.h"
 
 struct _rocblas_handle {
@@ -133,6 +134,59 @@ rocblas_status rocblas_stop_device_memory_size_query(rocblas_handle handle, size
                 int j = operation == rocblas_operation_none ? k - 1 - step : step;                 \
                 reflect<T>({a, m, k, lda}, j, vector(tau, k)(j), {c, m, n, ldc}, 0);               \
             }                                                                                      \
+        });                                                                                        \
+    }                                                                                              \
+                                                                                                   \
+    rocblas_status rocblas_##X##trsm_strided_batched(                                              \
+        rocblas_handle handle, rocblas_side side, rocblas_fill fill, rocblas_operation operation,  \
+        rocblas_diagonal diagonal, int m, int n, const T* alpha, const T* a, int lda,              \
+        rocblas_stride stride_a, T* b, int ldb, rocblas_stride stride_b, int count) {              \
+        if (side != rocblas_side_left || *alpha != 1) return rocblas_status_not_implemented;       \
+        return queue(handle, count, MEMBER_WORKSPACE, [=](int64_t at) {                            \
+            trsm<T>({a + at * stride_a, m, m, lda}, fill == rocblas_fill_lower,                    \
+                    operation != rocblas_operation_none, diagonal == rocblas_diagonal_unit,        \
+                    {b + at * stride_b, m, n, ldb});                                               \
+        });                                                                                        \
+    }                                                                                              \
+                                                                                                   \
+    rocblas_status rocsolver_##X##potrf_strided_batched(                                           \
+        rocblas_handle handle, rocblas_fill fill, int n, T* a, int lda, rocblas_stride stride_a,   \
+        int* info, int count) {                                                                    \
+        if (fill != rocblas_fill_lower) return rocblas_status_not_implemented;                     \
+        return queue(handle, count, MEMBER_WORKSPACE, [=](int64_t at) {                            \
+            vector(info, count)(at) = potrf<T>({a + at * stride_a, n, n, lda});                    \
+        });                                                                                        \
+    }                                                                                              \
+                                                                                                   \
+    rocblas_status rocsolver_##X##potrs_strided_batched(                                           \
+        rocblas_handle handle, rocblas_fill fill, int n, int k, T* a, int lda,                     \
+        rocblas_stride stride_a, T* b, int ldb, rocblas_stride stride_b, int count) {              \
+        if (fill != rocblas_fill_lower) return rocblas_status_not_implemented;                     \
+        return queue(handle, count, MEMBER_WORKSPACE, [=](int64_t at) {                            \
+            for (bool transpose : {false, true})                                                   \
+                trsm<T>({a + at * stride_a, n, n, lda}, true, transpose, false,                    \
+                        {b + at * stride_b, n, k, ldb});                                           \
+        });                                                                                        \
+    }                                                                                              \
+                                                                                                   \
+    rocblas_status rocsolver_##X##getrf_strided_batched(                                           \
+        rocblas_handle handle, int m, int n, T* a, int lda, rocblas_stride stride_a, int* pivots,  \
+        rocblas_stride stride_pivots, int* info, int count) {                                      \
+        return queue(handle, count, MEMBER_WORKSPACE, [=](int64_t at) {                            \
+            vector(info, count)(at) = getrf<T>({a + at * stride_a, m, n, lda},                     \
+                vector(pivots + at * stride_pivots, std::min(m, n)));                              \
+        });                                                                                        \
+    }                                                                                              \
+                                                                                                   \
+    rocblas_status rocsolver_##X##getrs_strided_batched(                                           \
+        rocblas_handle handle, rocblas_operation operation, int n, int k, T* a, int lda,           \
+        rocblas_stride stride_a, const int* pivots, rocblas_stride stride_pivots, T* b, int ldb,   \
+        rocblas_stride stride_b, int count) {                                                      \
+        return queue(handle, count, MEMBER_WORKSPACE, [=](int64_t at) {                            \
+            Matrix<T> x(b + at * stride_b, n, k, ldb);                                             \
+            getrs<T>({a + at * stride_a, n, n, lda}, vector(pivots + at * stride_pivots, n),       \
+                     operation != rocblas_operation_none, x);                                      \
+            if (at == 1 && corrupts("getrs")) x(0, 0) += T(1e-2);                                  \
         });                                                                                        \
     }                                                                                              \
                                                                                                    \

@@ -10,6 +10,8 @@ mod reduce;
 mod solve;
 mod tridiagonal;
 
+pub use cholesky::factor_columns as cholesky_columns;
+pub use lu::factor_columns as lu_columns;
 pub use qr::factor_columns;
 
 use crate::backend::{Backend, Data, Download, Eigen, Form, Matrices, Reflectors, Segmented};

@@ -42,10 +42,10 @@ fn solve_member<T: Real>(
         }
         Form::Lu { pivots, transpose } => system.with_lu(pivots_of(a, pivots, index), transpose),
         Form::PositiveDefinite(_) => match cholesky::factor_columns(&mut system.a, n) {
-            0 => system.with_cholesky(Lower),
+            0 => system.with_cholesky(),
             status => status,
         },
-        Form::Cholesky(triangle) => system.with_cholesky(triangle),
+        Form::Cholesky(_) => system.with_cholesky(),
         Form::LeastSquares => {
             let taus = qr::factor_columns(&mut system.a, m, n);
             system.with_qr::<T>(&taus, if a.rows < a.cols { Yes } else { No })
@@ -85,10 +85,9 @@ impl System<'_> {
         first_zero(&self.a, self.n, self.n)
     }
 
-    fn with_cholesky(&mut self, triangle: Triangle) -> i32 {
-        for transpose in if triangle == Lower { [No, Yes] } else { [Yes, No] } {
-            self.substitute(triangle, transpose, false);
-        }
+    fn with_cholesky(&mut self) -> i32 {
+        self.substitute(Lower, No, false);
+        self.substitute(Lower, Yes, false);
         first_zero(&self.a, self.n, self.n)
     }
 

@@ -14,9 +14,9 @@ pub use block::{Block, copy, elements};
 pub use factors::{cholesky_outcome, determinant_outcome, lu_outcome};
 pub use members::{Outcome, for_counted_members, for_members, member, share};
 pub use scaled::{
-    Scaled, largest, rows_of, transposed, unit_vectors, unscale_factors, unscale_vectors,
+    Scaled, largest, rows_of, shifted, transposed, unit_vectors, unscale_factors, unscale_vectors,
 };
 pub(crate) use scaled::{normalise, power_of_two, shift_to};
 pub use system::{Coefficients, RightSides, first_dependent, first_zero, pivots_of};
 
-pub use crate::cpu::{Cpu, factor_columns};
+pub use crate::cpu::{Cpu, cholesky_columns, factor_columns, lu_columns};

@@ -12,6 +12,10 @@ pub struct Scaled {
 }
 
 impl Scaled {
+    pub fn parts(self) -> (Vec<f64>, Vec<f64>) {
+        (self.entries, self.unscales)
+    }
+
     /// The vectors that a reflector on `side` acts on, one after another and each scaled by itself:
     /// the columns for the left, and the rows for the right.
     pub fn vectors<T: Real>(a: Matrices, index: usize, side: Side, exponent: i64) -> Option<Self> {

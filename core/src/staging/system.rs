@@ -9,7 +9,8 @@ use crate::backend::{Data, Form, Matrices, Matrix};
 use crate::{Real, Triangle, TriangularOptions};
 
 /// One member's matrix by columns, or by rows if it is that of a wide least-squares problem. The
-/// entries that its form does not read are zeros or mirrored, and a unit diagonal holds ones.
+/// entries that its form does not read are zeros or mirrored, a unit diagonal holds ones, and a
+/// Cholesky factor is the lower one.
 pub struct Coefficients {
     pub columns: Vec<f64>,
     /// The system's matrix has been multiplied by 2^`shift`.
@@ -29,7 +30,10 @@ impl Coefficients {
         };
         let mut columns = match form {
             Form::PositiveDefinite(triangle) => Matrix::symmetric(stored, n, triangle).entries,
-            Form::Cholesky(triangle) => triangular(triangle, false),
+            Form::Cholesky(Triangle::Lower) => triangular(Triangle::Lower, false),
+            Form::Cholesky(Triangle::Upper) => {
+                transposed(&triangular(Triangle::Upper, false), n, n)
+            }
             Form::Triangular(TriangularOptions { triangle, unit_diagonal, .. }) => {
                 triangular(triangle, unit_diagonal)
             }

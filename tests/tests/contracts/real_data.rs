@@ -7,7 +7,7 @@ use manymat::io::AnyArray;
 use manymat::{Array, Context, CovarianceOptions, EighOptions, QrMode, Real, Segments};
 use manymat_tests::*;
 
-fn load(path: &Path) -> Array<f64> {
+pub fn load(path: &Path) -> Array<f64> {
     match manymat::io::read(&fs::read(path).unwrap()).unwrap().array {
         AnyArray::F64(array) => array,
         AnyArray::F32(array) => array.map(|&x| x.into()),
