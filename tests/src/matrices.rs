@@ -86,9 +86,11 @@ pub fn positive_definite<T: Real>(batch: usize, n: usize, seed: u64) -> Array<T>
             return mirrored(&mixed(n, n, true, &mut rng, |at| fall(at, n, T::EPSILON.sqrt())), n);
         }
         // Random entries have no eigenvalue far under −1.2·√n.
-        let (mut a, shift) = (member::<T>(Kind::Random, n, n, true, &mut rng), 2.0 * (n as f64).sqrt());
+        let (mut a, shift) =
+            (member::<T>(Kind::Random, n, n, true, &mut rng), 2.0 * (n as f64).sqrt());
         (0..n).for_each(|i| a[i * n + i] = a[i * n + i].abs() + shift);
-        let entry = |at: usize| shaped::<T>(kind, (n, n), true, (at / n, at % n), a[at] / (shift + 1.0));
+        let entry =
+            |at: usize| shaped::<T>(kind, (n, n), true, (at / n, at % n), a[at] / (shift + 1.0));
         mirrored(&(0..n * n).map(entry).collect::<Vec<_>>(), n)
     });
     array(&[batch, n, n], members)
@@ -113,7 +115,13 @@ fn fall(at: usize, len: usize, to: f64) -> f64 {
 }
 
 /// What a kind makes of the uniform value `x` at (i, j).
-fn shaped<T: Real>(kind: Kind, (m, n): (usize, usize), symmetric: bool, (i, j): (usize, usize), x: f64) -> f64 {
+fn shaped<T: Real>(
+    kind: Kind,
+    (m, n): (usize, usize),
+    symmetric: bool,
+    (i, j): (usize, usize),
+    x: f64,
+) -> f64 {
     let single = size_of::<T>() == 4;
     match kind {
         Kind::Graded if symmetric => x * fall(i, m, 1e-12) * fall(j, n, 1e-12),

@@ -9,3 +9,7 @@ mod plans;
 mod qr;
 mod real_data;
 mod reduce;
+mod solver_cases;
+mod solver_data;
+mod solver_members;
+mod solvers;

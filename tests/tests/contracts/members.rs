@@ -4,18 +4,18 @@ use manymat::{Array, Context, EighOptions, QrMode, Real, Side, Tensor, Transpose
 use manymat_tests::*;
 
 /// One routine's status and its other outputs, by member.
-struct Outputs {
-    status: Vec<i32>,
+pub struct Outputs {
+    pub status: Vec<i32>,
     arrays: Vec<Vec<f64>>,
 }
 
 impl Outputs {
-    fn new<T: Real>(status: &Tensor<i32>, arrays: &[&Tensor<T>]) -> Self {
+    pub fn new<T: Real>(status: &Tensor<i32>, arrays: &[&Tensor<T>]) -> Self {
         let arrays = arrays.iter().map(|tensor| wide(&read(tensor))).collect();
         Self { status: read(status).into_data(), arrays }
     }
 
-    fn member(&self, index: usize) -> Vec<f64> {
+    pub fn member(&self, index: usize) -> Vec<f64> {
         let part = |array: &'_ Vec<f64>| {
             array.chunks(array.len() / self.status.len()).nth(index).unwrap().to_vec()
         };

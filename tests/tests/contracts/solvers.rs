@@ -1,0 +1,300 @@
+//! LAPACK's ratios for Cholesky, LU, solves, least squares, inverses and products.
+
+use manymat::Transpose::{No, Yes};
+use manymat::Triangle::{Lower, Upper};
+use manymat::check::{self, Ratios};
+use manymat::{Array, Context, MatrixResult, Real, Transpose, Triangle, TriangularOptions, View};
+use manymat_tests::*;
+
+/// A prime number of members leaves the last workgroup partly empty.
+fn batch_for(m: usize, n: usize) -> usize {
+    if m * n < 300 { 139 } else { 13 }
+}
+
+pub fn used<T: Real>(a: &Array<T>, transpose: Transpose) -> Array<T> {
+    let &[batch, m, n] = a.shape() else { unreachable!() };
+    let strides = [(m * n) as isize, 1, n as isize];
+    let transposed = || View::strided([batch, n, m], strides, 0, a.data())?.to_array();
+    if transpose == No { a.clone() } else { transposed().unwrap() }
+}
+
+/// `a` with each entry replaced by what `entry` makes of its row, its column and itself.
+pub fn with_entries<T: Real>(a: &Array<T>, entry: impl Fn(usize, usize, f64) -> f64) -> Array<T> {
+    let &[.., m, n] = a.shape() else { unreachable!() };
+    array(a.shape(), wide(a).into_iter().enumerate().map(|(at, x)| entry(at / n % m, at % n, x)))
+}
+
+/// `a` with `filler` strictly outside a triangle.
+pub fn only<T: Real>(a: &Array<T>, triangle: Triangle, filler: f64) -> Array<T> {
+    with_entries(a, |i, j, x| if i == j || (i > j) == (triangle == Lower) { x } else { filler })
+}
+
+/// Right-hand sides whose solutions are of modest size, whatever the scale of `a`.
+pub fn sides_for<T: Real>(a: &Array<T>, k: usize) -> Array<T> {
+    let shape = [&a.shape()[..a.shape().len() - 2], &[a.shape()[a.shape().len() - 1], k]].concat();
+    let x = with_entries(&random::<T>(&shape, 9), |_, _, x| x / shape[shape.len() - 2] as f64);
+    read(&Context::cpu().matmul(a, No, &x, No).unwrap().matrices)
+}
+
+/// Asserts each member's ratios. Only one of a `doubtful` kind may fail instead, with a pivot's
+/// number and NaN, or with a result that overflows.
+#[track_caller]
+fn assert_solved<T: Real>(
+    result: manymat::Result<MatrixResult<T>>,
+    doubtful: &[Kind],
+    check: impl Fn(&Array<T>) -> manymat::Result<Vec<Ratios>>,
+    what: &str,
+) {
+    let result = result.unwrap_or_else(|why| panic!("{what}: {why}"));
+    let (x, status) = (read(&result.matrices), read(&result.status));
+    let (ratios, entries) = (check(&x).unwrap(), wide(&x));
+    for (index, x) in entries.chunks(entries.len() / ratios.len()).enumerate() {
+        let (kind, status) = (KINDS[index % KINDS.len()], status.data()[index]);
+        let right = match status {
+            0 => ratios[index].passed(),
+            -2 => doubtful.contains(&kind) && x.iter().any(|x| !x.is_finite()),
+            _ => doubtful.contains(&kind) && status > 0 && x.iter().all(|x| x.is_nan()),
+        };
+        assert!(right, "{what}: member {index}, {kind:?}: status {status}, {:?}", ratios[index]);
+    }
+}
+
+const SINGULAR: [Kind; 5] =
+    [Kind::Conditioned, Kind::RankDeficient, Kind::Ones, Kind::Zero, Kind::Sparse];
+
+fn cholesky_holds<T: Real>(context: &Context, n: usize, k: usize, triangle: Triangle) {
+    let what = format!("{context:?}: {triangle:?} Cholesky of {} {n}×{n}, {k} sides", T::DTYPE);
+    let whole = positive_definite::<T>(batch_for(n, n), n, 1);
+    let (a, b) = (only(&whole, triangle, f64::NAN), sides_for(&whole, k));
+    let cholesky = context.cholesky(&a, triangle).unwrap();
+    let factor = read(cholesky.factor());
+    assert_ratios(
+        &check::cholesky(&a, triangle, &factor).unwrap(),
+        &read(cholesky.status()),
+        &what,
+    );
+    assert!(factor == only(&factor, triangle, 0.0), "{what}");
+    for x in [cholesky.solve(&b), context.solve_spd(&a, triangle, &b)] {
+        assert_solved(x, &[], |x| check::solve_spd(&a, triangle, &b, x), &what);
+    }
+}
+
+fn lu_holds<T: Real>(context: &Context, m: usize, n: usize) {
+    let a = general::<T>(batch_for(m, n), m, n, 2);
+    let lu = context.lu(&a).unwrap();
+    let (packed, status) = (read(lu.packed()), read(lu.status()));
+    let ratios = check::lu(&a, &packed, &read(lu.pivots())).unwrap();
+    for (index, packed) in wide(&packed).chunks(m * n).enumerate() {
+        let zero = (0..m.min(n)).find(|k| packed[k * n + k] == 0.0).map_or(0, |k| k as i32 + 1);
+        let (status, ratios) = (status.data()[index], ratios[index]);
+        assert!(
+            status == zero && ratios.passed(),
+            "{context:?}: LU of {} {m}×{n}: member {index}: status {status}, {ratios:?}",
+            T::DTYPE
+        );
+    }
+}
+
+fn solves_hold<T: Real>(context: &Context, n: usize, k: usize) {
+    let what = format!("{context:?}: solve of {} {n}×{n}, {k} sides", T::DTYPE);
+    let a = general::<T>(batch_for(n, n), n, n, 3);
+    let (lu, b) = (context.lu(&a).unwrap(), sides_for(&a, k));
+    assert_solved(context.solve(&a, &b), &SINGULAR, |x| check::solve(&a, &b, x), &what);
+    for transpose in [No, Yes] {
+        let (a, what) = (used(&a, transpose), format!("{what}, {transpose:?}"));
+        let b = sides_for(&a, k);
+        assert_solved(lu.solve(transpose, &b), &SINGULAR, |x| check::solve(&a, &b, x), &what);
+    }
+}
+
+fn inverses_hold<T: Real>(context: &Context, n: usize) {
+    let what = format!("{context:?}: inverse of {} {n}×{n}", T::DTYPE);
+    // The inverse of the huge member must be normal numbers.
+    let a = general::<T>(batch_for(n, n), n, n, 4);
+    let a = with_entries(&a, |_, _, x| if x.abs() > 1e20 { x * 1e-8 } else { x });
+    for x in [context.inverse(&a), context.lu(&a).unwrap().inverse()] {
+        assert_solved(x, &SINGULAR, |x| check::inverse(&a, x), &what);
+    }
+}
+
+/// The reference is the diagonal of R, and the sign of Q by the count of its reflections.
+fn determinants_hold<T: Real>(context: &Context, n: usize) {
+    let a = general::<T>(batch_for(n, n), n, n, 5);
+    let qr = Context::cpu().qr(&a.map(|&x| x.into())).unwrap();
+    let (r, tau): (Array<f64>, _) = (read(qr.packed()), read(qr.tau()));
+    for det in [context.determinant(&a), context.lu(&a).unwrap().determinant()] {
+        let det = det.unwrap();
+        let [value, sign, log_abs] = [det.value, det.sign, det.log_abs].map(|x| wide(&read(&x)));
+        for (index, &status) in read(&det.status).data().iter().enumerate() {
+            let kind = KINDS[index % KINDS.len()];
+            if SINGULAR.contains(&kind) || kind == Kind::GradedRows {
+                continue;
+            }
+            let what = format!("{context:?}: determinant of {} {n}×{n}, {kind:?}", T::DTYPE);
+            let diagonal = (0..n).map(|k| r.data()[index * n * n + k * n + k]);
+            let turns = tau.data()[index * n..][..n].iter().filter(|&&tau| tau != 0.0).count();
+            let log: f64 = diagonal.clone().map(|x| x.abs().ln()).sum();
+            let exact_sign =
+                diagonal.map(f64::signum).product::<f64>() * (-1.0_f64).powi(turns as i32);
+            let tolerance = T::EPSILON * (2000.0 * n as f64 + 4.0 * log.abs());
+            assert_close(&[log_abs[index], sign[index]], &[log, exact_sign], tolerance, &what);
+            let exact: f64 = T::from_f64(exact_sign * log.exp()).into();
+            assert_eq!(status, if exact.is_finite() { 0 } else { -2 }, "{what}");
+            let error = (value[index] - exact).abs();
+            assert!(value[index] == exact || error <= tolerance * exact.abs() + 2e-38, "{what}");
+        }
+    }
+}
+
+fn triangles_hold<T: Real>(
+    context: &Context,
+    n: usize,
+    k: usize,
+    (triangle, transpose, unit): (Triangle, Transpose, bool),
+) {
+    let options =
+        TriangularOptions::new().triangle(triangle).transpose(transpose).unit_diagonal(unit);
+    let what = format!("{context:?}: {options:?} of {} {n}×{n}, {k} sides", T::DTYPE);
+    let shape = [batch_for(n, n), n, n];
+    let whole = match unit {
+        true => {
+            with_entries(&random::<T>(&shape, 6), |i, j, x| if i == j { 1.0 } else { x / n as f64 })
+        }
+        false => positive_definite::<T>(shape[0], n, 6),
+    };
+    let stored = only(&whole, triangle, f64::NAN);
+    let stored = with_entries(&stored, |i, j, x| if unit && i == j { f64::NAN } else { x });
+    let a = used(&only(&whole, triangle, 0.0), transpose);
+    let b = sides_for(&a, k);
+    assert_solved(
+        context.solve_triangular(&stored, &b, &options),
+        &[],
+        |x| check::solve(&a, &b, x),
+        &what,
+    );
+}
+
+fn least_squares_hold<T: Real>(context: &Context, m: usize, n: usize, k: usize) {
+    let what = format!("{context:?}: least squares of {} {m}×{n}, {k} sides", T::DTYPE);
+    let doubtful = [&SINGULAR[..], &[Kind::GradedRows]].concat();
+    let tall = if m < n { Yes } else { No };
+    let a = used(&general::<T>(batch_for(m, n), m.max(n), m.min(n), 7), tall);
+    // Turning rows' signs takes B out of A's range.
+    let b = with_entries(&sides_for(&a, k), |i, _, x| if i % 3 == 0 { -x } else { x });
+    for x in [context.least_squares(&a, &b), context.qr(&used(&a, tall)).unwrap().solve(tall, &b)] {
+        assert_solved(x, &doubtful, |x| check::least_squares(&a, &b, x), &what);
+    }
+}
+
+fn products_hold<T: Real>(context: &Context, [m, k, n]: [usize; 3], [s, t]: [Transpose; 2]) {
+    let what = format!("{context:?}: product of {} {m}×{k}, {s:?}, and {k}×{n}, {t:?}", T::DTYPE);
+    let batch = batch_for(m, n);
+    let a = used(&general::<T>(batch, m, k, 8), s);
+    let b = used(&with_entries(&random::<T>(&[batch, k, n], 8), |_, _, x| x / k as f64), t);
+    assert_solved(context.matmul(&a, s, &b, t), &[], |c| check::matmul(&a, s, &b, t, c), &what);
+}
+
+/// Every routine at one side. `variant` picks among the triangles and transpositions.
+fn square_ratios_hold<T: Real>(context: &Context, n: usize, k: usize, variant: usize) {
+    let [triangle, transpose, unit] = [1, 2, 4].map(|bit| variant & bit != 0);
+    let (triangle, transpose) =
+        (if triangle { Upper } else { Lower }, if transpose { Yes } else { No });
+    cholesky_holds::<T>(context, n, k, triangle);
+    lu_holds::<T>(context, n, n);
+    solves_hold::<T>(context, n, k);
+    inverses_hold::<T>(context, n);
+    determinants_hold::<T>(context, n);
+    triangles_hold::<T>(context, n, k, (triangle, transpose, unit));
+    products_hold::<T>(context, [n, n, k], [transpose, if triangle == Upper { Yes } else { No }]);
+}
+
+fn oblong_ratios_hold<T: Real>(context: &Context, m: usize, n: usize, k: usize) {
+    lu_holds::<T>(context, m, n);
+    least_squares_hold::<T>(context, m, n, k);
+}
+
+#[test]
+fn square_ratios_hold_in_f32() {
+    for context in backends() {
+        for (variant, (n, k)) in [(8, 1), (1, 1), (17, 5), (130, 3)].into_iter().enumerate() {
+            square_ratios_hold::<f32>(&context, n, k, variant);
+        }
+    }
+}
+
+#[test]
+fn square_ratios_hold_in_f64() {
+    for context in backends() {
+        square_ratios_hold::<f64>(&context, 3, 2, 5);
+        square_ratios_hold::<f64>(&context, 130, 3, 6);
+    }
+}
+
+#[test]
+fn every_triangle_and_transposition_holds() {
+    for context in backends() {
+        for (n, k) in [(3, 2), (130, 3)] {
+            (0..8).for_each(|variant| square_ratios_hold::<f32>(&context, n, k, variant));
+        }
+    }
+}
+
+#[test]
+fn tall_and_wide_ratios_hold() {
+    for context in backends() {
+        for (m, n, k) in [(3, 3, 2), (6, 3, 2), (3, 6, 2), (20, 9, 1), (300, 7, 2), (140, 200, 3)] {
+            oblong_ratios_hold::<f32>(&context, m, n, k);
+        }
+        oblong_ratios_hold::<f64>(&context, 6, 3, 2);
+        oblong_ratios_hold::<f64>(&context, 7, 300, 2);
+    }
+}
+
+#[test]
+#[ignore = "thorough: compiles some 1,500 kernels"]
+fn ratios_hold_on_a_wide_table() {
+    const SIDES: [usize; 20] =
+        [2, 4, 5, 7, 9, 12, 16, 24, 31, 32, 33, 48, 63, 64, 65, 96, 128, 129, 257, 300];
+    let contexts = backends();
+    for_every_size(|at| {
+        let Some(&n) = SIDES.get(at - 1) else { return };
+        let (other, k) = (SIDES[at * 7 % SIDES.len()], [1, 2, 7, 40, 70][at % 5]);
+        for context in &contexts {
+            square_ratios_hold::<f32>(context, n, k, at);
+            square_ratios_hold::<f64>(context, n, k, at + 3);
+            oblong_ratios_hold::<f32>(context, n, other, k);
+            oblong_ratios_hold::<f64>(context, other, n, k);
+        }
+    });
+}
+
+/// The tests lean on these checks, so they must be able to fail.
+#[test]
+fn the_checks_catch_one_wrong_entry() {
+    let cpu = Context::cpu();
+    let (a, b) = (positive_definite::<f32>(1, 6, 10), random::<f32>(&[1, 6, 2], 10));
+    let (tall, flat) = (random::<f32>(&[1, 6, 3], 11), random::<f32>(&[1, 6, 9], 11));
+    let x = |result: manymat::Result<MatrixResult<f32>>| read(&result.unwrap().matrices);
+    let (lu, factor) = (cpu.lu(&a).unwrap(), read(cpu.cholesky(&a, Lower).unwrap().factor()));
+    type Check<'a> = &'a dyn Fn(&Array<f32>) -> manymat::Result<Vec<Ratios>>;
+    let checks: [(Array<f32>, Check); 8] = [
+        (factor, &|l| check::cholesky(&a, Lower, l)),
+        (read(lu.packed()), &|packed| check::lu(&a, packed, &read(lu.pivots()))),
+        (x(cpu.solve(&a, &b)), &|x| check::solve(&a, &b, x)),
+        (x(cpu.solve(&a, &b)), &|x| check::solve_spd(&a, Upper, &b, x)),
+        (x(cpu.least_squares(&tall, &b)), &|x| check::least_squares(&tall, &b, x)),
+        (x(cpu.least_squares(&flat, &b)), &|x| check::least_squares(&flat, &b, x)),
+        (x(cpu.inverse(&a)), &|x| check::inverse(&a, x)),
+        (x(cpu.matmul(&a, No, &b, No)), &|c| check::matmul(&a, No, &b, No, c)),
+    ];
+    for (at, (result, check)) in checks.iter().enumerate() {
+        for factor in [1.0, 1.02, f64::NAN] {
+            let spoilt = with_entries(result, |i, j, x| if i + j == 0 { x * factor } else { x });
+            assert_eq!(check(&spoilt).unwrap()[0].passed(), factor == 1.0, "check {at}, {factor}");
+        }
+    }
+    // This solves x₀ + x₁ = 2, but is not its least solution.
+    let [a, b, x] = [(1, 2, &[1.0, 1.0][..]), (1, 1, &[2.0]), (2, 1, &[2.0, 0.0])]
+        .map(|(m, n, entries)| array::<f32>(&[m, n], entries.to_vec()));
+    assert!(!check::least_squares(&a, &b, &x).unwrap()[0].passed());
+}
