@@ -95,7 +95,7 @@ fn with_no_adapter_auto_takes_the_vendor_for_what_it_has() {
 fn a_wrong_vendor_fails_the_check_and_is_named() {
     let (sandbox, Some(stand_in)) = (Sandbox::new(), stand_in()) else { return };
     sandbox.save("a.npy", &[3, 2, 2], &[2.0_f32, 1.0, 1.0, 2.0].repeat(3));
-    for (command, routine) in [("qr", "geqrf"), ("eigh", "syevj")] {
+    for (command, routine) in [("qr", "geqrf"), ("eigh", "syevj"), ("inv", "getrs")] {
         let run = |flags: &str, exit_code| {
             let mut command =
                 with_rocm(&sandbox, &format!("{command} a.npy --check -o out {flags}"), &stand_in);

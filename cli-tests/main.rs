@@ -5,3 +5,5 @@ mod dense;
 mod files;
 mod reduce;
 mod sandbox;
+mod solvers;
+mod streaming;

@@ -9,6 +9,7 @@ const AFTER_HELP: &str = "\
 Examples:
   manymat eigh covariances.npy --check
   manymat qr a.mtx -o out
+  manymat solve a.npy b.npy --vectors -o out
   manymat reduce values.npy offsets.npy --op sum -o out
 
 Exit status:
@@ -31,6 +32,26 @@ pub enum Command {
     Qr(Qr),
     /// Diagonalise each symmetric matrix (values.npy, vectors.npy, status.npy)
     Eigh(Eigh),
+    /// Factor each positive definite matrix as L·Lᵀ, from its lower triangle (l.npy, status.npy)
+    Cholesky(Single),
+    /// Factor each matrix as P·A = L·U (lu.npy, pivots.npy, status.npy)
+    Lu(Single),
+    /// Solve each A·X = B (x.npy, status.npy)
+    Solve {
+        /// A is symmetric positive definite: use Cholesky, on its lower triangle
+        #[arg(long)]
+        spd: bool,
+        #[command(flatten)]
+        pair: Pair,
+    },
+    /// Minimise each ‖A·X − B‖, or for wide A the norm of X (x.npy, status.npy)
+    Lstsq(Pair),
+    /// Invert each matrix (inverse.npy, status.npy)
+    Inv(Single),
+    /// Find each determinant (det.npy, sign.npy, logabsdet.npy, status.npy)
+    Det(Single),
+    /// Multiply each A by its B (c.npy, status.npy)
+    Matmul(Pair),
     /// Reduce each segment of an array to one value or row (result.npy)
     Reduce(Reduce),
     /// List each back end with its version and abilities, or why it is absent
@@ -71,6 +92,27 @@ pub struct Eigh {
     /// Give up on a matrix after N Jacobi sweeps [default: 100]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub max_sweeps: Option<u32>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(clap::Args)]
+pub struct Single {
+    /// A .npy file of shape (…, m, n), or a Matrix Market file
+    pub a: PathBuf,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(clap::Args)]
+pub struct Pair {
+    /// A .npy file of shape (…, m, n), or a Matrix Market file
+    pub a: PathBuf,
+    /// Matrices in A's batch shape, or one vector; a single A or B serves a whole batch
+    pub b: PathBuf,
+    /// B is a batch of vectors, and so is the result
+    #[arg(long)]
+    pub vectors: bool,
     #[command(flatten)]
     pub common: Common,
 }

@@ -1,8 +1,10 @@
 //! Runs a job on the back end that the options ask for, and its check on another.
 
+use std::sync::Once;
+
 use manymat::{Context, Result};
 use manymat_vendor::cross_check::{self, CrossCheck};
-use manymat_vendor::{Backend, Backends, Job};
+use manymat_vendor::{Backend, Backends, Choice, Job};
 
 use crate::args::{self, Common};
 use crate::console;
@@ -11,7 +13,7 @@ use crate::verdict::Verdict;
 /// Where a job ran, and why there.
 pub struct Place {
     pub backend: Backend,
-    pub device: String,
+    pub context: Context,
     pub reason: String,
     pub passed_over: Vec<(Backend, String)>,
 }
@@ -20,6 +22,8 @@ pub struct Runner<'a> {
     backends: Backends,
     job: Job,
     common: &'a Common,
+    /// The notes on the check are the same for every chunk of a batch.
+    noted: Once,
 }
 
 impl<'a> Runner<'a> {
@@ -28,6 +32,7 @@ impl<'a> Runner<'a> {
             backends: Backends::new(),
             job: if common.check { job.checked() } else { job },
             common,
+            noted: Once::new(),
         }
     }
 
@@ -40,19 +45,16 @@ impl<'a> Runner<'a> {
             args::Backend::Cpu => Backend::Cpu,
         };
         let (context, reason) = (self.backends.context(backend)?, format!("--backend {backend}"));
-        Ok((
-            work(&context)?,
-            Place { backend, device: context.device(), reason, passed_over: Vec::new() },
-        ))
+        Ok((work(&context)?, Place { backend, context, reason, passed_over: Vec::new() }))
     }
 
     fn run_anywhere<R>(&self, work: impl Fn(&Context) -> Result<R>) -> Result<(R, Place)> {
         let (result, choice) = self.backends.run(&self.job, work)?;
-        let (backend, device, reason) = (choice.backend, choice.context.device(), choice.reason);
+        let (backend, context, reason) = (choice.backend, choice.context, choice.reason);
         if !choice.passed_over.is_empty() {
             console::tell("note", &format!("running on the {backend} back end, since {reason}"));
         }
-        Ok((result, Place { backend, device, reason, passed_over: choice.passed_over }))
+        Ok((result, Place { backend, context, reason, passed_over: choice.passed_over }))
     }
 
     /// With `--check`, calls `compare` with a second back end for the results from `place`.
@@ -64,11 +66,15 @@ impl<'a> Runner<'a> {
         if !self.common.check {
             return Ok(None);
         }
-        let check =
-            self.common.sample.map_or(CrossCheck::new(), |len| CrossCheck::new().sample(len.get()));
         let (report, against) = self
             .backends
-            .run_against(place.backend, &self.job, |context| compare(check, context))?;
+            .run_against(place.backend, &self.job, |context| compare(CrossCheck::new(), context))?;
+        self.noted.call_once(|| self.note(place, &against));
+        Ok(Some(Verdict { report, against }))
+    }
+
+    /// Says why the check is not against a better back end.
+    fn note(&self, place: &Place, against: &Choice) {
         let (failed, absent): (Vec<_>, Vec<_>) = against
             .passed_over
             .iter()
@@ -92,7 +98,6 @@ impl<'a> Runner<'a> {
                 "no second back end can run this job, so the CPU is checked against itself",
             );
         }
-        Ok(Some(Verdict { report, against }))
     }
 }
 

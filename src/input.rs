@@ -2,30 +2,14 @@
 
 use std::path::Path;
 
-use manymat::Array;
 use manymat::io::{self, AnyArray, Contents, Format};
+use manymat::{Array, Real};
 
 use crate::args::Precision;
 use crate::console;
 use crate::error::{Error, Result};
+use crate::output::Number;
 use crate::preview::{position, tuple};
-
-/// A batch of matrices, in the precision in which it will be computed.
-pub enum Matrices {
-    F32(Array<f32>),
-    F64(Array<f64>),
-}
-
-pub fn matrices(path: &Path, precision: Option<Precision>) -> Result<Matrices> {
-    let array = numbers(path, precision)?;
-    if array.shape().len() < 2 {
-        return Err(wrong_shape(path, "matrices of shape (…, m, n)", array.shape()));
-    }
-    Ok(match array {
-        AnyArray::F32(array) => Matrices::F32(array),
-        other => Matrices::F64(other.into_f64()?),
-    })
-}
 
 pub fn values(path: &Path, precision: Option<Precision>) -> Result<AnyArray> {
     let array = numbers(path, precision)?;
@@ -58,7 +42,7 @@ pub fn wrong_shape(path: &Path, expected: &str, shape: &[usize]) -> Error {
     Error::at(path, format!("expected {expected}, but the shape is {}", tuple(shape)))
 }
 
-fn read(path: &Path) -> Result<Contents> {
+pub fn read(path: &Path) -> Result<Contents> {
     let bytes = std::fs::read(path).map_err(|why| Error::at(path, why))?;
     io::read(&bytes).map_err(|why| Error::at(path, why))
 }
@@ -66,25 +50,58 @@ fn read(path: &Path) -> Result<Contents> {
 /// A file's array, in the given precision or else its own.
 fn numbers(path: &Path, precision: Option<Precision>) -> Result<AnyArray> {
     let Contents { array, rounded, .. } = read(path)?;
+    warn_of_rounding(path, rounded, precision);
+    Ok(match precision {
+        None => array,
+        Some(Precision::F32) => {
+            let shape = array.shape().to_vec();
+            AnyArray::F32(f32::convert(array, path, |at| position(&shape, at))?)
+        }
+        Some(Precision::F64) => AnyArray::F64(array.into_f64()?),
+    })
+}
+
+pub fn warn_of_rounding(path: &Path, rounded: usize, precision: Option<Precision>) {
     if rounded > 0 && precision.is_none() {
         let file = path.display();
         let warning =
             format!("{file}: f64 cannot hold {rounded} of the entries, so they are rounded");
         console::tell("warning", &warning);
     }
-    Ok(match (precision, array) {
-        (None, array) | (Some(Precision::F32), array @ AnyArray::F32(_)) => array,
-        (Some(Precision::F32), array) => AnyArray::F32(narrow(path, &array.into_f64()?)?),
-        (Some(Precision::F64), array) => AnyArray::F64(array.into_f64()?),
-    })
 }
 
-fn narrow(path: &Path, array: &Array<f64>) -> Result<Array<f32>> {
-    let overflows = |&x: &f64| x.is_finite() && (x as f32).is_infinite();
-    if let Some(at) = array.data().iter().position(overflows) {
-        let (entry, value) = (position(array.shape(), at), array.data()[at]);
-        let why = format!("entry {entry:?} is {value:e}, too large for f32: use --dtype f64");
-        return Err(Error::at(path, why));
+/// A type in which matrices are computed.
+pub trait Float: Real + Number {
+    /// Converts some of a file's elements. `locate` gives the place in the file of one of them.
+    fn convert(
+        array: AnyArray,
+        path: &Path,
+        locate: impl Fn(usize) -> Vec<usize>,
+    ) -> Result<Array<Self>>;
+}
+
+impl Float for f64 {
+    fn convert(array: AnyArray, _: &Path, _: impl Fn(usize) -> Vec<usize>) -> Result<Array<f64>> {
+        Ok(array.into_f64()?)
     }
-    Ok(array.map(|&x| x as f32))
+}
+
+impl Float for f32 {
+    fn convert(
+        array: AnyArray,
+        path: &Path,
+        locate: impl Fn(usize) -> Vec<usize>,
+    ) -> Result<Array<f32>> {
+        let array = match array {
+            AnyArray::F32(array) => return Ok(array),
+            other => other.into_f64()?,
+        };
+        let overflows = |&x: &f64| x.is_finite() && (x as f32).is_infinite();
+        if let Some(at) = array.data().iter().position(overflows) {
+            let (entry, value) = (locate(at), array.data()[at]);
+            let why = format!("entry {entry:?} is {value:e}, too large for f32: use --dtype f64");
+            return Err(Error::at(path, why));
+        }
+        Ok(array.map(|&x| x as f32))
+    }
 }

@@ -2,21 +2,28 @@
 
 mod args;
 mod backend;
+mod chunks;
 mod console;
+mod dense;
 mod devices;
 mod eigh;
 mod error;
 mod input;
+mod operand;
 mod output;
 mod preview;
 mod qr;
 mod reduce;
 mod report;
+mod solver;
+mod symmetry;
 mod verdict;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use manymat::Triangle::Lower;
+use manymat_vendor::Solver;
 
 use crate::args::{Args, Command};
 use crate::error::Result;
@@ -32,13 +39,20 @@ fn run(command: &Command) -> Result<ExitCode> {
     let (report, common) = match command {
         Command::Qr(args) => (qr::run(args)?, &args.common),
         Command::Eigh(args) => (eigh::run(args)?, &args.common),
+        Command::Cholesky(args) => (solver::of_one(Solver::Cholesky(Lower), args)?, &args.common),
+        Command::Lu(args) => (solver::of_one(Solver::Lu, args)?, &args.common),
+        Command::Solve { spd, pair } => {
+            let solver = if *spd { Solver::SolveSpd(Lower) } else { Solver::Solve };
+            (solver::of_two(solver, pair)?, &pair.common)
+        }
+        Command::Lstsq(args) => (solver::of_two(Solver::LeastSquares, args)?, &args.common),
+        Command::Inv(args) => (solver::of_one(Solver::Inverse, args)?, &args.common),
+        Command::Det(args) => (solver::of_one(Solver::Determinant, args)?, &args.common),
+        Command::Matmul(args) => (solver::of_two(Solver::Matmul, args)?, &args.common),
         Command::Reduce(args) => (reduce::run(args)?, &args.common),
         Command::Devices { json } => return devices::run(*json).map(|()| ExitCode::SUCCESS),
     };
     let folder = common.output.as_deref();
-    if let Some(folder) = folder {
-        output::write(folder, &report.outputs)?;
-    }
     console::print(&if common.json { report.json(folder) } else { report.summary(folder) })?;
     Ok(if report.succeeded() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

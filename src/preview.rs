@@ -1,6 +1,6 @@
 //! Arrays, shapes and numbers as people read them.
 
-use manymat::Array;
+use std::collections::HashMap;
 
 /// How many rows, and how many columns, are shown at each end.
 const EDGE: usize = 3;
@@ -39,32 +39,58 @@ macro_rules! integer_entries {
 
 integer_entries!(i32, u32, i64);
 
-/// A heading, and the corners of the array's first matrix.
-pub fn preview<T: Entry>(name: &str, array: &Array<T>) -> String {
-    let shape = array.shape();
-    let mut text = format!("{name} {}", tuple(shape));
-    if array.data().is_empty() {
-        return text + ": empty";
+/// What is shown of a result: a heading, and the corners of its first matrix.
+pub struct Preview {
+    pub name: &'static str,
+    pub shape: Vec<usize>,
+    /// How many elements have passed by, and those that are shown by their index.
+    seen: usize,
+    cells: HashMap<usize, String>,
+}
+
+impl Preview {
+    pub fn new(name: &'static str, shape: &[usize]) -> Self {
+        Self { name, shape: shape.to_vec(), seen: 0, cells: HashMap::new() }
     }
-    let (rows, cols) = match *shape {
-        [] => (1, 1),
-        [cols] => (1, cols),
-        [.., rows, cols] => (rows, cols),
-    };
-    text += if rows * cols < array.data().len() { ", the first matrix:" } else { ":" };
-    let cell = |row: Option<usize>, column: Option<usize>| {
-        row.zip(column).map_or("…".into(), |(i, j)| array.data()[i * cols + j].show())
-    };
-    let cells: Vec<Vec<String>> =
-        ends(rows).map(|row| ends(cols).map(|column| cell(row, column)).collect()).collect();
-    for row in &cells {
-        text.push('\n');
-        for (j, cell) in row.iter().enumerate() {
-            let width = cells.iter().map(|row| row[j].chars().count()).max().unwrap_or(0);
-            text += &format!("  {cell:>width$}");
+
+    fn matrix(&self) -> (usize, usize) {
+        match self.shape[..] {
+            [] => (1, 1),
+            [cols] => (1, cols),
+            [.., rows, cols] => (rows, cols),
         }
     }
-    text
+
+    /// Looks at the result's next `len` elements.
+    pub fn see(&mut self, len: usize, show: impl Fn(usize) -> String) {
+        let ((rows, cols), run) = (self.matrix(), self.seen..self.seen + len);
+        let shown =
+            ends(rows).flatten().flat_map(|i| ends(cols).flatten().map(move |j| i * cols + j));
+        self.cells.extend(shown.filter(|at| run.contains(at)).map(|at| (at, show(at - run.start))));
+        self.seen = run.end;
+    }
+
+    pub fn text(&self) -> String {
+        let ((rows, cols), mut text) =
+            (self.matrix(), format!("{} {}", self.name, tuple(&self.shape)));
+        if self.seen == 0 {
+            return text + ": empty";
+        }
+        text += if rows * cols < self.seen { ", the first matrix:" } else { ":" };
+        let cell = |row: Option<usize>, column: Option<usize>| {
+            row.zip(column).map_or("…".into(), |(i, j)| self.cells[&(i * cols + j)].clone())
+        };
+        let cells: Vec<Vec<String>> =
+            ends(rows).map(|row| ends(cols).map(|column| cell(row, column)).collect()).collect();
+        for row in &cells {
+            text.push('\n');
+            for (j, cell) in row.iter().enumerate() {
+                let width = cells.iter().map(|row| row[j].chars().count()).max().unwrap_or(0);
+                text += &format!("  {cell:>width$}");
+            }
+        }
+        text
+    }
 }
 
 /// The indices to show, with `None` where some are left out.

@@ -1,50 +1,73 @@
 //! `manymat qr`
 
-use manymat::{Array, QrMode, Real};
+use manymat::{Array, Context, QrMode};
 use manymat_vendor::Job;
-use manymat_vendor::cross_check::{Contender, QrResults};
+use manymat_vendor::cross_check::{self, Contender, CrossCheck, QrResults};
 
-use crate::args::{self, Mode};
-use crate::backend::Runner;
+use crate::args::{Mode, Qr};
+use crate::dense::{self, Results, Routine};
 use crate::error::Result;
-use crate::input::{self, Matrices};
-use crate::output::{Number, Output};
+use crate::input::Float;
+use crate::operand::Operand;
+use crate::output::Output;
 use crate::report::Report;
 
-pub fn run(args: &args::Qr) -> Result<Report> {
-    match input::matrices(&args.a, args.common.dtype)? {
-        Matrices::F32(a) => factor(&a, args),
-        Matrices::F64(a) => factor(&a, args),
+pub fn run(args: &Qr) -> Result<Report> {
+    dense::run(args, &args.common, vec![Operand::matrices(&args.a)?])
+}
+
+impl Qr {
+    /// R alone cannot be judged, so the check needs Q too.
+    fn forms_q(&self) -> bool {
+        self.mode != Mode::R || self.common.check
     }
 }
 
-fn factor<T: Real + Number>(a: &Array<T>, args: &args::Qr) -> Result<Report> {
-    let mode = if args.mode == Mode::Complete { QrMode::Complete } else { QrMode::Reduced };
-    let (wants_q, wants_check) = (args.mode != Mode::R, args.common.check);
-    // R alone cannot be judged, so the check needs Q too.
-    let forms_q = wants_q || wants_check;
-    let runner = Runner::new(
-        &args.common,
-        if forms_q { Job::qr } else { Job::qr_factors }(T::DTYPE, a.shape()),
-    );
-    let ((q, r, status), place) = runner.run(|context| {
-        let qr = context.qr(a)?;
-        let q = forms_q.then(|| qr.q(mode)?.matrices.read_blocking()).transpose()?;
-        Ok((q, qr.r(mode)?.read_blocking()?, qr.status().read_blocking()?))
-    })?;
-    let (q, r, status, verdict) = match q {
-        Some(q) => {
-            let results = QrResults::new(q, r, status);
-            let ours = || Contender::given(place.backend.name(), &results);
-            let verdict = runner.check(&place, |check, other| check.qr(a, ours(), other))?;
-            (wants_q.then_some(results.q), results.r, results.status, verdict)
-        }
-        None => (None, r, status, None),
-    };
+impl Routine for Qr {
+    type Found<T: Float> = QrResults<T>;
 
-    let q = q.map(|q| Output::new("q", q));
-    let results = q.into_iter().chain([Output::new("r", r)]);
-    let mut report = Report::dense("qr", T::DTYPE, a.shape(), place, results, status);
-    report.verdict = verdict;
-    Ok(report)
+    fn name(&self) -> &'static str {
+        "qr"
+    }
+
+    fn results_len(&self, operands: &[Operand]) -> usize {
+        let [m, n] = operands[0].matrix();
+        (m + n).saturating_mul(if self.mode == Mode::Complete { m } else { m.min(n) })
+    }
+
+    fn job<T: Float>(&self, chunk: &[&Array<T>]) -> Job {
+        (if self.forms_q() { Job::qr } else { Job::qr_factors })(T::DTYPE, chunk[0].shape())
+    }
+
+    fn compute<T: Float>(
+        &self,
+        context: &Context,
+        chunk: &[&Array<T>],
+    ) -> manymat::Result<QrResults<T>> {
+        let mode = if self.mode == Mode::Complete { QrMode::Complete } else { QrMode::Reduced };
+        if self.forms_q() {
+            return QrResults::compute(context, chunk[0], mode);
+        }
+        let (qr, no_q) = (context.qr(chunk[0])?, Array::new([0], Vec::new())?);
+        Ok(QrResults::new(no_q, qr.r(mode)?.read_blocking()?, qr.status().read_blocking()?))
+    }
+
+    fn check<T: Float>(
+        &self,
+        check: CrossCheck,
+        chunk: &[&Array<T>],
+        (name, ours): (&str, &QrResults<T>),
+        other: &Context,
+    ) -> manymat::Result<cross_check::Report> {
+        check.qr(chunk[0], Contender::given(name, ours), other)
+    }
+
+    fn results<T: Float>(&self, QrResults { q, r, status, .. }: QrResults<T>) -> Results {
+        let q = (self.mode != Mode::R).then(|| Output::new("q", q));
+        Results {
+            outputs: q.into_iter().chain([Output::new("r", r)]).collect(),
+            status,
+            convergence: None,
+        }
+    }
 }

@@ -9,7 +9,7 @@ use crate::args::{self, Op};
 use crate::backend::Runner;
 use crate::error::{Error, Result};
 use crate::input;
-use crate::output::{Number, Output};
+use crate::output::{self, Number, Output};
 use crate::preview::count;
 use crate::report::Report;
 
@@ -75,7 +75,7 @@ fn reduce<T: Element + Number + Into<f64>>(
         count(values.shape()[0], "row", "rows"),
     );
     let mut report = Report::new("reduce", job, T::DTYPE, values.shape(), place);
-    report.outputs.push(output);
+    report.outputs = output::deliver(&args.common, &[output])?;
     report.verdict = verdict;
     Ok(report)
 }

@@ -2,18 +2,41 @@
 
 use std::path::Path;
 
-use manymat::{Array, Dtype, failures};
+use manymat::{Dtype, failures};
 use serde_json::{Value, json};
 
 use crate::backend::{self, Place};
-use crate::output::Output;
-use crate::preview::{count, position, tuple};
+use crate::output::file_name;
+use crate::preview::{Preview, position, tuple};
 use crate::verdict::Verdict;
 
 /// How many failed members are named. `status.npy` has them all.
 const NAMED_FAILURES: usize = 5;
 
-const STATUS: &str = "status";
+pub const STATUS: &str = "status";
+
+/// The members of a batch that failed.
+#[derive(Default)]
+pub struct Failures {
+    members: usize,
+    count: usize,
+    /// The first few: the indices in the batch, the status and its meaning.
+    first: Vec<(Vec<usize>, i32, String)>,
+}
+
+impl Failures {
+    /// Takes the next statuses of a batch of shape `dims`. `explain` words a positive one.
+    pub fn add(&mut self, status: &[i32], dims: &[usize], explain: impl Fn(i32) -> String) {
+        for (at, why) in failures(status) {
+            self.count += 1;
+            if self.count <= NAMED_FAILURES {
+                let why = if status[at] > 0 { explain(status[at]) } else { why.to_string() };
+                self.first.push((position(dims, self.members + at), status[at], why));
+            }
+        }
+        self.members += status.len();
+    }
+}
 
 pub struct Report {
     command: &'static str,
@@ -22,8 +45,8 @@ pub struct Report {
     dtype: Dtype,
     shape: Vec<usize>,
     place: Place,
-    status: Option<Array<i32>>,
-    pub outputs: Vec<Output>,
+    pub failures: Option<Failures>,
+    pub outputs: Vec<Preview>,
     /// The most sweeps and the largest residual of Jacobi.
     pub convergence: Option<(u32, f64)>,
     pub verdict: Option<Verdict>,
@@ -44,28 +67,10 @@ impl Report {
             dtype,
             shape,
             place,
-            status: None,
+            failures: None,
             outputs,
             convergence: None,
             verdict: None,
-        }
-    }
-
-    /// The report of a routine on matrices of the given shape, each of which has a status.
-    pub fn dense(
-        command: &'static str,
-        dtype: Dtype,
-        shape: &[usize],
-        place: Place,
-        results: impl IntoIterator<Item = Output>,
-        status: Array<i32>,
-    ) -> Self {
-        let matrices = count(status.data().len(), "matrix", "matrices");
-        let (rows, cols) = (shape[shape.len() - 2], shape[shape.len() - 1]);
-        Self {
-            outputs: results.into_iter().chain([Output::new(STATUS, status.clone())]).collect(),
-            status: Some(status),
-            ..Self::new(command, format!("{matrices} of {rows}×{cols}"), dtype, shape, place)
         }
     }
 
@@ -74,38 +79,29 @@ impl Report {
     }
 
     fn failed(&self) -> usize {
-        self.status.as_ref().map_or(0, |status| failures(status.data()).count())
+        self.failures.as_ref().map_or(0, |failures| failures.count)
     }
 
-    /// The first members that failed: the indices in the batch, the status and its meaning.
-    fn first_failures(&self) -> impl Iterator<Item = (Vec<usize>, i32, String)> {
-        self.status.iter().flat_map(|status| {
-            failures(status.data()).take(NAMED_FAILURES).map(|(at, why)| {
-                let code = status.data()[at];
-                let unconverged = self.convergence.is_some() && code == 1;
-                let why = if unconverged {
-                    "no convergence within the sweep limit".into()
-                } else {
-                    why.to_string()
-                };
-                (position(status.shape(), at), code, why)
-            })
-        })
+    fn first_failures(&self) -> impl Iterator<Item = &(Vec<usize>, i32, String)> {
+        self.failures.iter().flat_map(|failures| &failures.first)
     }
 
     /// `folder` is where the outputs were written. Without one, the first results are shown.
     pub fn summary(&self, folder: Option<&Path>) -> String {
         let mut lines = Vec::new();
         let mut line = |label: &str, text: String| lines.push(format!("{label:8}{text}"));
-        let Place { backend, device, reason, .. } = &self.place;
+        let Place { backend, context, reason, .. } = &self.place;
         line(self.command, format!("{}, in {}", self.job, self.dtype));
-        line("device", format!("{device}, by the {backend} back end"));
+        line("device", format!("{}, by the {backend} back end", context.device()));
         line("why", reason.clone());
-        if let Some(status) = &self.status {
-            line("failed", format!("{} of {}", self.failed(), status.data().len()));
+        if let Some(Failures { count, members, .. }) = &self.failures {
+            line("failed", format!("{count} of {members}"));
         }
         for (index, _, why) in self.first_failures() {
-            line("", if index.is_empty() { why } else { format!("matrix {index:?}: {why}") });
+            line(
+                "",
+                if index.is_empty() { why.clone() } else { format!("matrix {index:?}: {why}") },
+            );
         }
         if self.failed() > NAMED_FAILURES {
             line("", format!("and {} more", self.failed() - NAMED_FAILURES));
@@ -119,12 +115,12 @@ impl Report {
         }
         if let Some(folder) = folder {
             for output in &self.outputs {
-                let path = folder.join(output.file_name());
-                line("wrote", format!("{} {}", path.display(), tuple(output.table.shape())));
+                let path = folder.join(file_name(output.name));
+                line("wrote", format!("{} {}", path.display(), tuple(&output.shape)));
             }
         } else {
             let shown = self.outputs.iter().filter(|output| output.name != STATUS);
-            lines.extend(shown.map(|output| format!("\n{}", output.table.preview(output.name))));
+            lines.extend(shown.map(|output| format!("\n{}", output.text())));
             lines.push("\nAdd -o DIR to write the results in full.".into());
         }
         lines.join("\n")
@@ -134,13 +130,13 @@ impl Report {
         let failures = self.first_failures();
         let failures = failures
             .map(|(index, status, why)| json!({ "index": index, "status": status, "reason": why }));
-        let paths = folder
-            .iter()
-            .flat_map(|folder| self.outputs.iter().map(|output| folder.join(output.file_name())));
+        let paths = folder.iter().flat_map(|folder| {
+            self.outputs.iter().map(|output| folder.join(file_name(output.name)))
+        });
         let mut value = json!({
             "command": self.command,
             "backend": self.place.backend.name(),
-            "device": self.place.device,
+            "device": self.place.context.device(),
             "reason": self.place.reason,
             "passed_over": backend::reasons(&self.place.passed_over),
             "dtype": self.dtype.to_string(),

@@ -28,13 +28,12 @@ impl Verdict {
             let of = |measure| {
                 report.worst.iter().find(|f| (f.subject, f.measure) == (subject, measure))
             };
-            let (residual, orthogonality) = (of(Measure::Residual)?, of(Measure::Orthogonality)?);
+            let Finding { ratio, limit, .. } = of(Measure::Residual)?;
+            let orthogonality = of(Measure::Orthogonality)
+                .map_or(String::new(), |f| format!(" and orthogonality {:.2}", f.ratio));
+            let name = report.name(subject);
             Some(format!(
-                "{}: residual {:.2} and orthogonality {:.2} at worst (LAPACK's limit is {})",
-                report.name(subject),
-                residual.ratio,
-                orthogonality.ratio,
-                residual.limit
+                "{name}: residual {ratio:.2}{orthogonality} at worst (LAPACK's limit is {limit:.0})"
             ))
         };
         let worst = [Subject::First, Subject::Second]

@@ -10,6 +10,7 @@ use std::any::Any;
 use std::pin::Pin;
 use std::sync::Arc;
 
+pub use crate::host::broadcast;
 pub use crate::matrix::Matrix;
 use crate::{
     CovarianceOptions, Dtype, EighOptions, Extreme, Reduction, Result, Side, Transpose, Triangle,

@@ -54,7 +54,7 @@ impl Context {
 }
 
 /// The batch shape of a result of two batches, of which one may be a single matrix.
-pub(crate) fn broadcast<'a>(a: &'a [usize], b: &'a [usize]) -> Result<&'a [usize]> {
+pub fn broadcast<'a>(a: &'a [usize], b: &'a [usize]) -> Result<&'a [usize]> {
     let single = |dims: &[usize]| dims.iter().all(|&len| len == 1);
     ensure!(
         a == b || single(a) || single(b),

@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub use cholesky::Cholesky;
 pub use eigh::{Spectrum, SymmetricEigen};
 pub use lu::{Determinant, Lu};
-pub(crate) use matmul::broadcast;
+pub use matmul::broadcast;
 pub use qr::{MatrixResult, Qr};
 pub use reduce::{Covariance, Segments};
 pub use tensor::{Input, Tensor};

@@ -18,9 +18,11 @@ mod banner;
 mod matrix_market;
 mod npy;
 mod numbers;
+mod stream;
 mod write;
 
-pub use write::{NpyElement, write_npy};
+pub use stream::NpyReader;
+pub use write::{NpyElement, write_npy, write_npy_header};
 
 use crate::error::ensure;
 use crate::{Array, Result};

@@ -12,40 +12,69 @@ const MAGIC: &[u8] = b"\x93NUMPY";
 /// The longest header that `numpy.load` takes.
 const HEADER_LIMIT: usize = 10_000;
 
+/// No header that is read ends later in its file.
+pub const HEAD: usize = HEADER_LIMIT + 12;
+
 /// A file that ends within the magic string counts, so that it is reported as truncated.
 pub fn recognises(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC) || MAGIC.starts_with(bytes)
 }
 
 pub fn read(bytes: &[u8]) -> Result<Contents> {
-    let (header, data) = split(bytes)?;
-    let DType::Plain(dtype) = header.dtype() else {
-        return Err(error!(Input, "structured arrays are not supported"));
-    };
-    let size = real_size(&dtype)?;
-    let shape: Vec<usize> = header.shape().iter().map(|&len| len as usize).collect();
-    check_empty_shape(&shape)?;
-    let (needed, found) = (element_count(&shape)? * size, data.len());
-    ensure!(
-        found >= needed,
-        Input,
-        "the file is truncated, or its header is wrong: the shape {shape:?} needs {needed} bytes \
-         of data, but there are {found}"
-    );
-    ensure!(
-        found == needed,
-        Input,
-        "{} bytes follow the array of shape {shape:?}: a .npy file holds one array",
-        found - needed
-    );
-    let big_endian = dtype.endianness() == Endianness::Big;
-    let mut body = Body { data, shape, order: header.order(), big_endian, rounded: 0 };
-    let array = body.array(dtype.type_char(), size)?;
-    Ok(Contents { array, format: Format::Npy, rounded: body.rounded })
+    let header = Header::new(bytes, bytes.len() as u64)?;
+    header.decode(&bytes[header.len..], &header.shape)
 }
 
-/// The header, and the bytes after it.
-fn split(bytes: &[u8]) -> Result<(NpyHeader, &[u8])> {
+/// What a file says of its array.
+#[derive(Debug)]
+pub struct Header {
+    /// Its own bytes.
+    pub len: usize,
+    pub shape: Vec<usize>,
+    pub order: Order,
+    /// The bytes of one element.
+    pub size: usize,
+    dtype: TypeStr,
+}
+
+impl Header {
+    /// From at least the first [`HEAD`] bytes of a file of `file_len`, which must fit the header.
+    pub fn new(head: &[u8], file_len: u64) -> Result<Self> {
+        let (header, len) = parse(head)?;
+        let DType::Plain(dtype) = header.dtype() else {
+            return Err(error!(Input, "structured arrays are not supported"));
+        };
+        let size = real_size(&dtype)?;
+        let shape: Vec<usize> = header.shape().iter().map(|&len| len as usize).collect();
+        check_empty_shape(&shape)?;
+        let needed = (element_count(&shape)? * size) as u64;
+        let found = file_len.saturating_sub(len as u64);
+        ensure!(
+            found >= needed,
+            Input,
+            "the file is truncated, or its header is wrong: the shape {shape:?} needs {needed} \
+             bytes of data, but there are {found}"
+        );
+        ensure!(
+            found == needed,
+            Input,
+            "{} bytes follow the array of shape {shape:?}: a .npy file holds one array",
+            found - needed
+        );
+        Ok(Self { len, shape, order: header.order(), size, dtype })
+    }
+
+    /// Some of the file's elements, as an array of this shape.
+    pub fn decode(&self, data: &[u8], shape: &[usize]) -> Result<Contents> {
+        let big_endian = self.dtype.endianness() == Endianness::Big;
+        let mut body = Body { data, shape, order: self.order, big_endian, rounded: 0 };
+        let array = body.array(self.dtype.type_char(), self.size)?;
+        Ok(Contents { array, format: Format::Npy, rounded: body.rounded })
+    }
+}
+
+/// The header, and its length.
+fn parse(bytes: &[u8]) -> Result<(NpyHeader, usize)> {
     let truncated = || error!(Input, "the file is truncated: it ends within its header");
     let (start, len) = match *bytes.get(MAGIC.len()..).unwrap_or_default() {
         [1, 0, a, b, ..] => (10, u16::from_le_bytes([a, b]) as usize),
@@ -56,7 +85,7 @@ fn split(bytes: &[u8]) -> Result<(NpyHeader, &[u8])> {
         _ => Err(truncated())?,
     };
     ensure!(len <= HEADER_LIMIT, Input, "the header claims {len} bytes, over {HEADER_LIMIT}");
-    let (header, data) = bytes.split_at_checked(start + len).ok_or_else(truncated)?;
+    let header = bytes.get(..start + len).ok_or_else(truncated)?;
     screen(&header[start..])?;
     // Under Python 2 numpy wrote lengths such as 3L.
     let text = header[start..].iter().map(|&byte| if byte == b'L' { b' ' } else { byte });
@@ -65,7 +94,7 @@ fn split(bytes: &[u8]) -> Result<(NpyHeader, &[u8])> {
         let why = why.to_string();
         error!(Input, "the header is damaged: {:.120}", why.lines().next().unwrap_or_default())
     })?;
-    Ok((header, data))
+    Ok((header, start + len))
 }
 
 /// Refuses what npyz cannot be given: it takes exponential time over nested brackets, and
@@ -106,7 +135,7 @@ fn real_size(dtype: &TypeStr) -> Result<usize> {
 /// The elements as the file stores them.
 struct Body<'a> {
     data: &'a [u8],
-    shape: Vec<usize>,
+    shape: &'a [usize],
     order: Order,
     big_endian: bool,
     rounded: usize,
@@ -182,7 +211,7 @@ impl Body<'_> {
             *value = nearest;
             self.rounded += usize::from(!exact);
         }
-        let shape = &self.shape[..];
+        let shape = self.shape;
         if self.order == Order::C {
             return Array::new(shape, values);
         }

@@ -30,9 +30,14 @@ npy_elements!(f32, f64, i32, u32, i64);
 
 /// Writes an array as `numpy.save` would: in C order, with this machine's byte order.
 pub fn write_npy<T: NpyElement>(mut writer: impl Write, array: &Array<T>) -> io::Result<()> {
-    let shape: Vec<u64> = array.shape().iter().map(|&len| len as u64).collect();
-    let options = npyz::WriteOptions::new_header_only().dtype(T::dtype()).shape(&shape);
-    writer.write_all(&options.writer(Vec::new()).write_header_only()?)?;
+    write_npy_header::<T>(&mut writer, array.shape())?;
     writer.write_all(bytemuck::cast_slice(array.data()))?;
     writer.flush()
+}
+
+/// Begins a `.npy` file of this shape. Its elements' bytes must follow, in C order.
+pub fn write_npy_header<T: NpyElement>(mut writer: impl Write, shape: &[usize]) -> io::Result<()> {
+    let shape: Vec<u64> = shape.iter().map(|&len| len as u64).collect();
+    let options = npyz::WriteOptions::new_header_only().dtype(T::dtype()).shape(&shape);
+    writer.write_all(&options.writer(Vec::new()).write_header_only()?)
 }

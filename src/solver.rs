@@ -1,0 +1,155 @@
+//! `manymat cholesky`, `lu`, `solve`, `lstsq`, `inv`, `det` and `matmul`
+
+use manymat::backend::broadcast;
+use manymat::{Array, Context, Triangle};
+use manymat_vendor::cross_check::{self, Contender, CrossCheck};
+use manymat_vendor::{Job, Solver, SolverResults};
+
+use crate::args::{Pair, Single};
+use crate::dense::{self, Results, Routine};
+use crate::error::{Error, Result};
+use crate::input::Float;
+use crate::operand::Operand;
+use crate::output::Output;
+use crate::preview::tuple;
+use crate::report::Report;
+
+pub fn of_one(solver: Solver, args: &Single) -> Result<Report> {
+    let open = if solver == Solver::Lu { Operand::matrices } else { Operand::squares };
+    dense::run(&Subcommand { solver, is_wide: false }, &args.common, vec![open(&args.a)?])
+}
+
+pub fn of_two(solver: Solver, args: &Pair) -> Result<Report> {
+    let any_shape = matches!(solver, Solver::LeastSquares | Solver::Matmul);
+    let open = if any_shape { Operand::matrices } else { Operand::squares };
+    let (a, b) = (open(&args.a)?, Operand::sides(&args.b, args.vectors)?);
+    let [m, n] = a.matrix();
+    let rows = if solver == Solver::Matmul { n } else { m };
+    if b.matrix()[0] != rows || broadcast(a.dims(), b.dims()).is_err() {
+        let (dims, vectors) = (&b.shape[..b.shape.len() - 1], b.shape.ends_with(&[rows]));
+        let hint = vectors && broadcast(a.dims(), dims).is_ok();
+        return Err(Error::at(
+            &args.b,
+            format!(
+                "the shape {} does not fit A's {}: expected {} in A's batch shape, or a single one{}",
+                tuple(&b.shape),
+                tuple(&a.shape),
+                if b.holds_vectors {
+                    format!("vectors of length {rows}")
+                } else {
+                    format!("matrices of {rows} rows")
+                },
+                if hint { "; for a batch of vectors, add --vectors" } else { "" },
+            ),
+        ));
+    }
+    dense::run(&Subcommand { solver, is_wide: m < n }, &args.common, vec![a, b])
+}
+
+struct Subcommand {
+    solver: Solver,
+    is_wide: bool,
+}
+
+impl Subcommand {
+    /// Its own name, and those of its files.
+    fn names(&self) -> (&'static str, &'static [&'static str]) {
+        match self.solver {
+            Solver::Cholesky(_) => ("cholesky", &["l"]),
+            Solver::Lu => ("lu", &["lu"]),
+            Solver::LeastSquares => ("lstsq", &["x"]),
+            Solver::Inverse => ("inv", &["inverse"]),
+            Solver::Determinant => ("det", &["det", "sign", "logabsdet"]),
+            Solver::Matmul => ("matmul", &["c"]),
+            _ => ("solve", &["x"]),
+        }
+    }
+
+    /// Calls `routine` on a chunk. The library's solvers share only A, so a single B is repeated.
+    fn with_operands<T: Float, R>(
+        &self,
+        chunk: &[&Array<T>],
+        routine: impl FnOnce(&[&Array<T>]) -> manymat::Result<R>,
+    ) -> manymat::Result<R> {
+        match (chunk, chunk[0].shape()[0]) {
+            (&[a, b], count)
+                if self.solver != Solver::Matmul && count != 1 && b.shape()[0] == 1 =>
+            {
+                routine(&[
+                    a,
+                    &Array::new([count, b.shape()[1], b.shape()[2]], b.data().repeat(count))?,
+                ])
+            }
+            _ => routine(chunk),
+        }
+    }
+}
+
+impl Routine for Subcommand {
+    type Found<T: Float> = SolverResults<T>;
+
+    fn name(&self) -> &'static str {
+        self.names().0
+    }
+
+    fn explain(&self, k: i32) -> String {
+        let line = if self.is_wide { "row" } else { "column" };
+        match self.solver {
+            Solver::Cholesky(_) | Solver::SolveSpd(_) => {
+                format!("not positive definite: pivot {k}, counting from 1, is not positive")
+            }
+            Solver::LeastSquares => {
+                format!(
+                    "rank deficient: {line} {k}, counting from 1, is zero or depends on those before it"
+                )
+            }
+            _ => format!("singular: pivot {k}, counting from 1, is zero"),
+        }
+    }
+
+    fn triangle(&self) -> Option<Triangle> {
+        match self.solver {
+            Solver::Cholesky(triangle) | Solver::SolveSpd(triangle) => Some(triangle),
+            _ => None,
+        }
+    }
+
+    fn results_len(&self, operands: &[Operand]) -> usize {
+        let ([m, n], [_, k]) = (operands[0].matrix(), operands[operands.len() - 1].matrix());
+        if operands.len() == 1 { m * n + 3 } else { m.max(n).saturating_mul(k) }
+    }
+
+    fn job<T: Float>(&self, chunk: &[&Array<T>]) -> Job {
+        Job::solver(self.solver, T::DTYPE, &chunk.iter().map(|a| a.shape()).collect::<Vec<_>>())
+    }
+
+    fn compute<T: Float>(
+        &self,
+        context: &Context,
+        chunk: &[&Array<T>],
+    ) -> manymat::Result<SolverResults<T>> {
+        self.with_operands(chunk, |operands| SolverResults::compute(context, self.solver, operands))
+    }
+
+    fn check<T: Float>(
+        &self,
+        check: CrossCheck,
+        chunk: &[&Array<T>],
+        (name, ours): (&str, &SolverResults<T>),
+        other: &Context,
+    ) -> manymat::Result<cross_check::Report> {
+        self.with_operands(chunk, |operands| {
+            check.solver(self.solver, operands, Contender::given(name, ours), other)
+        })
+    }
+
+    fn results<T: Float>(
+        &self,
+        SolverResults { arrays, pivots, status, .. }: SolverResults<T>,
+    ) -> Results {
+        let outputs =
+            self.names().1.iter().zip(arrays).map(|(name, array)| Output::new(name, array));
+        let pivots = pivots.map(|pivots| Output::new("pivots", pivots));
+        Results { outputs: outputs.chain(pivots).collect(), status, convergence: None }
+    }
+}
