@@ -3,96 +3,187 @@
 use std::fmt::Write;
 use std::time::{Duration, Instant};
 
+use manymat::Triangle::Lower;
+use manymat::check::{self, Ratios};
 use manymat::{
-    Array, Context, EighMethod, EighOptions, ErrorKind, QrMode, Real, Reduction, Segments,
+    Array, Context, EighMethod, EighOptions, Element, ErrorKind, QrMode, Real, Reduction, Segments,
 };
 use manymat_vendor::cross_check::{Contender, CrossCheck, EighResults, QrResults, Report};
-use manymat_vendor::{Backend, Backends};
+use manymat_vendor::{Backend, Backends, Solver, SolverResults};
+use rayon::prelude::*;
 
 use crate::Result;
 use crate::rig::median;
 
-const ROUTINES: [&str; 6] = ["qr", "geqrf", "eigh", "eigvalsh", "syevj", "sum"];
-/// 64 and 65 stand on either side of the largest that WGSL takes.
-const SIDES: [usize; 8] = [3, 8, 16, 32, 64, 65, 160, 512];
+/// As the table names them, with the solver of those that are one.
+const ROUTINES: [(&str, Option<Solver>); 12] = [
+    ("qr", None),
+    ("geqrf", None),
+    ("eigh", None),
+    ("eigvalsh", None),
+    ("syevj", None),
+    ("sum", None),
+    ("potrf", Some(Solver::Cholesky(Lower))),
+    ("getrf", Some(Solver::Lu)),
+    ("gesv", Some(Solver::Solve)),
+    ("gels", Some(Solver::LeastSquares)),
+    ("getri", Some(Solver::Inverse)),
+    ("gemm", Some(Solver::Matmul)),
+];
+const SIDES: [usize; 8] = [3, 8, 16, 32, 64, 128, 256, 1024];
 const LENGTHS: [usize; 3] = [4, 1024, 1 << 20];
 /// Batches grow by this factor, up to this many values.
-const GROWTH: usize = 16;
+const GROWTH: usize = 8;
 const MOST_VALUES: usize = 1 << 22;
-/// A back end that takes over this many microseconds is not timed on a larger batch.
-const PATIENCE: f64 = 40e3;
+/// A back end that takes over this many microseconds, and twice as long as the fastest, is not timed
+/// on a larger batch, once its time grows with the batch.
+const PATIENCE: f64 = 10e3;
+/// Nor is any but the fastest timed at a side for which its last time foretells more than this.
+const HOPELESS: f64 = 1e6;
+
+/// Judges a result. They all run at the end, when they disturb no timing and can share the cores.
+type Check = Box<dyn FnOnce() -> std::result::Result<(), String> + Send>;
 
 /// One case's input, and how to run and judge it.
 struct Case<T> {
     routine: &'static str,
-    input: Array<T>,
+    solver: Option<Solver>,
+    operands: Vec<Array<T>>,
     size: usize,
 }
 
-/// The results that a case reads back.
-enum Results<T> {
-    Qr(QrResults<T>),
-    Eigh(EighResults<T>),
-    Alone(Array<T>),
+/// The first and the last member.
+fn ends<T: Element>(array: &Array<T>) -> Array<T> {
+    let (&[batch, ref inner @ ..], data) = (array.shape(), array.data()) else { unreachable!() };
+    let members = data.chunks(data.len() / batch).step_by((batch - 1).max(1));
+    Array::new([&[batch.min(2)], inner].concat(), members.flatten().copied().collect())
+        .expect("the members fill the shape")
 }
 
 impl<T: Real> Case<T> {
-    fn options(&self) -> EighOptions {
-        EighOptions::new().method(if self.routine == "syevj" {
-            EighMethod::Jacobi
-        } else {
-            EighMethod::Auto
-        })
-    }
-
-    fn run(&self, context: &Context) -> manymat::Result<Results<T>> {
-        let (a, options) = (&self.input, self.options());
-        Ok(match self.routine {
-            "qr" => Results::Qr(QrResults::compute(context, a, QrMode::Reduced)?),
-            "eigh" | "syevj" => Results::Eigh(EighResults::compute(context, a, &options)?),
-            "geqrf" => Results::Alone(context.qr(a)?.r(QrMode::Reduced)?.read_blocking()?),
-            "eigvalsh" => Results::Alone(context.eigvalsh(a, &options)?.values.read_blocking()?),
-            _ => Results::Alone(
-                context.reduce(a, Segments::fixed(self.size), Reduction::Sum)?.read_blocking()?,
-            ),
-        })
-    }
-
-    /// Judges some members. R and values alone are judged with the other factor of a second run.
-    fn check(&self, context: &Context, results: Results<T>) -> manymat::Result<Report> {
-        let (a, options, check) = (&self.input, self.options(), CrossCheck::new().sample(2));
-        let qr = |results: QrResults<T>| check.qr(a, Contender::given("timed", &results), context);
-        let eigh = |results: EighResults<T>| {
-            check.eigh(a, &options, Contender::given("timed", &results), context)
+    fn new((routine, solver): (&'static str, Option<Solver>), size: usize, batch: usize) -> Self {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut random = |shape: &[usize], shift: f64| {
+            let entry = |at: usize| {
+                let is_diagonal = shift != 0.0 && (at % (size * size)).is_multiple_of(size + 1);
+                T::from_f64(2.0 * rng.f64() - 1.0 + if is_diagonal { shift } else { 0.0 })
+            };
+            Array::new(shape, (0..shape.iter().product()).map(entry).collect()).expect("it is full")
         };
-        match (results, self.routine) {
-            (Results::Qr(results), _) => qr(results),
-            (Results::Eigh(results), _) => eigh(results),
-            (Results::Alone(r), "geqrf") => QrResults::compute(context, a, QrMode::Reduced)
-                .and_then(|full| qr(QrResults::new(full.q, r, full.status))),
-            (Results::Alone(values), "eigvalsh") => EighResults::compute(context, a, &options)
-                .and_then(|full| eigh(EighResults::new(values, full.vectors, full.status))),
-            (Results::Alone(sums), _) => check.reduce(
-                a,
-                Segments::fixed(self.size),
-                Reduction::Sum,
-                Contender::given("timed", &sums),
-                context,
-            ),
+        let (square, vector) = ([batch, size, size], [batch, size, 1]);
+        let operands = match routine {
+            "sum" => vec![random(&[batch * size], 0.0)],
+            "potrf" => vec![random(&square, size as f64 + 1.0)],
+            // Some of so many random matrices would count as rank deficient.
+            "gels" => vec![random(&square, size as f64 + 1.0), random(&vector, 0.0)],
+            "gesv" => vec![random(&square, 0.0), random(&vector, 0.0)],
+            "gemm" => vec![random(&square, 0.0), random(&square, 0.0)],
+            _ => vec![random(&square, 0.0)],
+        };
+        Self { routine, solver, operands, size }
+    }
+
+    fn options(&self) -> EighOptions {
+        let method = if self.routine == "syevj" { EighMethod::Jacobi } else { EighMethod::Auto };
+        EighOptions::new().method(method)
+    }
+
+    fn run(&self, context: &Context) -> manymat::Result<SolverResults<T>> {
+        let (a, options) = (&self.operands[0], self.options());
+        if let Some(solver) = self.solver {
+            return SolverResults::compute(context, solver, &Vec::from_iter(&self.operands));
+        }
+        let (arrays, status) = match self.routine {
+            "qr" => {
+                let QrResults { q, r, status, .. } =
+                    QrResults::compute(context, a, QrMode::Reduced)?;
+                (vec![r, q], status)
+            }
+            "geqrf" => {
+                let qr = context.qr(a)?;
+                (vec![qr.r(QrMode::Reduced)?.read_blocking()?], qr.status().read_blocking()?)
+            }
+            "eigh" | "syevj" => {
+                let EighResults { values, vectors, status, .. } =
+                    EighResults::compute(context, a, &options)?;
+                (vec![values, vectors], status)
+            }
+            "eigvalsh" => {
+                let spectrum = context.eigvalsh(a, &options)?;
+                (vec![spectrum.values.read_blocking()?], spectrum.status.read_blocking()?)
+            }
+            _ => {
+                let sums = context.reduce(a, Segments::fixed(self.size), Reduction::Sum)?;
+                (vec![sums.read_blocking()?], Array::new([1], vec![0])?)
+            }
+        };
+        Ok(SolverResults::new(arrays, None, status))
+    }
+
+    /// The check of the first and the last member, or of all sums.
+    fn check(&self, context: &Context, all: SolverResults<T>) -> Check {
+        let what = format!("{} of {:?} on {context:?}", self.routine, self.operands[0].shape());
+        let part: fn(&Array<T>) -> Array<T> =
+            if self.routine == "sum" { Array::clone } else { ends };
+        let case = Self { operands: self.operands.iter().map(part).collect(), ..*self };
+        let arrays = all.arrays.iter().map(part).collect();
+        let results = SolverResults::new(arrays, all.pivots.as_ref().map(ends), ends(&all.status));
+        let context = context.clone();
+        Box::new(move || match case.fault(&context, &results) {
+            Ok(fault) => fault.map_or(Ok(()), |fault| Err(format!("{what}: {fault}"))),
+            Err(why) => Err(format!("{what}: {why}")),
+        })
+    }
+
+    /// R and values alone are judged with the other factor of a second run.
+    fn fault(
+        &self,
+        context: &Context,
+        results: &SolverResults<T>,
+    ) -> manymat::Result<Option<String>> {
+        let (a, first, second) =
+            (&self.operands[0], &results.arrays[0], results.arrays.get(1).cloned());
+        let of_report = |report: Report| (!report.passed()).then(|| report.to_string());
+        let of_ratios =
+            |all: Vec<Ratios>| all.iter().find(|r| !r.passed()).map(|r| format!("{r:?}"));
+        if results.status.data().iter().any(|&status| status != 0) {
+            return Ok(Some(format!("the statuses are {:?}", results.status.data())));
+        }
+        match (self.solver, self.routine) {
+            (Some(solver), _) => {
+                let [ours, again] = [(); 2].map(|()| Contender::given("timed", results));
+                CrossCheck::new()
+                    .solver(solver, &Vec::from_iter(&self.operands), ours, again)
+                    .map(of_report)
+            }
+            (_, "qr" | "geqrf") => {
+                let q = second.map_or_else(
+                    || Ok(QrResults::compute(context, a, QrMode::Reduced)?.q),
+                    Ok::<_, manymat::Error>,
+                )?;
+                check::qr(a, &q, first).map(of_ratios)
+            }
+            (_, "sum") => {
+                let (segments, ours) =
+                    (Segments::fixed(self.size), Contender::given("timed", first));
+                CrossCheck::new().reduce(a, segments, Reduction::Sum, ours, context).map(of_report)
+            }
+            _ => {
+                let vectors =
+                    || EighResults::compute(context, a, &self.options()).map(|all| all.vectors);
+                check::eigh(a, Lower, first, &second.map_or_else(vectors, Ok)?).map(of_ratios)
+            }
         }
     }
 
     /// The median in microseconds, or `None` if the back end refuses the case.
-    fn time(&self, context: &Context) -> Result<Option<f64>> {
-        let report = match self.run(context) {
+    fn time(&self, context: &Context, checks: &mut Vec<Check>) -> Result<Option<f64>> {
+        match self.run(context) {
             Err(why) if why.kind() == ErrorKind::Unsupported => return Ok(None),
-            results => self.check(context, results?)?,
-        };
-        if !report.passed() {
-            Err(format!("{} of {:?} on {context:?}: {report}", self.routine, self.input.shape()))?;
+            results => checks.push(self.check(context, results?)),
         }
         let (mut times, begun) = (Vec::new(), Instant::now());
-        while times.is_empty() || times.len() < 9 && begun.elapsed() < Duration::from_millis(40) {
+        while times.is_empty() || times.len() < 5 && begun.elapsed() < Duration::from_millis(15) {
             let start = Instant::now();
             self.run(context)?;
             times.push(start.elapsed());
@@ -101,58 +192,80 @@ impl<T: Real> Case<T> {
     }
 }
 
+fn sizes(routine: &str) -> &'static [usize] {
+    match routine {
+        "sum" => &LENGTHS,
+        // Up to 32 a side it is the same as eigh.
+        "syevj" => &SIDES[4..],
+        _ => &SIDES,
+    }
+}
+
 /// The table, as CSV.
 pub fn table() -> Result<String> {
     let backends = Backends::new();
-    let device = backends.context(Backend::Wgsl)?.device().replace(',', ";");
+    let wgsl = backends.context(Backend::Wgsl)?;
+    // Compiling the kernels one by one would take longer than all the rest. Errors come again later.
+    let cases = ROUTINES.map(|routine| sizes(routine.0).iter().map(move |&size| (routine, size)));
+    Vec::from_iter(cases.into_iter().flatten()).into_par_iter().with_max_len(1).for_each(
+        |(routine, size)| {
+            _ = Case::<f32>::new(routine, size, 1).run(&wgsl);
+            _ = Case::<f64>::new(routine, size, 1).run(&wgsl);
+        },
+    );
     let contexts: Vec<_> =
         Backend::ALL.iter().map(|&backend| backends.context(backend).ok()).collect();
+    let (device, mut checks) = (wgsl.device().replace(',', ";"), Vec::new());
     let mut csv =
         "device,threads,routine,dtype,size,batch,wgsl_us,cuda_us,rocm_us,cpu_us\n".to_owned();
     for routine in ROUTINES {
-        let sizes = match routine {
-            "sum" => &LENGTHS[..],
-            // Up to 32 a side it is the same as eigh.
-            "syevj" => &SIDES[4..],
-            _ => &SIDES,
-        };
-        for &size in sizes {
-            for line in
-                [series::<f32>(routine, size, &contexts)?, series::<f64>(routine, size, &contexts)?]
-                    .concat()
-            {
-                println!("{line}");
+        for series in [series::<f32>, series::<f64>] {
+            for line in series(routine, &contexts, &mut checks)? {
                 writeln!(csv, "{device},{},{line}", rayon::current_num_threads())?;
             }
         }
     }
+    checks.into_par_iter().with_max_len(1).try_for_each(|check| check())?;
     Ok(csv)
 }
 
-/// One routine and size, on growing batches, for as long as there is a choice to make.
+/// One routine on growing sizes and batches, for as long as there is a choice to make.
 fn series<T: Real>(
-    routine: &'static str,
-    size: usize,
+    routine: (&'static str, Option<Solver>),
     contexts: &[Option<Context>],
+    checks: &mut Vec<Check>,
 ) -> Result<Vec<String>> {
-    let (mut contexts, mut lines, mut rng) =
-        (contexts.to_vec(), Vec::new(), fastrand::Rng::with_seed(1));
-    let (mut batch, len) = (1, if routine == "sum" { size } else { size * size });
-    while batch * len <= MOST_VALUES && contexts.iter().flatten().count() > 1 {
-        let shape = if routine == "sum" { vec![batch * size] } else { vec![batch, size, size] };
-        let input = Array::new(
-            shape,
-            (0..batch * len).map(|_| T::from_f64(2.0 * rng.f64() - 1.0)).collect(),
-        )?;
-        let (case, mut line) =
-            (Case { routine, input, size }, format!("{routine},{},{size},{batch}", T::DTYPE));
-        for slot in &mut contexts {
-            let time = slot.as_ref().map(|context| case.time(context)).transpose()?.flatten();
-            write!(line, ",{}", time.map_or(String::new(), |time| format!("{time:.0}")))?;
-            slot.take_if(|_| time.is_none_or(|time| time > PATIENCE));
+    let is_sum = routine.0 == "sum";
+    // Each back end's time for one member, over the member's work, at the last size that it took.
+    let (mut lines, mut paces) = (Vec::new(), vec![0.0; contexts.len()]);
+    for &size in sizes(routine.0) {
+        let (len, work) = if is_sum { (size, 0.0) } else { (size * size, size.pow(3) as f64) };
+        let best = paces.iter().filter(|&&pace| pace > 0.0).fold(f64::INFINITY, |a, &b| a.min(b));
+        let hopeful =
+            paces.iter().map(|&pace| pace * work <= HOPELESS || pace == best || size <= 64);
+        let mut left: Vec<_> =
+            contexts.iter().zip(hopeful).map(|(c, hope)| c.clone().filter(|_| hope)).collect();
+        let (mut batch, mut before) = (1, vec![None; left.len()]);
+        while batch == 1 || batch * len <= MOST_VALUES && left.iter().flatten().count() > 1 {
+            let case = Case::<T>::new(routine, size, batch);
+            let times =
+                left.iter().map(|slot| slot.as_ref().map_or(Ok(None), |c| case.time(c, checks)));
+            let times = times.collect::<Result<Vec<_>>>()?;
+            let limit =
+                times.iter().flatten().fold(f64::INFINITY, |a, &b| a.min(2.0 * b)).max(PATIENCE);
+            let mut line = format!("{},{},{size},{batch}", routine.0, T::DTYPE);
+            for (at, &time) in times.iter().enumerate() {
+                write!(line, ",{}", time.map_or(String::new(), |time| format!("{time:.0}")))?;
+                let is_saturated = |time| before[at].is_some_and(|before: f64| time > 3.0 * before);
+                left[at].take_if(|_| time.is_none_or(|time| time > limit && is_saturated(time)));
+                if let Some(time) = time.filter(|_| batch == 1 && !is_sum) {
+                    paces[at] = time / work;
+                }
+            }
+            println!("{line}");
+            lines.push(line);
+            (batch, before) = (batch * GROWTH, times);
         }
-        lines.push(line);
-        batch *= GROWTH;
     }
     Ok(lines)
 }
