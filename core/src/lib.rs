@@ -1,5 +1,5 @@
-//! Batched linear algebra for any GPU: Householder QR, the symmetric Jacobi eigensolver and
-//! segmented reductions, on thousands or millions of small matrices at once.
+//! Batched linear algebra for any GPU: QR, Cholesky, LU, solves, least squares, the symmetric
+//! Jacobi eigensolver and segmented reductions, on thousands or millions of matrices at once.
 //!
 //! ```
 //! use manymat::{Array, Context, EighOptions, failures};
