@@ -1,6 +1,6 @@
-//! The cases on batches of random square matrices.
+//! The cases of QR and the eigenproblem, on batches of random square matrices.
 
-use manymat::check::{self, Ratios};
+use manymat::check;
 use manymat::gpu::{EighOutputs, Layout};
 use manymat::wgpu::Buffer;
 use manymat::{Array, Context, EighOptions, Gpu, QrMode, Real, Side, Transpose, Triangle, View};
@@ -8,7 +8,7 @@ use manymat_vendor::peer::{self as cuda, Cuda};
 
 use crate::Result;
 use crate::rig::Run;
-use crate::workload::{Peer, Workload, read_first, run_on_poison};
+use crate::workload::{Peer, Workload, all_pass, read_first, run_on_poison, transposed, uniform};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Routine {
@@ -47,8 +47,7 @@ impl<T: Real> Dense<T> {
         };
         let len = n.saturating_mul(n).saturating_mul(batch);
         let matrices = gpu.buffer::<T>(len)?;
-        let mut rng = fastrand::Rng::with_seed(1);
-        let mut input: Vec<T> = (0..len).map(|_| T::from_f64(2.0 * rng.f64() - 1.0)).collect();
+        let mut input = uniform::<T>(len, 1);
         for a in input.chunks_mut(n * n).filter(|_| routine == Routine::Syevj) {
             (0..n).for_each(|i| (0..i).for_each(|j| a[j * n + i] = a[i * n + j]));
         }
@@ -83,11 +82,6 @@ impl<T: Real> Dense<T> {
         Ok(Array::new([matrices.len() / (self.n * self.n), self.n, self.n], matrices)?)
     }
 
-    fn transposed(&self, matrices: &[T]) -> Result<Vec<T>> {
-        let (shape, n) = ([self.batch, self.n, self.n], self.n as isize);
-        Ok(View::strided(shape, [n * n, 1, n], 0, matrices)?.to_array()?.into_data())
-    }
-
     /// Judges row-major results for the first members. Q and R come from the packed factors, by a
     /// textbook loop, unless they are given.
     fn judge(
@@ -117,23 +111,15 @@ impl<T: Real> Dense<T> {
             };
             check::qr(&a, &self.array(q)?, &self.array(r)?)?
         };
-        let failed =
-            |(_, (ratios, status)): &(usize, (&Ratios, &i32))| !ratios.passed() || **status != 0;
-        match ratios.iter().zip(status).enumerate().find(failed) {
-            Some((member, (ratios, status))) => {
-                Err(format!("member {member}: status {status}, {ratios:?}"))?
-            }
-            None => Ok(()),
-        }
+        all_pass(&ratios, status)
     }
 
     fn vendor_peer<'a>(&self, cuda: &'a Cuda, routine: cuda::Routine) -> Result<Peer<'a>> {
-        let call = cuda.prepare(routine, self.n, &self.transposed(&self.input)?)?;
+        let call = cuda.prepare(routine, self.n, &transposed(&self.input, self.n)?)?;
         call.time(1)?;
         let (matrices, vectors, status) = call.results()?;
-        self.judge(self.transposed(&matrices)?, vectors, None, &status)?;
-        let name = format!("{routine:?}").replace("Geq", "geq").replace("Sye", "sye");
-        Ok(Peer { name, time: Box::new(move |runs| Ok(call.time(runs)?)) })
+        self.judge(transposed(&matrices, self.n)?, vectors, None, &status)?;
+        Ok(Peer::vendor(routine, call))
     }
 
     fn cpu_peer(&self) -> Result<Peer<'_>> {
@@ -199,7 +185,7 @@ impl<T: Real> Workload for Dense<T> {
                 Box::new(move |encoder| plan.record(encoder, matrices, vectors, a, product, status))
             }
             Routine::Syevj => {
-                let plan = gpu.plan_eigh::<T>(layout, Some(layout), &EighOptions::new())?;
+                let plan = gpu.plan_eigh::<T>(layout, layout, &EighOptions::new())?;
                 Box::new(move |encoder| {
                     plan.record(encoder, a, EighOutputs::new(vectors, status).vectors(matrices))
                 })
@@ -226,6 +212,10 @@ impl<T: Real> Workload for Dense<T> {
 
     fn peers<'a>(&'a self, cuda: Option<&'a Cuda>) -> Result<Vec<Peer<'a>>> {
         let routines: &[cuda::Routine] = match self.routine {
+            // Below this size a loop is hundreds of times slower.
+            Routine::Geqrf if self.n > 64 => {
+                &[cuda::Routine::GeqrfBatched, cuda::Routine::GeqrfLooped]
+            }
             Routine::Geqrf | Routine::Qr => &[cuda::Routine::GeqrfBatched],
             Routine::Syevj => &[cuda::Routine::SyevjBatched, cuda::Routine::XsyevBatched],
             Routine::Orgqr | Routine::Ormqr => &[],

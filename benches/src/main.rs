@@ -6,6 +6,7 @@ mod host;
 mod plot;
 mod rig;
 mod segmented;
+mod solvers;
 mod sweep;
 mod workload;
 
@@ -31,7 +32,7 @@ struct Arguments {
     /// Draws the speed-ups into this SVG file
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
-    /// Times n = 2 to 64 of these routines instead, such as geqrf/f32,syevj/f64
+    /// Times n = 2 to 160 of these routines instead, such as geqrf/f32,syevj/f64
     #[arg(long, value_name = "ROUTINES", value_delimiter = ',', conflicts_with_all = ["filter", "plot", "tune"])]
     sizes: Vec<String>,
     /// Times the tuning knobs in this file instead. A line is: CASE knob=1,2 other=3,4

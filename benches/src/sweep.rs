@@ -14,7 +14,7 @@ const SAMPLE: usize = 128;
 
 type Knobs = BTreeMap<String, u32>;
 
-/// Checks and times variants. They compile on all cores first, so that the GPU stays warm after.
+/// Checks and times variants. All are compiled and checked first, so that the GPU stays warm after.
 /// Each gives its median in microseconds and its time to plan, or why it has none.
 fn time_all(
     rig: &Rig,
@@ -25,22 +25,30 @@ fn time_all(
         workload.plan(&rig.gpu.with_knobs(knobs.clone())).map(|_| start.elapsed())
     };
     let plannings: Vec<_> = variants.par_iter().map(plan).collect();
-    rig.warm(&rig.copy(1 << 28)?, Duration::from_secs(1))?;
-    let time =
-        |((workload, knobs), planning): (&(&dyn Workload, Knobs), manymat::Result<Duration>)| {
-            let planning = planning?;
-            let run: Run = workload.plan(&rig.gpu.with_knobs(knobs.clone()))?;
-            workload.check(&rig.gpu, &run, SAMPLE)?;
-            Ok((median(rig.round(&run)?), planning))
-        };
-    Ok(variants.iter().zip(plannings).map(time).collect())
+    let checked = variants.iter().zip(plannings).map(|((workload, knobs), planning)| {
+        let planning = planning?;
+        let run = workload.plan(&rig.gpu.with_knobs(knobs.clone()))?;
+        workload.check(&rig.gpu, &run, SAMPLE).map(|()| (run, planning))
+    });
+    let checked: Vec<Result<_>> = checked.collect();
+    let copy = rig.copy(1 << 28)?;
+    rig.warm(&copy, Duration::from_secs(1))?;
+    let time = |checked: Result<(Run, Duration)>| {
+        let (run, planning) = checked?;
+        rig.round(&copy)?;
+        Ok((median(rig.round(&run)?), planning))
+    };
+    Ok(checked.into_iter().map(time).collect())
 }
 
-/// Runs n = 2 to 64 of each routine, such as `geqrf/f32`, and compares neighbours' cost per flop.
+/// Runs n = 2 to 64, and some to 160, of each routine, such as `geqrf/f32`, and compares neighbours' cost per flop.
 pub fn sizes(rig: &Rig, routines: &[String]) -> Result<String> {
     let mut csv = String::from("case,ours_us,ps_per_n3,plan_ms\n");
     for routine in routines {
-        let sizes: Vec<(usize, usize)> = (2..=64).map(|n| (n, (1 << 24) / (n * n))).collect();
+        let sizes: Vec<(usize, usize)> = (2..=64)
+            .chain([65, 80, 96, 97, 112, 128, 129, 160])
+            .map(|n| (n, (1 << 24) / (n * n)))
+            .collect();
         let cases: Vec<String> =
             sizes.iter().map(|(n, batch)| format!("{routine}/n{n}/b{batch}")).collect();
         let workloads: Vec<_> =

@@ -2,13 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use manymat::{Gpu, Result as Planned};
-use manymat_vendor::peer::Cuda;
+use manymat::check::Ratios;
+use manymat::{Gpu, Real, Result as Planned, View};
+use manymat_vendor::peer::{Call, Cuda, Routine};
 
 use crate::Result;
 use crate::dense::Dense;
 use crate::rig::Run;
 use crate::segmented::Segmented;
+use crate::solvers::{self, Solver};
 
 pub const CPU: &str = "CPU back end";
 
@@ -30,6 +32,15 @@ impl<'a> Peer<'a> {
             name: CPU.into(),
             time: Box::new(move |runs| (0..runs).map(|_| Ok(once()?)).collect()),
         }
+    }
+
+    /// One of NVIDIA's dense routines, under NVIDIA's name for it.
+    pub fn vendor(routine: Routine, call: Call<'a>) -> Self {
+        let mut name = format!("{routine:?}");
+        if routine != Routine::XsyevBatched {
+            name[..1].make_ascii_lowercase();
+        }
+        Self { name, time: Box::new(move |runs| Ok(call.time(runs)?)) }
     }
 
     pub fn is_cpu(&self) -> bool {
@@ -59,13 +70,44 @@ pub fn workload(gpu: &Gpu, case: &str) -> Result<Box<dyn Workload>> {
             Box::new(Segmented::new(gpu, routine, pattern, more)?)
         }
         [routine, "f32", n, batch] => {
-            Box::new(Dense::<f32>::new(gpu, routine, number(n, "n")?, number(batch, "b")?)?)
+            dense::<f32>(gpu, routine, number(n, "n")?, number(batch, "b")?)?
         }
         [routine, "f64", n, batch] => {
-            Box::new(Dense::<f64>::new(gpu, routine, number(n, "n")?, number(batch, "b")?)?)
+            dense::<f64>(gpu, routine, number(n, "n")?, number(batch, "b")?)?
         }
         _ => Err(format!("no case is named {case}, and no listed name contains that"))?,
     })
+}
+
+fn dense<T: Real>(gpu: &Gpu, routine: &str, n: usize, batch: usize) -> Result<Box<dyn Workload>> {
+    Ok(match solvers::Routine::named(routine) {
+        Some(routine) => Box::new(Solver::<T>::new(gpu, routine, n, batch)?),
+        None => Box::new(Dense::<T>::new(gpu, routine, n, batch)?),
+    })
+}
+
+/// Values between −1 and 1.
+pub fn uniform<T: Real>(len: usize, seed: u64) -> Vec<T> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    (0..len).map(|_| T::from_f64(2.0 * rng.f64() - 1.0)).collect()
+}
+
+/// Row-major n×n matrices as column-major ones, or the reverse.
+pub fn transposed<T: Real>(matrices: &[T], n: usize) -> Result<Vec<T>> {
+    let (shape, n) = ([matrices.len() / (n * n), n, n], n as isize);
+    Ok(View::strided(shape, [n * n, 1, n], 0, matrices)?.to_array()?.into_data())
+}
+
+/// Names the first member whose ratios or status fail, if there is one.
+pub fn all_pass(ratios: &[Ratios], status: &[i32]) -> Result<()> {
+    let failed =
+        |(_, (ratios, status)): &(usize, (&Ratios, &i32))| !ratios.passed() || **status != 0;
+    match ratios.iter().zip(status).enumerate().find(failed) {
+        Some((member, (ratios, status))) => {
+            Err(format!("member {member}: status {status}, {ratios:?}"))?
+        }
+        None => Ok(()),
+    }
 }
 
 /// The 32 of `n32`.

@@ -39,7 +39,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // Once: a plan for WGSL's mat3x3f, whose three columns are each padded to four floats.
     let gpu = Gpu::from_device(&device, &queue);
     let layout = Layout::new(COUNT, 3, 3).strides(12, 1, 4);
-    let plan = gpu.plan_eigh::<f32>(layout, None, &EighOptions::new())?;
+    let plan = gpu.plan_eigvalsh::<f32>(layout, &EighOptions::new())?;
 
     for _frame in 0..3 {
         let mut encoder = device.create_command_encoder(&Default::default());

@@ -13,7 +13,7 @@ pub struct Shape {
     pub batch_stride: i32,
     pub row_stride: i32,
     pub col_stride: i32,
-    /// Whether the first member begins at a multiple of four elements.
+    /// Whether the first member begins at a multiple of 16 bytes.
     pub aligned: bool,
 }
 
@@ -89,9 +89,9 @@ impl Operand {
         Self { tile: staged.then_some(tile), ..self }
     }
 
-    pub(crate) fn in_packs(self) -> Self {
-        assert!(self.shape.lies_in_packs(self.scalar));
-        Self { in_packs: true, ..self }
+    pub(crate) fn in_packs(self, in_packs: bool) -> Self {
+        assert!(!in_packs || self.shape.lies_in_packs(self.scalar));
+        Self { in_packs, ..self }
     }
 
     fn value(&self) -> Value {
@@ -125,20 +125,23 @@ impl DenseKernel {
         let kernel = (kernel.with("members", members).with("size", size))
             .with(
                 "tiles",
-                tiles(&operands).map(|(pack, pitch)| context! { pack, pitch }).collect::<Vec<_>>(),
+                Vec::from_iter(
+                    tiles(&operands).map(|(scalar, pack, pitch)| context! { scalar, pack, pitch }),
+                ),
             )
             .with("operands", operands.iter().map(Operand::value).collect::<Vec<_>>());
         Self { kernel, operands, members }
     }
 }
 
-/// For each tile, the entries in one of its elements, and the elements of workgroup memory that a
+/// For each tile, its type, the entries in one of its elements, and the elements of workgroup memory that a
 /// member takes. Elements are packs if all its operands lie so. Padding to an odd length spreads
 /// members over the banks, unless `shared/dense.wgsl` has a way that takes less memory.
-fn tiles(operands: &[Operand]) -> impl Iterator<Item = (u32, u32)> {
+fn tiles(operands: &[Operand]) -> impl Iterator<Item = (Scalar, u32, u32)> {
     (0..).map_while(|tile| {
         let mut sharers = operands.iter().filter(|x| x.tile == Some(tile)).peekable();
-        let (len, pack) = sharers.peek().map(|x| (x.shape.len(), x.scalar.pack()))?;
+        let (len, scalar) = sharers.peek().map(|x| (x.shape.len(), x.scalar))?;
+        let pack = scalar.pack();
         let in_packs =
             len.is_multiple_of(pack) && sharers.all(|x| x.shape.is_packed() && x.shape.aligned);
         let pack = if in_packs { pack } else { 1 };
@@ -147,13 +150,13 @@ fn tiles(operands: &[Operand]) -> impl Iterator<Item = (u32, u32)> {
             packs @ (2 | 4 | 8) if in_packs => packs,
             elements => elements | 1,
         };
-        Some((pack, pitch))
+        Some((scalar, pack, pitch))
     })
 }
 
 /// The entries of workgroup memory that a member's staged operands take.
 pub(crate) fn staged_len(operands: &[Operand]) -> u32 {
-    tiles(operands).map(|(pack, pitch)| pack * pitch).sum()
+    tiles(operands).map(|(_, pack, pitch)| pack * pitch).sum()
 }
 
 /// How many members of `lanes` lanes and `bytes` of workgroup memory fit in `size` lanes.
@@ -161,6 +164,24 @@ pub(crate) fn members_that_fit(target: &Target, size: u32, lanes: u32, bytes: u3
     // Room for the flags of each member, and for each variable to be rounded up to 16 bytes.
     let by_memory = (target.workgroup_bytes - 128) / (bytes + 16);
     (size.min(target.lanes) / lanes).min(by_memory).max(1)
+}
+
+/// A column in workgroup memory: an odd number of packs.
+pub(crate) fn column_bytes(scalar: Scalar, rows: u32) -> u32 {
+    (rows.div_ceil(scalar.pack()) | 1) * 16
+}
+
+/// Cuts `steps` into runs of at most `longest` that cross no multiple of `period`.
+pub(crate) fn phases(steps: u32, longest: u32, period: u32) -> Vec<Vec<u32>> {
+    let mut phases = Vec::new();
+    let mut first = 0;
+    while first < steps {
+        let left = (period - first % period).min(steps - first);
+        let end = first + left.div_ceil(left.div_ceil(longest));
+        phases.push(vec![first, end]);
+        first = end;
+    }
+    phases
 }
 
 /// The kernel for matrices without entries. With `statistics` it also clears those of Jacobi.

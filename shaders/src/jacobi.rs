@@ -10,6 +10,7 @@ pub fn jacobi(
     scalar: Scalar,
     a: Shape,
     upper: bool,
+    values: Shape,
     vectors: Option<Shape>,
 ) -> DenseKernel {
     let n = a.rows;
@@ -17,7 +18,7 @@ pub fn jacobi(
     let serial = tuned.serial;
     let mut operands = vec![
         Operand::input("a", scalar, a).staged(serial, 0),
-        Operand::output("values", scalar, Shape::packed(1, n)).staged(serial, 1),
+        Operand::output("values", scalar, values).staged(serial, 1),
         Operand::status(),
     ];
     operands.extend(statistics(scalar));

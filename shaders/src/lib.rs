@@ -4,18 +4,23 @@
 //! values. Nothing here touches a device. This crate serves `manymat` alone, which pins its exact
 //! version; it has no stable interface of its own.
 
+pub mod blocked;
 mod dense;
 mod jacobi;
 mod kernel;
+mod matmul;
 mod qr;
 mod reduce;
+mod solvers;
 mod tuning;
+mod view;
 
 pub use dense::{DenseKernel, Operand, Shape, empty};
 pub use jacobi::jacobi;
 pub use kernel::{Kernel, SOURCES, Scalar, Target, Templates};
+pub use matmul::matmul;
 pub use qr::{Reflected, qr_apply, qr_factor, qr_triangle};
 pub use reduce::{Op, ReduceKernels, Reduction, reduce};
-
-/// The longest side of a matrix that the dense kernels hold in registers.
-pub const MAX_SIDE: u32 = 64;
+pub use solvers::{Factors, Pass, Sequel, Sides, cholesky, lu, solve};
+pub use tuning::{Family, register_side};
+pub use view::View;

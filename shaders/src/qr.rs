@@ -1,12 +1,18 @@
 //! The kernels of Householder QR.
 
-use crate::dense::{members_that_fit, staged_len};
+use crate::dense::{column_bytes, members_that_fit, phases, staged_len};
 use crate::{DenseKernel, Kernel, Operand, Scalar, Shape, Target, tuning};
 
 /// Factors `a`, or `factors` in place if there is no `a`. The matrices have entries.
-pub fn qr_factor(target: &Target, scalar: Scalar, a: Option<Shape>, factors: Shape) -> DenseKernel {
+pub fn qr_factor(
+    target: &Target,
+    scalar: Scalar,
+    a: Option<Shape>,
+    factors: Shape,
+    tau: Shape,
+) -> DenseKernel {
     let (m, n) = (factors.rows, factors.cols);
-    let in_packs = a.into_iter().chain([factors]).all(|shape| shape.lies_in_packs(scalar));
+    let in_packs = a.into_iter().chain([factors, tau]).all(|shape| shape.lies_in_packs(scalar));
     if let Some(tuned) = tuning::qr_strips(target, scalar, n).filter(|_| m == n && in_packs) {
         return qr_strips(target, scalar, a, factors, &tuned);
     }
@@ -15,7 +21,7 @@ pub fn qr_factor(target: &Target, scalar: Scalar, a: Option<Shape>, factors: Sha
     let mut operands = Vec::from_iter(a.map(|a| Operand::input("a", scalar, a).staged(staged, 0)));
     operands.extend([
         Operand::output("factors", scalar, factors).also_read(a.is_none()).staged(staged, 0),
-        Operand::output("tau", scalar, Shape::packed(1, m.min(n))).staged(staged, 1),
+        Operand::output("tau", scalar, tau).staged(staged, 1),
         Operand::status(),
     ]);
     let shelves = if lanes > 1 { 2 * column_bytes(scalar, m) + scalar.size() } else { 0 };
@@ -36,10 +42,10 @@ fn qr_strips(
     tuned: &tuning::Strips,
 ) -> DenseKernel {
     let (n, lanes) = (factors.cols, tuned.lanes);
-    let mut operands = Vec::from_iter(a.map(|a| Operand::input("a", scalar, a).in_packs()));
+    let mut operands = Vec::from_iter(a.map(|a| Operand::input("a", scalar, a).in_packs(true)));
     operands.extend([
-        Operand::output("factors", scalar, factors).also_read(a.is_none()).in_packs(),
-        Operand::output("tau", scalar, Shape::packed(1, n)).in_packs(),
+        Operand::output("factors", scalar, factors).also_read(a.is_none()).in_packs(true),
+        Operand::output("tau", scalar, Shape::packed(1, n)).in_packs(true),
         Operand::status(),
     ]);
     // The shelves take as much as two rows. An odd number of rows, or with no band of packs, spreads
@@ -70,7 +76,7 @@ pub enum Reflected {
 pub fn qr_apply(
     target: &Target,
     scalar: Scalar,
-    factors: Shape,
+    [factors, tau]: [Shape; 2],
     reflected: Reflected,
     product: Shape,
 ) -> DenseKernel {
@@ -80,7 +86,7 @@ pub fn qr_apply(
     let mut operands = Vec::new();
     if k > 0 {
         operands.push(Operand::input("factors", scalar, factors));
-        operands.push(Operand::input("tau", scalar, Shape::packed(1, k)));
+        operands.push(Operand::input("tau", scalar, tau));
     }
     if let Reflected::ByQ(c) | Reflected::ByTranspose(c) = reflected {
         operands.push(Operand::input("c", scalar, c).staged(tuned.lanes == 1, 0));
@@ -109,7 +115,7 @@ pub fn qr_triangle(target: &Target, scalar: Scalar, factors: Shape, r: Shape) ->
     DenseKernel::new(kernel, operands, members, size)
 }
 
-fn columns_kernel(
+pub(crate) fn columns_kernel(
     template: &'static str,
     scalar: Scalar,
     shape: Shape,
@@ -119,22 +125,4 @@ fn columns_kernel(
         .with("lanes", tuned.lanes)
         .with("slots", tuned.slots)
         .tuned(tuned)
-}
-
-/// A column in workgroup memory: an odd number of packs.
-fn column_bytes(scalar: Scalar, rows: u32) -> u32 {
-    (rows.div_ceil(scalar.pack()) | 1) * 16
-}
-
-/// Cuts `steps` into runs of at most `longest` that cross no multiple of `period`.
-fn phases(steps: u32, longest: u32, period: u32) -> Vec<Vec<u32>> {
-    let mut phases = Vec::new();
-    let mut first = 0;
-    while first < steps {
-        let left = (period - first % period).min(steps - first);
-        let end = first + left.div_ceil(left.div_ceil(longest));
-        phases.push(vec![first, end]);
-        first = end;
-    }
-    phases
 }

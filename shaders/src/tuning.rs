@@ -5,6 +5,9 @@
 //! than 32 adjacent bytes are slow. And under Vulkan a multiprocessor has only 48 KiB of workgroup
 //! memory, so a kernel that wants much of it has few workgroups in flight.
 
+pub mod blocked;
+pub mod solvers;
+
 use crate::{Op, Reduction, Scalar, Target};
 
 /// The lanes that run in step on the hardware tuned for. No result depends on it.
@@ -17,9 +20,31 @@ pub const COPY_DEPTH: u32 = 8;
 /// The lanes of the kernel for matrices without entries.
 pub const EMPTY_SIZE: u32 = 64;
 
+/// The routines that switch from registers to blocks at one size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs)]
+pub enum Family {
+    Qr,
+    Solvers,
+    Jacobi,
+    Product,
+}
+
+/// The longest side of a matrix that is held in registers. Longer ones are worked on in blocks.
+pub fn register_side(target: &Target, scalar: Scalar, family: Family) -> u32 {
+    let side = match (family, scalar) {
+        (Family::Qr | Family::Solvers, Scalar::F32) => 128_u32,
+        _ => 64,
+    };
+    target.knob("side", side)
+}
+
 /// The smallest workgroup, of `least` lanes or more, that members of `lanes` lanes fill about as
 /// well as any.
 fn filled_size(lanes: u32, least: u32) -> u32 {
+    if lanes > 2 * WARP {
+        return lanes;
+    }
     // Three warps share out badly over four schedulers.
     let sizes = [WARP, 2 * WARP, 4 * WARP].into_iter().filter(|&size| size >= least);
     let percent = |size: &u32| size / lanes * lanes * 100 / size;
@@ -56,6 +81,7 @@ fn columns(
     // long and the columns fit the registers.
     let lanes = match n {
         _ if m * n * words <= serial_words => 1,
+        65.. => n.next_multiple_of(WARP),
         _ if n * words < 16 || m * words > 96 => n,
         24 if words == 1 && m <= 32 => 8,
         _ => n.div_ceil(2),

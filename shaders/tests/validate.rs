@@ -4,7 +4,7 @@ mod variants;
 
 use std::collections::BTreeSet;
 
-use manymat_shaders::{Kernel, Scalar, Target};
+use manymat_shaders::{Kernel, SOURCES, Scalar, Target};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use variants::{FAMILIES, Variant};
 
@@ -75,9 +75,8 @@ fn f64_kernels_are_valid() {
 
 #[test]
 fn every_template_has_a_variant() {
-    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/wgsl")).unwrap();
-    let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
-    let templates: BTreeSet<String> = names.filter(|name| name.ends_with(".wgsl")).collect();
+    let names = SOURCES.iter().map(|(name, _)| name.to_string());
+    let templates: BTreeSet<String> = names.filter(|name| !name.starts_with("shared/")).collect();
     let rendered = variants_in(&[Scalar::F32]).map(|variant| variant.kernel.name().to_owned());
     assert_eq!(BTreeSet::from_iter(rendered), templates, "add its kernels to tests/variants");
 }

@@ -7,6 +7,7 @@
 
 #include "shared/dense.wgsl"
 #include "shared/rotation.wgsl"
+#include "shared/spectrum.wgsl"
 {% macro a(i, j) %}a{{ [i, j] | max }}_{{ [i, j] | min }}{% endmacro %}
 {% macro rotate(p, q, r) -%}
 { let p = {{ p }}; {{ p }} = {{ r }}.c * p - {{ r }}.s * {{ q }}; {{ q }} = {{ r }}.s * p + {{ r }}.c * {{ q }}; }
@@ -91,7 +92,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) me
 #endfor
     if (index < params.count) {
         let code = status_of(spoilt, peak >= INFINITE, i32(!converged));
-        report(index, code, sweep, largest, left, shift);
+        report(index, code, sweep, largest, left);
     }
     workgroupBarrier(); // The tiles hold the results.
     flush_values(group.x, member);

@@ -152,12 +152,16 @@ impl Gpu {
         &self.shared.limits
     }
 
+    /// The most bytes in one binding.
+    pub(super) fn binding_limit(&self) -> u64 {
+        let limits = self.limits();
+        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31)
+    }
+
     /// The bytes that one binding surely reaches, wherever in a buffer they begin.
     pub(super) fn binding_room(&self) -> u64 {
-        let limits = self.limits();
-        let binding =
-            limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31);
-        binding.saturating_sub(limits.min_storage_buffer_offset_alignment.into())
+        let alignment = self.limits().min_storage_buffer_offset_alignment;
+        self.binding_limit().saturating_sub(alignment.into())
     }
 
     /// What to tune kernels for, and their type, if the device can run them.
@@ -176,13 +180,7 @@ impl Gpu {
             Unsupported,
             "this GPU device has no f64 (wgpu's SHADER_F64 and SHADER_INT64): convert the data to f32, or use the CPU back end"
         );
-        let scalar = match dtype {
-            Dtype::F32 => Scalar::F32,
-            Dtype::F64 => Scalar::F64,
-            Dtype::I32 => Scalar::I32,
-            Dtype::U32 => Scalar::U32,
-        };
-        Ok((&self.target, scalar))
+        Ok((&self.target, scalar_of(dtype)))
     }
 
     /// The kernel's pipeline, compiled on first use.
@@ -241,6 +239,15 @@ impl Gpu {
         let outer = mem::replace(&mut *self.ledger(), own);
         let result = self.scoped(|_| work()).flatten();
         (result, mem::replace(&mut *self.ledger(), outer))
+    }
+}
+
+pub(super) fn scalar_of(dtype: Dtype) -> Scalar {
+    match dtype {
+        Dtype::F32 => Scalar::F32,
+        Dtype::F64 => Scalar::F64,
+        Dtype::I32 => Scalar::I32,
+        Dtype::U32 => Scalar::U32,
     }
 }
 

@@ -1,11 +1,11 @@
 //! The plan for the symmetric eigenproblem.
 
-use manymat_shaders as shaders;
 use wgpu::{Buffer, CommandEncoder};
 
-use super::Layout;
 use super::dense::{Operand, expect_shape};
 use super::program::{Program, optional};
+use super::routines::Eigenproblem;
+use super::{Groups, Layout};
 use crate::{Dtype, EighOptions, Gpu, Result, Scalar, Triangle};
 
 /// Finds eigenvalues, and eigenvectors if it was made for them. See [`Gpu::plan_eigh`].
@@ -47,17 +47,36 @@ impl<'a> EighOutputs<'a> {
 
 impl Gpu {
     /// Plans the eigenvalues of the symmetric n×n matrices `a`, and their eigenvectors as the
-    /// columns of `vectors` if that layout is given.
+    /// columns of `vectors`.
     #[doc(alias = "syevj")]
     pub fn plan_eigh<T: Scalar>(
         &self,
-        a: Layout,
-        vectors: Option<Layout>,
+        a: impl Groups,
+        vectors: impl Groups,
+        options: &EighOptions,
+    ) -> Result<EighPlan> {
+        self.eigh_plan(T::DTYPE, a.as_ref(), Some(vectors.as_ref()), options)
+    }
+
+    /// As [`plan_eigh`](Self::plan_eigh), without the vectors, and faster for it.
+    pub fn plan_eigvalsh<T: Scalar>(
+        &self,
+        a: impl Groups,
+        options: &EighOptions,
+    ) -> Result<EighPlan> {
+        self.eigh_plan(T::DTYPE, a.as_ref(), None, options)
+    }
+
+    fn eigh_plan(
+        &self,
+        dtype: Dtype,
+        a: &[Layout],
+        vectors: Option<&[Layout]>,
         options: &EighOptions,
     ) -> Result<EighPlan> {
         Ok(EighPlan {
-            plain: self.eigh_program(T::DTYPE, a, vectors, options, false)?,
-            with_statistics: self.eigh_program(T::DTYPE, a, vectors, options, true)?,
+            plain: self.eigh_program(dtype, a, vectors, options, false)?,
+            with_statistics: self.eigh_program(dtype, a, vectors, options, true)?,
             vectors: vectors.is_some(),
         })
     }
@@ -66,34 +85,36 @@ impl Gpu {
     pub(super) fn eigh_program(
         &self,
         dtype: Dtype,
-        a: Layout,
-        vectors: Option<Layout>,
+        a: &[Layout],
+        vectors: Option<&[Layout]>,
         options: &EighOptions,
         statistics: bool,
     ) -> Result<Program> {
-        options.validate(a.rows, a.cols)?;
         let mut operands = vec![
             Operand::input("a", dtype, a),
-            Operand::output("values", dtype, Layout::new(a.batch, 1, a.rows)),
-            Operand::status(a.batch),
+            Operand::diagonals("values", dtype, a).written(),
+            Operand::status(a),
         ];
         if statistics {
-            operands.push(Operand::report("sweeps", Dtype::U32, a.batch));
-            operands.push(Operand::report("residuals", dtype, a.batch));
+            operands.push(Operand::report("sweeps", Dtype::U32, a));
+            operands.push(Operand::report("residuals", dtype, a));
         }
-        if let Some(vectors) = vectors {
-            expect_shape("vectors", vectors, a.rows, a.cols)?;
-            operands.push(Operand::output("vectors", dtype, vectors));
-        }
-        let tolerance = encode_tolerance(options.tolerance_for(dtype), dtype);
-        let params = [options.sweep_limit(), tolerance, statistics.into()];
-        self.plan_dense(dtype, &operands, &params, |target, scalar| {
-            Some(if a.is_empty() {
-                shaders::empty(target, scalar, statistics)
-            } else {
-                let upper = options.triangle == Triangle::Upper;
-                shaders::jacobi(target, scalar, a.shape(), upper, vectors.map(|v| v.shape()))
-            })
+        operands.extend(vectors.map(|vectors| Operand::output("vectors", dtype, vectors)));
+        self.plan_dense(dtype, &operands, |planner, views| {
+            let (a, vectors) = (views[0], vectors.and(views.last().copied()));
+            options.validate(a.rows as usize, a.cols as usize)?;
+            vectors.map_or(Ok(()), |vectors| expect_shape("vectors", vectors, a.rows, a.cols))?;
+            planner.eigh(&Eigenproblem {
+                a,
+                upper: options.triangle == Triangle::Upper,
+                values: views[1],
+                vectors,
+                status: views[2],
+                statistics: statistics.then(|| [views[3], views[4]]),
+                max_sweeps: options.sweep_limit(),
+                tolerance: encode_tolerance(options.tolerance_for(dtype), dtype),
+            });
+            Ok(())
         })
     }
 }

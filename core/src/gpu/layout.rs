@@ -1,8 +1,6 @@
 //! Where a plan's data lies in its buffers.
 
-use manymat_shaders::Shape;
-
-use super::MAX_SIDE;
+use super::{MAX_ROWS, MAX_SIDE};
 use crate::Result;
 use crate::array::{element_count, reach};
 use crate::error::ensure;
@@ -78,9 +76,9 @@ impl Layout {
             return Ok(());
         }
         ensure!(
-            rows.max(cols) <= MAX_SIDE,
+            rows.min(cols) <= MAX_SIDE && rows.max(cols) <= MAX_ROWS,
             Unsupported,
-            "WGSL takes matrices of up to {MAX_SIDE} a side, not {rows}×{cols}; the CPU back end takes any"
+            "WGSL takes matrices of up to {MAX_ROWS}×{MAX_SIDE} or {MAX_SIDE}×{MAX_ROWS}, not {rows}×{cols}; the CPU back end takes any"
         );
         let (low, high) = self.reach(0, batch);
         ensure!(
@@ -102,18 +100,39 @@ impl Layout {
         }
         Ok(())
     }
+}
 
-    /// The shape that is compiled into a kernel. Strides wrap, as the kernels' indices do.
-    pub(super) fn shape(&self) -> Shape {
-        let [batch_stride, row_stride, col_stride] = self.strides.map(|stride| stride as i32);
-        Shape {
-            rows: self.rows as u32,
-            cols: self.cols as u32,
-            batch_stride,
-            row_stride,
-            col_stride,
-            aligned: self.offset.is_multiple_of(4),
-        }
+/// What a dense plan takes for each batch: a [`Layout`], or a slice, array or `Vec` of them for groups
+/// of different shapes in one buffer. A plan's operands all have the same number of groups.
+///
+/// Outputs that have no layout, such as statuses, τ and pivots, are packed from the start of their
+/// buffers, group after group. Groups that are written must not overlap.
+///
+/// ```
+/// use manymat::Triangle;
+/// use manymat::gpu::Layout;
+///
+/// let gpu = manymat::Gpu::new_blocking()?;
+/// // Two matrices of 1×1, and then one of 2×2.
+/// let groups = [Layout::new(2, 1, 1), Layout::new(1, 2, 2).offset(2)];
+/// let plan = gpu.plan_cholesky_in_place::<f32>(groups, Triangle::Lower)?;
+///
+/// let (a, status) = (gpu.upload(&[4.0_f32, -1.0, 4.0, 2.0, 2.0, 2.0])?, gpu.buffer::<i32>(3)?);
+/// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+/// plan.record(&mut encoder, &a, &status)?;
+/// gpu.queue().submit([encoder.finish()]);
+///
+/// assert_eq!(gpu.read_blocking::<i32>(&status)?, [0, 1, 0]);
+/// assert_eq!(gpu.read_blocking::<f32>(&a)?[2..], [2.0, 0.0, 1.0, 1.0]);
+/// # Ok::<(), manymat::Error>(())
+/// ```
+pub trait Groups: AsRef<[Layout]> {}
+
+impl<T: AsRef<[Layout]>> Groups for T {}
+
+impl AsRef<[Layout]> for Layout {
+    fn as_ref(&self) -> &[Layout] {
+        std::slice::from_ref(self)
     }
 }
 

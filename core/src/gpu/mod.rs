@@ -27,14 +27,20 @@
 mod dense;
 mod device;
 mod eigh;
+mod factors;
 #[doc(hidden)]
 pub mod hook;
 mod layout;
 mod ledger;
+mod matmul;
+mod outbox;
+mod planner;
 mod program;
 mod qr;
 mod reduce;
 pub(crate) mod resident;
+mod routines;
+mod systems;
 mod task;
 mod tiling;
 mod transfer;
@@ -42,10 +48,17 @@ mod wgsl;
 
 pub use device::Gpu;
 pub use eigh::{EighOutputs, EighPlan};
-pub use layout::{Layout, SegmentLayout};
+pub use factors::{CholeskyInPlacePlan, CholeskyPlan, LuInPlacePlan, LuPlan};
+pub use layout::{Groups, Layout, SegmentLayout};
+pub use matmul::MatmulPlan;
 pub use qr::{ApplyQPlan, FormQPlan, FormRPlan, QrInPlacePlan, QrPlan};
 pub use reduce::{CovariancePlan, ReduceInputs, ReducePlan};
+pub use systems::{DeterminantOutputs, DeterminantPlan, InversePlan, SolvePlan, System};
 pub(crate) use wgsl::Wgsl;
 
-/// The longest side of a matrix that WGSL takes. The CPU back end takes any.
-pub const MAX_SIDE: usize = manymat_shaders::MAX_SIDE as usize;
+/// The most that WGSL takes of a matrix's shorter side. A matrix must also fit one of the device's
+/// bindings. The CPU back end takes any size.
+pub const MAX_SIDE: usize = 1 << 14;
+
+/// The most that WGSL takes of a matrix's longer side.
+pub const MAX_ROWS: usize = 1 << 22;

@@ -10,7 +10,7 @@ use crate::error::{ensure, error};
 use crate::{Gpu, Result};
 
 /// The bytes of a kernel's `Params`, padded.
-const PARAMS_SIZE: usize = 96;
+const PARAMS_SIZE: usize = 144;
 /// This many dispatches share a buffer for them, so that it fits any device.
 const PARAMS_PER_BUFFER: usize = 64;
 
@@ -39,6 +39,8 @@ struct Dispatch {
     params: [u8; PARAMS_SIZE],
     bindings: Vec<(u32, Binding)>,
     groups: u32,
+    /// Whether it is in one stage with the dispatch before it.
+    joined: bool,
 }
 
 /// Collects the dispatches of a [`Program`].
@@ -93,7 +95,22 @@ impl<'a> Builder<'a> {
         }
         let mut padded = [0; PARAMS_SIZE];
         padded[..size_of_val(params)].copy_from_slice(bytemuck::cast_slice(params));
-        self.dispatches.push(Dispatch { kernel: kernel.clone(), params: padded, bindings, groups });
+        self.dispatches.push(Dispatch {
+            kernel: kernel.clone(),
+            params: padded,
+            bindings,
+            groups,
+            joined: false,
+        });
+        Ok(())
+    }
+
+    /// Makes one stage of the dispatches that `add` adds. They must bind the same bytes of each
+    /// argument, and then share the copies that serve bindings over two chunks.
+    pub fn stage(&mut self, add: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let first = self.dispatches.len();
+        add(self)?;
+        self.dispatches.iter_mut().skip(first + 1).for_each(|dispatch| dispatch.joined = true);
         Ok(())
     }
 
@@ -176,17 +193,19 @@ impl Program {
         if let Some(Hook::Emulate(emulate)) = &self.gpu.hook {
             return self.emulate(emulate.as_ref(), arrays);
         }
-        let bound = (0..self.dispatches.len()).map(|index| {
-            let (ranges, bridges) = self.ranges(index, arrays)?;
-            Ok((index, self.bind(index, ranges)?, bridges))
+        let bound = self.stages().map(|stage| {
+            let mut bridges = Vec::new();
+            let bind =
+                |index| Ok((index, self.bind(index, self.ranges(index, arrays, &mut bridges)?)?));
+            Ok((stage.map(bind).collect::<Result<Vec<_>>>()?, bridges))
         });
         let bound = bound.collect::<Result<Vec<_>>>()?;
-        // A pass costs microseconds on the device, so dispatches share one unless a copy parts them.
-        for run in bound.chunk_by(|(.., a), (.., b)| a.is_empty() && b.is_empty()) {
-            let (.., bridges) = &run[0];
+        // A pass costs microseconds on the device, so stages share one unless a copy parts them.
+        for run in bound.chunk_by(|(_, a), (_, b)| a.is_empty() && b.is_empty()) {
+            let (_, bridges) = &run[0];
             copy_in(encoder, bridges);
             let mut pass = encoder.begin_compute_pass(&Default::default());
-            for (index, bind_group, _) in run {
+            for (index, bind_group) in run.iter().flat_map(|(dispatches, _)| dispatches) {
                 pass.set_pipeline(&self.pipelines[*index]);
                 pass.set_bind_group(0, bind_group, &[]);
                 pass.dispatch_workgroups(self.dispatches[*index].groups, 1, 1);
@@ -197,10 +216,18 @@ impl Program {
         Ok(())
     }
 
+    /// The indices of each stage's dispatches.
+    fn stages(&self) -> impl Iterator<Item = Range<usize>> {
+        let stages = self.dispatches.chunk_by(|_, next| next.joined);
+        stages.scan(0, |end, stage| Some(std::mem::replace(end, *end + stage.len())..*end))
+    }
+
     /// Hands each dispatch to a test, in the device's place.
     fn emulate(&self, emulate: &dyn Fn(Launch), arrays: &[Chunks]) -> Result<()> {
-        for (index, dispatch) in self.dispatches.iter().enumerate() {
-            let (bindings, bridges) = self.ranges(index, arrays)?;
+        for stage in self.stages() {
+            let mut bridges = Vec::new();
+            let bindings = stage.clone().map(|index| self.ranges(index, arrays, &mut bridges));
+            let bindings = bindings.collect::<Result<Vec<_>>>()?;
             let submit = |copy: fn(&mut wgpu::CommandEncoder, &[Bridge])| {
                 self.gpu.submit(|encoder| {
                     copy(encoder, &bridges);
@@ -208,31 +235,33 @@ impl Program {
                 })
             };
             submit(copy_in)?;
-            let Dispatch { kernel, params, groups, .. } = dispatch;
-            emulate(Launch { kernel, params, bindings: &bindings, groups: *groups });
+            for (dispatch, bindings) in self.dispatches[stage].iter().zip(&bindings) {
+                let Dispatch { kernel, params, groups, .. } = dispatch;
+                emulate(Launch { kernel, params, bindings, groups: *groups });
+            }
             submit(copy_out)?;
         }
         Ok(())
     }
 
-    /// What a dispatch binds beside its parameters.
+    /// What a dispatch binds beside its parameters. `bridges` are those of its stage.
     fn ranges<'a>(
         &self,
         index: usize,
         arrays: &[Chunks<'a>],
-    ) -> Result<(Vec<Bound>, Vec<Bridge<'a>>)> {
-        let (mut ranges, mut bridges) = (Vec::new(), Vec::new());
+        bridges: &mut Vec<Bridge<'a>>,
+    ) -> Result<Vec<Bound>> {
+        let mut ranges = Vec::new();
         for (number, binding) in &self.dispatches[index].bindings {
             let (buffer, range) = match binding {
                 Binding::Scratch(buffer) => (buffer.clone(), 0..buffer.size()),
                 Binding::Argument(argument, range) => {
-                    let written = self.arguments[*argument].written;
-                    self.locate(arrays[*argument], range.clone(), written, &mut bridges)?
+                    self.locate(*argument, arrays[*argument], range.clone(), bridges)?
                 }
             };
             ranges.push((*number, buffer, range));
         }
-        Ok((ranges, bridges))
+        Ok(ranges)
     }
 
     fn bind(&self, index: usize, mut ranges: Vec<Bound>) -> Result<wgpu::BindGroup> {
@@ -262,9 +291,9 @@ impl Program {
     /// The buffer and the range in it that stand for some bytes of an array.
     fn locate<'a>(
         &self,
+        argument: usize,
         chunks: Chunks<'a>,
         range: Range<u64>,
-        written: bool,
         bridges: &mut Vec<Bridge<'a>>,
     ) -> Result<(wgpu::Buffer, Range<u64>)> {
         let size = chunks[0].size();
@@ -275,19 +304,34 @@ impl Program {
                 range.start % size..range.end - first * size,
             ));
         }
-        let copy = self.gpu.storage(range.end - range.start)?;
+        let whole = 0..range.end - range.start;
+        if let Some(known) = bridges.iter().find(|known| known.serves == (argument, range.clone()))
+        {
+            return Ok((known.copy.clone(), whole));
+        }
+        let (copy, written) = (self.gpu.storage(whole.end)?, self.arguments[argument].written);
         for index in first..=last {
             let (start, end) = (range.start.max(index * size), range.end.min((index + 1) * size));
             let (chunk, copy) = (&chunks[index as usize], copy.clone());
             let (at, copy_at, bytes) = (start % size, start - range.start, end - start);
-            bridges.push(Bridge { chunk, at, copy, copy_at, bytes, written });
+            bridges.push(Bridge {
+                serves: (argument, range.clone()),
+                chunk,
+                at,
+                copy,
+                copy_at,
+                bytes,
+                written,
+            });
         }
-        Ok((copy, 0..range.end - range.start))
+        Ok((copy, whole))
     }
 }
 
 /// One chunk's share in a binding that is served by a copy.
 struct Bridge<'a> {
+    /// The argument, and its bytes that are bound.
+    serves: (usize, Range<u64>),
     chunk: &'a wgpu::Buffer,
     at: u64,
     copy: wgpu::Buffer,

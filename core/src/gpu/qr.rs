@@ -1,12 +1,12 @@
 //! Plans for Householder QR. The packed form is that of [`Qr`](crate::Qr). A `tau` buffer holds
 //! min(m, n) values a member and a `status` buffer one `i32`, both packed from their start.
 
-use manymat_shaders::{self as shaders, Reflected};
+use manymat_shaders::View;
 use wgpu::{Buffer, CommandEncoder};
 
-use super::Layout;
-use super::dense::{Operand, expect_shape};
+use super::dense::{Operand, expect_shape, listed};
 use super::program::Program;
+use super::{Groups, Layout};
 use crate::error::ensure;
 use crate::{Dtype, Gpu, Result, Scalar, Side, Transpose};
 
@@ -33,26 +33,34 @@ pub struct ApplyQPlan(Program);
 impl Gpu {
     /// Plans the factorisation of the m×n matrices `a` into the packed m×n `factors`.
     #[doc(alias = "geqrf")]
-    pub fn plan_qr<T: Scalar>(&self, a: Layout, factors: Layout) -> Result<QrPlan> {
-        self.qr_program(T::DTYPE, Some(a), factors).map(QrPlan)
+    pub fn plan_qr<T: Scalar>(&self, a: impl Groups, factors: impl Groups) -> Result<QrPlan> {
+        self.qr_program(T::DTYPE, Some(a.as_ref()), factors.as_ref()).map(QrPlan)
     }
 
     /// Plans a factorisation that overwrites the matrices with their packed factors.
-    pub fn plan_qr_in_place<T: Scalar>(&self, a: Layout) -> Result<QrInPlacePlan> {
-        self.qr_program(T::DTYPE, None, a).map(QrInPlacePlan)
+    pub fn plan_qr_in_place<T: Scalar>(&self, a: impl Groups) -> Result<QrInPlacePlan> {
+        self.qr_program(T::DTYPE, None, a.as_ref()).map(QrInPlacePlan)
     }
 
     /// Plans forming the first columns of Q from m×n `factors`. `q` has m rows, and min(m, n)
     /// columns for the reduced Q or up to m for the complete one.
     #[doc(alias = "orgqr")]
-    pub fn plan_form_q<T: Scalar>(&self, factors: Layout, q: Layout) -> Result<FormQPlan> {
-        self.form_q_program(T::DTYPE, factors, q).map(FormQPlan)
+    pub fn plan_form_q<T: Scalar>(
+        &self,
+        factors: impl Groups,
+        q: impl Groups,
+    ) -> Result<FormQPlan> {
+        self.form_q_program(T::DTYPE, factors.as_ref(), q.as_ref()).map(FormQPlan)
     }
 
     /// Plans copying R out of m×n `factors`, with zeros below its diagonal. `r` has n columns, and
     /// min(m, n) rows for the reduced R or up to m for the complete one.
-    pub fn plan_form_r<T: Scalar>(&self, factors: Layout, r: Layout) -> Result<FormRPlan> {
-        self.form_r_program(T::DTYPE, factors, r).map(FormRPlan)
+    pub fn plan_form_r<T: Scalar>(
+        &self,
+        factors: impl Groups,
+        r: impl Groups,
+    ) -> Result<FormRPlan> {
+        self.form_r_program(T::DTYPE, factors.as_ref(), r.as_ref()).map(FormRPlan)
     }
 
     /// Plans multiplying `c` by the m×m Q of m×n `factors`, or by Qᵀ, into `product`, which has
@@ -60,126 +68,112 @@ impl Gpu {
     #[doc(alias = "ormqr")]
     pub fn plan_apply_q<T: Scalar>(
         &self,
-        factors: Layout,
+        factors: impl Groups,
         side: Side,
         transpose: Transpose,
-        c: Layout,
-        product: Layout,
+        c: impl Groups,
+        product: impl Groups,
     ) -> Result<ApplyQPlan> {
-        self.apply_q_program(T::DTYPE, factors, side, transpose, c, product).map(ApplyQPlan)
+        self.apply_q_program(
+            T::DTYPE,
+            factors.as_ref(),
+            side,
+            transpose,
+            c.as_ref(),
+            product.as_ref(),
+        )
+        .map(ApplyQPlan)
     }
 
     pub(super) fn qr_program(
         &self,
         dtype: Dtype,
-        a: Option<Layout>,
-        factors: Layout,
+        a: Option<&[Layout]>,
+        factors: &[Layout],
     ) -> Result<Program> {
-        let mut operands = Vec::new();
-        if let Some(a) = a {
-            expect_shape("factors", factors, a.rows, a.cols)?;
-            operands.push(Operand::input("a", dtype, a));
-        }
+        let mut operands = Vec::from_iter(a.map(|a| Operand::input("a", dtype, a)));
         operands.extend([
             Operand::output("factors", dtype, factors),
-            Operand::output("tau", dtype, tau_layout(factors)),
-            Operand::status(factors.batch),
+            Operand::diagonals("tau", dtype, factors).written(),
+            Operand::status(factors),
         ]);
-        self.plan_dense(dtype, &operands, &[], |target, scalar| {
-            Some(if factors.is_empty() {
-                shaders::empty(target, scalar, false)
-            } else {
-                shaders::qr_factor(target, scalar, a.map(|a| a.shape()), factors.shape())
-            })
+        self.plan_dense(dtype, &operands, |planner, views| {
+            let (&[factors, tau, status], a) =
+                (views.last_chunk().expect("listed above"), views[0]);
+            expect_shape("factors", factors, a.rows, a.cols)?;
+            planner.qr(a, factors, tau, status);
+            Ok(())
         })
     }
 
     pub(super) fn form_q_program(
         &self,
         dtype: Dtype,
-        factors: Layout,
-        q: Layout,
+        factors: &[Layout],
+        q: &[Layout],
     ) -> Result<Program> {
-        expect_shape("q", q, factors.rows, q.cols)?;
-        check_inner_size("q", "columns", q.cols, factors)?;
-        self.reflect_program(dtype, factors, None, q)
+        let operands = [
+            Operand::input("factors", dtype, factors),
+            Operand::diagonals("tau", dtype, factors),
+            Operand::output("q", dtype, q),
+            Operand::status(factors),
+        ];
+        self.plan_dense(dtype, &operands, |planner, views| {
+            let [factors, tau, q, status] = listed(views);
+            expect_shape("q", q, factors.rows, q.cols)?;
+            check_inner_size("q", "columns", q.cols, factors)?;
+            planner.apply_q([factors, tau], None, q, status);
+            Ok(())
+        })
     }
 
     pub(super) fn form_r_program(
         &self,
         dtype: Dtype,
-        factors: Layout,
-        r: Layout,
+        factors: &[Layout],
+        r: &[Layout],
     ) -> Result<Program> {
-        expect_shape("r", r, r.rows, factors.cols)?;
-        check_inner_size("r", "rows", r.rows, factors)?;
         let operands = [Operand::input("factors", dtype, factors), Operand::output("r", dtype, r)];
-        self.plan_dense(dtype, &operands, &[], |target, scalar| {
-            (!r.is_empty())
-                .then(|| shaders::qr_triangle(target, scalar, factors.shape(), r.shape()))
+        self.plan_dense(dtype, &operands, |planner, views| {
+            let [factors, r] = listed(views);
+            expect_shape("r", r, r.rows, factors.cols)?;
+            check_inner_size("r", "rows", r.rows, factors)?;
+            planner.form_r(factors, r);
+            Ok(())
         })
     }
 
     pub(super) fn apply_q_program(
         &self,
         dtype: Dtype,
-        factors: Layout,
+        factors: &[Layout],
         side: Side,
         transpose: Transpose,
-        c: Layout,
-        product: Layout,
+        c: &[Layout],
+        product: &[Layout],
     ) -> Result<Program> {
-        side.validate(factors.rows, c.rows, c.cols)?;
-        expect_shape("product", product, c.rows, c.cols)?;
-        let transposed = transpose == Transpose::Yes;
-        match side {
-            Side::Left => self.reflect_program(dtype, factors, Some((c, transposed)), product),
-            // C·Q = (Qᵀ·Cᵀ)ᵀ
-            Side::Right => self.reflect_program(
-                dtype,
-                factors,
-                Some((c.transposed(), !transposed)),
-                product.transposed(),
-            ),
-        }
-    }
-
-    /// Multiplies from the left: `c` by Q or, if its flag is set, by Qᵀ; or the identity by Q.
-    fn reflect_program(
-        &self,
-        dtype: Dtype,
-        factors: Layout,
-        c: Option<(Layout, bool)>,
-        product: Layout,
-    ) -> Result<Program> {
-        let mut operands = vec![
+        let operands = [
             Operand::input("factors", dtype, factors),
-            Operand::input("tau", dtype, tau_layout(factors)),
+            Operand::diagonals("tau", dtype, factors),
+            Operand::input("c", dtype, c),
+            Operand::output("product", dtype, product),
+            Operand::status(factors),
         ];
-        operands.extend(c.map(|(c, _)| Operand::input("c", dtype, c)));
-        operands
-            .extend([Operand::output("product", dtype, product), Operand::status(factors.batch)]);
-        let reflected = match c {
-            None => Reflected::Identity,
-            Some((c, false)) => Reflected::ByQ(c.shape()),
-            Some((c, true)) => Reflected::ByTranspose(c.shape()),
-        };
-        self.plan_dense(dtype, &operands, &[], |target, scalar| {
-            Some(if product.is_empty() {
-                shaders::empty(target, scalar, false)
-            } else {
-                shaders::qr_apply(target, scalar, factors.shape(), reflected, product.shape())
-            })
+        self.plan_dense(dtype, &operands, |planner, views| {
+            let [factors, tau, c, product, status] = listed(views);
+            side.validate(factors.rows as usize, c.rows as usize, c.cols as usize)?;
+            expect_shape("product", product, c.rows, c.cols)?;
+            // C·Q = (Qᵀ·Cᵀ)ᵀ
+            let right = side == Side::Right;
+            let c = (c.transposed_if(right), right != (transpose == Transpose::Yes));
+            planner.apply_q([factors, tau], Some(c), product.transposed_if(right), status);
+            Ok(())
         })
     }
 }
 
-fn tau_layout(factors: Layout) -> Layout {
-    Layout::new(factors.batch, 1, factors.rows.min(factors.cols))
-}
-
 /// Checks the columns of a Q, or the rows of an R.
-fn check_inner_size(name: &str, what: &str, size: usize, factors: Layout) -> Result<()> {
+fn check_inner_size(name: &str, what: &str, size: u32, factors: View) -> Result<()> {
     let (least, most) = (factors.rows.min(factors.cols), factors.rows);
     ensure!(
         (least..=most).contains(&size),

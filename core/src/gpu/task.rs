@@ -2,9 +2,9 @@
 
 use manymat_shaders::{Op, ReduceKernels};
 
+use super::SegmentLayout;
 use super::layout::Cut;
 use super::program::Argument;
-use super::{MAX_SIDE, SegmentLayout};
 use crate::array::element_count;
 use crate::error::ensure;
 use crate::{CovarianceOptions, Dtype, Extreme, Reduction, Result};
@@ -85,7 +85,7 @@ impl Sizes {
             Unsupported,
             "WGSL reduces under 2³¹ rows in under 2³⁰ segments, not {positions} in {segments}"
         );
-        let widest = if covariance { MAX_SIDE } else { 1 << 20 };
+        let widest = if covariance { 64 } else { 1 << 20 };
         ensure!(
             width <= widest,
             Unsupported,

@@ -76,16 +76,24 @@ impl Gpu {
         Ok(buffer)
     }
 
+    /// Records into a new encoder.
+    pub(super) fn encode(
+        &self,
+        record: impl FnOnce(&mut wgpu::CommandEncoder) -> Result<()>,
+    ) -> Result<wgpu::CommandBuffer> {
+        self.guarded(|device| {
+            let mut encoder = device.create_command_encoder(&Default::default());
+            record(&mut encoder).map(|()| encoder.finish())
+        })?
+    }
+
     /// Records into a new encoder, and submits it.
     pub(super) fn submit(
         &self,
         record: impl FnOnce(&mut wgpu::CommandEncoder) -> Result<()>,
     ) -> Result<Option<wgpu::SubmissionIndex>> {
-        self.guarded(|device| {
-            let mut encoder = device.create_command_encoder(&Default::default());
-            record(&mut encoder)?;
-            Ok(self.queue().submit([encoder.finish()]))
-        })?
+        let work = self.encode(record)?;
+        self.guarded(|_| self.queue().submit([work]))
     }
 
     /// Fills `bytes` from the start of `buffer`.

@@ -1,22 +1,39 @@
 //! The WGSL back end of the host layer: each call plans, allocates its outputs and submits.
 
+use super::outbox::Outbox;
 use super::program::{Chunks, Program};
 use super::resident::Resident;
 use super::task::Task;
-use super::{Layout, SegmentLayout};
+use super::{Layout, SegmentLayout, System};
 use crate::backend::{
-    Backend, Bounds, Data, Download, Eigen, Matrices, Reflectors, Segmented, own,
+    Backend, Bounds, Data, Download, Eigen, Form, Matrices, Reflectors, Segmented, own,
 };
-use crate::{CovarianceOptions, EighOptions, Extreme, Gpu, Reduction, Result, Side, Transpose};
+use crate::{
+    CovarianceOptions, EighOptions, Extreme, Gpu, Reduction, Result, Side, Transpose, Triangle,
+};
 
-pub(crate) struct Wgsl(pub Gpu);
+pub(crate) struct Wgsl(Gpu, Outbox);
 
 fn chunks(data: &Data) -> Chunks<'_> {
     own::<Resident>(data).chunks()
 }
 
-fn layout(matrices: Matrices) -> Layout {
-    Layout::new(matrices.batch, matrices.rows, matrices.cols)
+/// Matrices as the one group of a plan.
+fn layout(matrices: Matrices) -> [Layout; 1] {
+    [Layout::new(matrices.batch, matrices.rows, matrices.cols)]
+}
+
+/// The device layer's name for a form, and the pivots or τ that come with it.
+fn system(form: Form<'_>) -> (System, Option<&Data>) {
+    match form {
+        Form::General => (System::General, None),
+        Form::PositiveDefinite(triangle) => (System::PositiveDefinite(triangle), None),
+        Form::LeastSquares => (System::LeastSquares, None),
+        Form::Lu { pivots, transpose } => (System::Lu(transpose), Some(pivots)),
+        Form::Cholesky(triangle) => (System::Cholesky(triangle), None),
+        Form::Qr { tau, transpose } => (System::Qr(transpose), Some(tau)),
+        Form::Triangular(options) => (System::Triangular(options), None),
+    }
 }
 
 fn segment_layout(input: Segmented) -> SegmentLayout {
@@ -28,6 +45,10 @@ fn segment_layout(input: Segmented) -> SegmentLayout {
 }
 
 impl Wgsl {
+    pub fn new(gpu: Gpu) -> Self {
+        Self(gpu, Outbox::default())
+    }
+
     /// The largest buffer at whose multiples a binding can begin.
     fn chunk_size(&self) -> usize {
         let limits = self.0.limits();
@@ -40,7 +61,7 @@ impl Wgsl {
         let buffers = buffers.collect::<Result<Vec<_>>>()?;
         // wgpu holds on to a write until the next submit, which a call that fails never reaches.
         if !buffers.is_empty() {
-            self.0.submit(|_| Ok(()))?;
+            self.1.send(&self.0, |_| Ok(()))?;
         }
         Ok(buffers)
     }
@@ -59,7 +80,7 @@ impl Wgsl {
         }
         let arrays: Vec<_> =
             inputs.iter().copied().chain(outputs.iter().map(Vec::as_slice)).collect();
-        self.0.submit(|encoder| program.record_chunks(encoder, &arrays))?;
+        self.1.send(&self.0, |encoder| program.record_chunks(encoder, &arrays))?;
         Ok(outputs.try_into().expect("the caller knows its program's outputs"))
     }
 
@@ -93,6 +114,10 @@ impl Backend for Wgsl {
         self.0.device().adapter_info().name
     }
 
+    fn together(&self, calls: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        self.1.hold(&self.0, calls)
+    }
+
     fn upload(&self, bytes: &[u8]) -> Result<Data> {
         Resident::make(&self.0, &[], || Ok([self.write(bytes)?])).map(|[data]| data)
     }
@@ -100,6 +125,7 @@ impl Backend for Wgsl {
     fn download<'a>(&'a self, data: &'a Data, bytes: &'a mut [u8]) -> Download<'a> {
         Box::pin(async move {
             let read = async {
+                self.1.flush(&self.0)?;
                 let parts = chunks(data).iter().zip(bytes.chunks_mut(self.chunk_size()));
                 for (buffer, bytes) in parts {
                     self.0.read_into(buffer, bytes).await?;
@@ -113,17 +139,17 @@ impl Backend for Wgsl {
     }
 
     fn qr(&self, a: Matrices) -> Result<[Data; 3]> {
-        self.run(&[a.data], |gpu| gpu.qr_program(a.dtype, Some(layout(a)), layout(a)))
+        self.run(&[a.data], |gpu| gpu.qr_program(a.dtype, Some(&layout(a)), &layout(a)))
     }
 
     fn form_q(&self, Reflectors { packed, tau }: Reflectors, cols: usize) -> Result<[Data; 2]> {
         let q = layout(Matrices { cols, ..packed });
-        self.run(&[packed.data, tau], |gpu| gpu.form_q_program(packed.dtype, layout(packed), q))
+        self.run(&[packed.data, tau], |gpu| gpu.form_q_program(packed.dtype, &layout(packed), &q))
     }
 
     fn form_r(&self, packed: Matrices, rows: usize) -> Result<Data> {
         let r = layout(Matrices { rows, ..packed });
-        let plan = |gpu: &Gpu| gpu.form_r_program(packed.dtype, layout(packed), r);
+        let plan = |gpu: &Gpu| gpu.form_r_program(packed.dtype, &layout(packed), &r);
         self.run(&[packed.data], plan).map(|[r]| r)
     }
 
@@ -135,14 +161,57 @@ impl Backend for Wgsl {
         c: Matrices,
     ) -> Result<[Data; 2]> {
         self.run(&[packed.data, tau, c.data], |gpu| {
-            gpu.apply_q_program(c.dtype, layout(packed), side, transpose, layout(c), layout(c))
+            gpu.apply_q_program(c.dtype, &layout(packed), side, transpose, &layout(c), &layout(c))
+        })
+    }
+
+    fn cholesky(&self, a: Matrices, triangle: Triangle) -> Result<[Data; 2]> {
+        self.run(&[a.data], |gpu| {
+            gpu.cholesky_program(a.dtype, Some(&layout(a)), triangle, &layout(a))
+        })
+    }
+
+    fn lu(&self, a: Matrices) -> Result<[Data; 3]> {
+        self.run(&[a.data], |gpu| gpu.lu_program(a.dtype, Some(&layout(a)), &layout(a)))
+    }
+
+    fn solve(&self, a: Matrices, form: Form, b: Matrices) -> Result<[Data; 2]> {
+        let (system, beside) = system(form);
+        let x = layout(Matrices { rows: form.shape(a.rows, a.cols).1, ..b });
+        let inputs = Vec::from_iter([Some(a.data), beside, Some(b.data)].into_iter().flatten());
+        self.run(&inputs, |gpu| {
+            gpu.solve_program(a.dtype, system, &layout(a), Some(&layout(b)), &x)
+        })
+    }
+
+    fn inverse(&self, a: Matrices, pivots: Option<&Data>) -> Result<[Data; 2]> {
+        let (system, _) = system(Form::square(pivots));
+        let inputs = Vec::from_iter([a.data].into_iter().chain(pivots));
+        self.run(&inputs, |gpu| gpu.solve_program(a.dtype, system, &layout(a), None, &layout(a)))
+    }
+
+    fn determinant(&self, a: Matrices, pivots: Option<&Data>) -> Result<[Data; 4]> {
+        let (system, _) = system(Form::square(pivots));
+        let inputs = Vec::from_iter([a.data].into_iter().chain(pivots));
+        self.run(&inputs, |gpu| gpu.determinant_program(a.dtype, system, &layout(a)))
+    }
+
+    fn matmul(&self, a: Matrices, b: Matrices, transposes: [Transpose; 2]) -> Result<[Data; 2]> {
+        let used = |[layout]: [Layout; 1], transpose| match transpose {
+            Transpose::No => layout,
+            Transpose::Yes => layout.transposed(),
+        };
+        let [left, right] = [used(layout(a), transposes[0]), used(layout(b), transposes[1])];
+        let product = Layout::new(a.batch_with(b), left.rows, right.cols);
+        self.run(&[a.data, b.data], |gpu| {
+            gpu.matmul_program(a.dtype, &[left], &[right], &[product])
         })
     }
 
     fn eigh(&self, a: Matrices, vectors: bool, options: &EighOptions) -> Result<Eigen> {
-        let plan = |gpu: &Gpu| {
-            gpu.eigh_program(a.dtype, layout(a), vectors.then(|| layout(a)), options, true)
-        };
+        let own = &layout(a)[..];
+        let plan =
+            |gpu: &Gpu| gpu.eigh_program(a.dtype, own, vectors.then_some(own), options, true);
         Ok(if vectors {
             let [values, status, sweeps, residuals, vectors] = self.run(&[a.data], plan)?;
             Eigen { values, vectors: Some(vectors), status, sweeps, residuals }

@@ -65,11 +65,35 @@ impl Context {
     pub fn device(&self) -> String {
         self.backend.device()
     }
+
+    /// Runs a routine on groups of different shapes, and gives each group's result, or the first
+    /// error. No group waits for another, and on a native GPU all go to the device in one submission.
+    ///
+    /// ```
+    /// use manymat::{Array, Context, Triangle};
+    ///
+    /// let context = Context::gpu_blocking()?;
+    /// let groups = [Array::new([2, 1, 1], vec![4.0_f32, 9.0])?, Array::new([2, 2], vec![4.0, 2.0, 2.0, 2.0])?];
+    /// let factors = context.grouped(&groups, |a| context.cholesky(a, Triangle::Lower))?;
+    /// assert_eq!(factors[1].factor().read_blocking()?.data(), [2.0, 0.0, 1.0, 1.0]);
+    /// # Ok::<(), manymat::Error>(())
+    /// ```
+    pub fn grouped<G, R>(
+        &self,
+        groups: impl IntoIterator<Item = G>,
+        mut routine: impl FnMut(G) -> Result<R>,
+    ) -> Result<Vec<R>> {
+        let (mut groups, mut results) = (groups.into_iter(), Vec::new());
+        self.backend.together(&mut || {
+            groups.try_for_each(|group| routine(group).map(|result| results.push(result)))
+        })?;
+        Ok(results)
+    }
 }
 
 impl From<Gpu> for Context {
     fn from(gpu: Gpu) -> Self {
-        Self::with_backend(crate::gpu::Wgsl(gpu))
+        Self::with_backend(crate::gpu::Wgsl::new(gpu))
     }
 }
 

@@ -1,7 +1,13 @@
 //! The variants of every template that compilers are tried on: by naga in `validate.rs`, and by
 //! Chromium through `examples/browser_kernels.rs`.
 
+mod blocked;
+mod solvers;
+
 use manymat_shaders::*;
+
+/// The longest side that every dense kernel holds in registers.
+const MAX_SIDE: u32 = 64;
 
 /// A kernel, and what is known of it.
 pub struct Variant {
@@ -26,7 +32,8 @@ impl From<Kernel> for Variant {
 pub type Family = fn(&Target, Scalar) -> Vec<Variant>;
 
 /// A template that none of these renders fails `every_template_has_a_variant`.
-pub const FAMILIES: &[Family] = &[qr_variants, jacobi_variants, reduction_variants];
+pub const FAMILIES: &[Family] =
+    &[qr_variants, solvers::variants, blocked::variants, jacobi_variants, reduction_variants];
 
 fn is_float(scalar: Scalar) -> bool {
     matches!(scalar, Scalar::F32 | Scalar::F64)
@@ -42,7 +49,8 @@ fn qr_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
         return Vec::new();
     }
     let mut kernels = Vec::new();
-    for m in 1..=MAX_SIDE {
+    let tau = |m: u32, n| Shape::packed(1, m.min(n));
+    for m in (1..=MAX_SIDE).chain([register_side(target, scalar, manymat_shaders::Family::Qr)]) {
         let n = if m % 2 == 0 || m < 12 { m } else { 1 + m * 37 % MAX_SIDE };
         let (packed, other) = (Shape::packed(m, n), strided(m, n));
         let a = [Some(packed), Some(other), None][m as usize % 3];
@@ -50,17 +58,29 @@ fn qr_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
             [Reflected::Identity, Reflected::ByQ(packed), Reflected::ByTranspose(other)];
         let product = if m % 3 == 0 { Shape::packed(m, m) } else { other };
         kernels.extend([
-            qr_factor(target, scalar, a, packed),
-            qr_apply(target, scalar, packed, reflected[m as usize % 3], product),
+            qr_factor(target, scalar, a, packed, tau(m, n)),
+            qr_apply(target, scalar, [packed, tau(m, n)], reflected[m as usize % 3], product),
             qr_triangle(target, scalar, other, packed),
         ]);
     }
     for (m, n) in [(1, 64), (2, 64), (64, 1), (64, 2)] {
         let shape = Shape::packed(m, n);
         kernels.extend([
-            qr_factor(target, scalar, Some(shape), shape),
-            qr_apply(target, scalar, Shape::packed(m, m), Reflected::ByQ(shape), shape),
-            qr_apply(target, scalar, Shape::packed(m, 0), Reflected::ByQ(shape), shape),
+            qr_factor(target, scalar, Some(shape), shape, tau(m, n)),
+            qr_apply(
+                target,
+                scalar,
+                [Shape::packed(m, m), tau(m, m)],
+                Reflected::ByQ(shape),
+                shape,
+            ),
+            qr_apply(
+                target,
+                scalar,
+                [Shape::packed(m, 0), tau(m, 0)],
+                Reflected::ByQ(shape),
+                shape,
+            ),
         ]);
     }
     kernels.into_iter().map(Variant::from).collect()
@@ -73,8 +93,15 @@ fn jacobi_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
     let mut kernels = vec![empty(target, scalar, false), empty(target, scalar, true)];
     for n in 1..=MAX_SIDE {
         kernels.extend([
-            jacobi(target, scalar, Shape::packed(n, n), false, Some(strided(n, n))),
-            jacobi(target, scalar, strided(n, n), true, None),
+            jacobi(
+                target,
+                scalar,
+                Shape::packed(n, n),
+                false,
+                Shape::packed(1, n),
+                Some(strided(n, n)),
+            ),
+            jacobi(target, scalar, strided(n, n), true, Shape::packed(1, n), None),
         ]);
     }
     kernels.into_iter().map(Variant::from).collect()

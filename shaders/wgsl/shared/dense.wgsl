@@ -6,12 +6,10 @@
 // of row i, and count `member` from `index`.
 
 #include "shared/scalar.wgsl"
+#include "shared/status.wgsl"
 
 const SIZE = {{ size }}u;
 const MEMBERS = {{ members }}u;
-
-const NON_FINITE = -1i;
-const OVERFLOW = -2i;
 
 struct Params {
     // Where each operand's first member begins in its binding.
@@ -29,23 +27,23 @@ struct Params {
 #for tile in tiles
 #if tile.pitch == 0
 // One pack a member coalesces as it is, and so stays with its lane.
-var<private> own_pack{{ loop.index0 }}: vec{{ tile.pack }}<T>;
+var<private> own_pack{{ loop.index0 }}: vec{{ tile.pack }}<{{ tile.scalar }}>;
 #elif tile.pack > 1
-var<workgroup> wg_tile{{ loop.index0 }}: array<array<vec{{ tile.pack }}<T>, {{ tile.pitch }}>, MEMBERS>;
+var<workgroup> wg_tile{{ loop.index0 }}: array<array<vec{{ tile.pack }}<{{ tile.scalar }}>, {{ tile.pitch }}>, MEMBERS>;
 
 // Where a pack lies in its member's row. Rows of even length are rotated, to spread over the banks.
 fn place{{ loop.index0 }}(member: u32, pack: u32) -> u32 {
     return {{ "pack" if tile.pitch % 2 else "(pack + member / " ~ (8 // tile.pitch) ~ "u) % " ~ tile.pitch ~ "u" }};
 }
 #else
-var<workgroup> wg_tile{{ loop.index0 }}: array<T, MEMBERS * {{ tile.pitch }}u>;
+var<workgroup> wg_tile{{ loop.index0 }}: array<{{ tile.scalar }}, MEMBERS * {{ tile.pitch }}u>;
 #endif
 #endfor
 
 #for x in operands
 #set unit = tiles[x.tile].pack if x.tile is not none else pack if x.in_packs else 1
 #set value = "vec" ~ unit ~ "<T>" if x.in_packs else x.scalar
-#set element = x.scalar if unit == 1 else "vec" ~ unit ~ "<T>"
+#set element = x.scalar if unit == 1 else "vec" ~ unit ~ "<" ~ x.scalar ~ ">"
 @group(0) @binding({{ loop.index }})
 var<storage, {{ "read_write" if x.written else "read" }}> {{ x.name }}: array<{{ element }}>;
 
@@ -74,9 +72,15 @@ fn get_{{ x.name }}(index: u32, member: u32, i: u32, j: u32) -> {{ value }} {
     return {{ entry }};
 }
 #endif
+#if x.read and x.in_packs
+fn {{ x.name }}_entry(index: u32, i: u32, j: u32) -> T {
+    let at = {{ x.name }}_at(index, i, j);
+    return {{ x.name }}[at / {{ unit }}u][at % {{ unit }}u];
+}
+#endif
 #if x.written
-fn put_{{ x.name }}(index: u32, member: u32, i: u32, j: u32, value: {{ value }}) {
-    {{ entry }} = value;
+fn put_{{ x.name }}(index: u32, member: u32, i: u32, j: u32, entry: {{ value }}) {
+    {{ entry }} = entry;
 }
 #endif
 
@@ -86,7 +90,7 @@ fn put_{{ x.name }}(index: u32, member: u32, i: u32, j: u32, value: {{ value }})
 var<workgroup> wg_largest: array<array<atomic<u32>, 3>, MEMBERS>;
 #endif
 
-// Every lane calls this once. If a member has several lanes, a barrier must follow before member_max.
+// Every lane calls this first. If a member has several lanes, a barrier must follow before member_max.
 fn clear_members(lane: u32) {
 #if size > members
     if (lane < MEMBERS) {
@@ -97,7 +101,8 @@ fn clear_members(lane: u32) {
 #endif
 }
 
-// The largest `value` among the lanes of a member. Every lane calls it, once for each topic.
+// The largest `value` among the lanes of a member. Every lane calls it. A topic that is
+// raised again, after a barrier, keeps its earlier values.
 fn member_max(topic: u32, member: u32, value: u32) -> u32 {
 #if size > members
     if (value != 0u) { atomicMax(&wg_largest[member][topic], value); }
@@ -110,8 +115,4 @@ fn member_max(topic: u32, member: u32, value: u32) -> u32 {
 
 fn member_any(topic: u32, member: u32, flag: bool) -> bool {
     return member_max(topic, member, u32(flag)) != 0u;
-}
-
-fn status_of(spoilt: bool, overflowed: bool, otherwise: i32) -> i32 {
-    return select(select(otherwise, OVERFLOW, overflowed), NON_FINITE, spoilt);
 }

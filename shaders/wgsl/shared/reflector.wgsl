@@ -1,4 +1,4 @@
-// What the two QR factorisations share: the scaling of columns, and the making of a reflector.
+// What the QR factorisations share: the scaling of columns, and the making of a reflector.
 
 // Scaling a column by a power of two only scales that column of R. With its largest entry at
 // 2^SCALED no sum of squares overflows, and one under 2^NEGLIGIBLE is far below rounding.

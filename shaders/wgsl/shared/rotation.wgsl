@@ -1,7 +1,7 @@
-// What the Jacobi kernels share: when to rotate, by how much, and what to report.
+// What the Jacobi kernels share: when to rotate, and by how much.
 
-// A matrix is scaled so that its largest entry is at 2^SCALED, which leaves room for its norm.
-const SCALED = {{ 100 if scalar == "f32" else 900 }}i;
+#include "shared/symmetric.wgsl"
+
 // An entry under 2^−SCALED is negligible whatever the diagonal, so singular matrices converge.
 const FLOOR = u32(BIAS - SCALED) << FRACTION;
 
@@ -55,21 +55,4 @@ fn rotation(app: T, aqq: T, apq: T) -> Rotation {
         select(s * over_c * apq, T(0), skip),
         select(T(0), apq, skip),
     );
-}
-
-// Entry (i, j) of the symmetric matrix, from the triangle that is read.
-fn symmetric_entry(index: u32, member: u32, i: u32, j: u32) -> T {
-    return get_a(index, member, {{ "min(i, j), max(i, j)" if upper else "max(i, j), min(i, j)" }});
-}
-
-// Writes a member's status and, if they are asked for, its statistics.
-// `largest` and `left` are the magnitudes of the largest entry of A and of what is left off the
-// diagonal, which has been scaled by 2^shift.
-fn report(index: u32, code: i32, sweeps_run: u32, largest: u32, left: u32, shift: i32) {
-    put_status(index, 0u, 0u, 0u, code);
-    if (params.statistics != 0u) {
-        let norm = from_word(max(largest, 1u << FRACTION)) * power_of_two(shift);
-        put_sweeps(index, 0u, 0u, 0u, sweeps_run);
-        put_residuals(index, 0u, 0u, 0u, select(from_word(left) / norm, nan(), code == NON_FINITE));
-    }
 }

@@ -15,13 +15,17 @@ const FRACTION = {{ fraction }}u;
 const BIAS = {{ 127 if scalar == "f32" else 1023 }}i;
 const INFINITE = u32(2 * BIAS + 1) << FRACTION;
 
+fn word_of(x: T) -> u32 {
+#if scalar == "f32"
+    return bitcast<u32>(x);
+#else
+    return u32(bitcast<u64>(x) >> 32u);
+#endif
+}
+
 // The word without its sign. It orders as |x| does, and is at least INFINITE unless x is finite.
 fn magnitude(x: T) -> u32 {
-#if scalar == "f32"
-    return bitcast<u32>(x) & 0x7fffffffu;
-#else
-    return u32(bitcast<u64>(x) >> 32u) & 0x7fffffffu;
-#endif
+    return word_of(x) & 0x7fffffffu;
 }
 
 fn from_word(word: u32) -> T {

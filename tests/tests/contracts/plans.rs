@@ -118,7 +118,7 @@ fn eigh_plans_take_any_layout_and_leave_padding_alone() {
             let (input, vectors) = (from.buffer(&gpu, a.data()), to.buffer(&gpu, &[]));
             let [values, residuals] = [batch * n, batch].map(|len| gpu.buffer::<f32>(len).unwrap());
             let [status, sweeps] = [(); 2].map(|()| gpu.buffer::<u32>(batch).unwrap());
-            let plan = gpu.plan_eigh::<f32>(from.layout, Some(to.layout), &options).unwrap();
+            let plan = gpu.plan_eigh::<f32>(from.layout, to.layout, &options).unwrap();
             let outputs = EighOutputs::new(&values, &status).vectors(&vectors);
             submit(&gpu, |encoder| plan.record(encoder, &input, outputs));
             to.assert_holds(&gpu, &vectors, read(&eigen.vectors).data());
@@ -134,7 +134,7 @@ fn eigh_plans_take_any_layout_and_leave_padding_alone() {
 fn one_matrix_may_stand_for_a_whole_batch() {
     let gpu = gpu();
     let plan = gpu
-        .plan_eigh::<f32>(Layout::new(100, 2, 2).strides(0, 2, 1), None, &EighOptions::new())
+        .plan_eigvalsh::<f32>(Layout::new(100, 2, 2).strides(0, 2, 1), &EighOptions::new())
         .unwrap();
     let a = gpu.upload(&[2.0_f32, 1.0, 1.0, 2.0]).unwrap();
     let (values, status) = (gpu.buffer::<f32>(200).unwrap(), gpu.buffer::<i32>(100).unwrap());
@@ -262,7 +262,7 @@ fn wrong_layouts_and_buffers_are_named() {
         mapped_at_creation: false,
     });
     let qr = gpu.plan_qr::<f32>(layout, layout).unwrap();
-    let eigh = gpu.plan_eigh::<f32>(layout, Some(layout), &EighOptions::new()).unwrap();
+    let eigh = gpu.plan_eigh::<f32>(layout, layout, &EighOptions::new()).unwrap();
     let sum = gpu.plan_reduce::<f32>(SegmentLayout::offsets(18, 1, 1), Reduction::Sum).unwrap();
     // The encoder stays valid through all of them.
     submit(&gpu, |encoder| {

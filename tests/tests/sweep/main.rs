@@ -1,6 +1,7 @@
 //! Runs every template on the real driver at forced workgroup sizes, up to 1,024 lanes. A compiler
 //! that moves an access across a barrier shows only so: the race checker sees the source alone.
 
+mod solvers;
 mod subjects;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -103,8 +104,17 @@ fn sweep(sizes: impl Fn(&Subject) -> Vec<u32>, load: Load) {
         let sizes: Vec<u32> =
             used.iter().filter(|(name, _)| name == template).map(|&(_, size)| size).collect();
         println!("{template}: {sizes:?}");
+        // Those for large matrices mostly have a size of their own, which their tiles decide.
+        if template.starts_with("blocked/") {
+            assert!(!sizes.is_empty(), "{template} needs a subject");
+            continue;
+        }
         // A template's leanest subject takes this many bytes a lane, in whole members.
-        let bytes = if *template == "qr_strips.wgsl" { 43 } else { 32 };
+        let bytes = match *template {
+            "qr_strips.wgsl" => 43,
+            "cholesky.wgsl" | "lu.wgsl" => 64,
+            _ => 32,
+        };
         let within_reach = MOST_LANES.min(lanes).min(workgroup_bytes / bytes) - 32;
         assert!(
             sizes.len() >= 4 && sizes.last() >= Some(&within_reach),

@@ -13,7 +13,7 @@ use manymat_shaders::{self as shaders, Kernel, Op, Reflected, Scalar, Shape, Tar
 use manymat_tests::*;
 
 /// The distinct matrices of a batch. Being prime, it moves each through all places in a workgroup.
-const PERIOD: usize = 13;
+pub const PERIOD: usize = 13;
 
 /// How hard a subject is driven.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ pub struct Load {
 
 impl Load {
     /// For members of `len` values, of which a workgroup has up to `members`.
-    fn batch(self, len: usize, members: usize) -> usize {
+    pub fn batch(self, len: usize, members: usize) -> usize {
         (self.groups * members).min(self.values / len.max(1)).max(PERIOD) | 1
     }
 }
@@ -48,7 +48,7 @@ pub struct Subject {
 }
 
 impl Subject {
-    fn new<T: Element>(
+    pub fn new<T: Element>(
         name: String,
         kernels: impl Fn(&Target) -> Vec<Kernel> + Sync + 'static,
         run: impl Fn(&Gpu, Load, usize) + Sync + 'static,
@@ -57,11 +57,11 @@ impl Subject {
         Self { name, dtype: T::DTYPE, knobs: &[], large: false, kernels, run }
     }
 
-    fn with(self, knobs: &'static [(&'static str, u32)]) -> Self {
+    pub fn with(self, knobs: &'static [(&'static str, u32)]) -> Self {
         Self { knobs, ..self }
     }
 
-    fn large(self) -> Self {
+    pub fn large(self) -> Self {
         Self { large: true, ..self }
     }
 }
@@ -91,6 +91,7 @@ pub fn all() -> Vec<Subject> {
         covariance(3),
         empty(),
     ]);
+    subjects.extend(crate::solvers::all());
     subjects
 }
 
@@ -104,7 +105,7 @@ fn scalar<T: Element>() -> Scalar {
     }
 }
 
-fn repeated<T: Element>(context: &Context, members: &Array<T>, batch: usize) -> Tensor<T> {
+pub fn repeated<T: Element>(context: &Context, members: &Array<T>, batch: usize) -> Tensor<T> {
     let shape = [batch, members.shape()[1], members.shape()[2]];
     let values = members.data().iter().cycle().take(shape.iter().product()).copied().collect();
     context.upload(&Array::new(shape, values).unwrap()).unwrap()
@@ -112,7 +113,7 @@ fn repeated<T: Element>(context: &Context, members: &Array<T>, batch: usize) -> 
 
 /// Asserts that a result repeats its first members, and that earlier runs gave the same ones.
 #[track_caller]
-fn distinct<T: Element>(result: &Tensor<T>, first_run: &mut Option<Array<T>>) {
+pub fn distinct<T: Element>(result: &Tensor<T>, first_run: &mut Option<Array<T>>) {
     let result = read(result);
     let len = result.data().len() / result.shape()[0];
     let twins = first_run.get_or_insert_with(|| {
@@ -128,7 +129,7 @@ fn distinct<T: Element>(result: &Tensor<T>, first_run: &mut Option<Array<T>>) {
 }
 
 #[track_caller]
-fn assert_passed(ratios: &[check::Ratios]) {
+pub fn assert_passed(ratios: &[check::Ratios]) {
     assert!(ratios.iter().all(check::Ratios::passed), "{ratios:?}");
 }
 
@@ -136,9 +137,10 @@ fn assert_passed(ratios: &[check::Ratios]) {
 fn qr<T: Real>(m: u32, n: u32) -> Subject {
     let (shape, scalar) = (Shape::packed(m, n), scalar::<T>());
     let kernels = move |target: &Target| {
+        let tau = Shape::packed(1, n);
         vec![
-            shaders::qr_factor(target, scalar, Some(shape), shape).kernel,
-            shaders::qr_apply(target, scalar, shape, Reflected::Identity, shape).kernel,
+            shaders::qr_factor(target, scalar, Some(shape), shape, tau).kernel,
+            shaders::qr_apply(target, scalar, [shape, tau], Reflected::Identity, shape).kernel,
             shaders::qr_triangle(target, scalar, shape, Shape::packed(n, n)).kernel,
         ]
     };
@@ -170,7 +172,17 @@ fn jacobi<T: Real>(
     let n = a.shape()[1];
     let shape = Shape::packed(n as u32, n as u32);
     let kernels = move |target: &Target| {
-        vec![shaders::jacobi(target, scalar::<T>(), shape, false, Some(shape)).kernel]
+        vec![
+            shaders::jacobi(
+                target,
+                scalar::<T>(),
+                shape,
+                false,
+                Shape::packed(1, shape.rows),
+                Some(shape),
+            )
+            .kernel,
+        ]
     };
     Subject::new::<T>(name, kernels, move |gpu, load, lanes| {
         let context = Context::from(gpu.clone());
@@ -281,8 +293,7 @@ fn empty() -> Subject {
     };
     Subject::new::<f32>("eigh of 0×0".into(), kernels, |gpu, load, lanes| {
         let batch = load.batch(0, lanes);
-        let plan =
-            gpu.plan_eigh::<f32>(Layout::new(batch, 0, 0), None, &EighOptions::new()).unwrap();
+        let plan = gpu.plan_eigvalsh::<f32>(Layout::new(batch, 0, 0), &EighOptions::new()).unwrap();
         for _ in 0..load.runs {
             let (nothing, status) =
                 (gpu.buffer::<f32>(0).unwrap(), gpu.upload(&vec![9; batch + 1]).unwrap());

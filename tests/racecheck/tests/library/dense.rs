@@ -7,7 +7,7 @@ use manymat::check::{self, Ratios};
 use manymat::{
     Array, Context, EighOptions, Gpu, QrMode, Real, Side, Transpose, Triangle, failures,
 };
-use manymat_shaders::{self as shaders, DenseKernel, MAX_SIDE, Reflected, Scalar, Shape, Target};
+use manymat_shaders::{self as shaders, DenseKernel, Family, Reflected, Scalar, Shape, Target};
 use manymat_tests::{array, assert_close, general, random, read, symmetric, wide};
 
 use crate::emulator::{Case, TARGETS, target};
@@ -50,24 +50,22 @@ impl Problem {
     fn kernel(&self) -> DenseKernel {
         let (target, scalar, shape) = (&self.target, self.scalar, Shape::packed(self.m, self.n));
         let factors = Shape::packed(self.m, self.reflectors());
+        let row = Shape::packed(1, self.m.min(self.reflectors()));
         match self.routine {
-            Routine::Factor => shaders::qr_factor(target, scalar, Some(shape), shape),
+            Routine::Factor => shaders::qr_factor(target, scalar, Some(shape), shape, row),
             Routine::FormQ => {
-                shaders::qr_apply(target, scalar, factors, Reflected::Identity, shape)
+                shaders::qr_apply(target, scalar, [factors, row], Reflected::Identity, shape)
             }
             Routine::Apply => {
-                shaders::qr_apply(target, scalar, factors, Reflected::ByQ(shape), shape)
+                shaders::qr_apply(target, scalar, [factors, row], Reflected::ByQ(shape), shape)
             }
-            Routine::Eigh => shaders::jacobi(target, scalar, shape, false, Some(shape)),
-            Routine::Eigvalsh => shaders::jacobi(target, scalar, shape, true, None),
+            Routine::Eigh => shaders::jacobi(target, scalar, shape, false, row, Some(shape)),
+            Routine::Eigvalsh => shaders::jacobi(target, scalar, shape, true, row, None),
         }
     }
 
-    /// Its batch fills one workgroup and a part of the next, or more.
     fn case(self) -> Case {
-        let members = self.kernel().members as usize;
-        let batch =
-            (members.max(3) + 1..).find(|batch| members == 1 || batch % members != 0).unwrap();
+        let batch = batch_for(&self.kernel());
         let name = format!("{:?} of {batch} {:?} {}×{}", self.routine, self.scalar, self.m, self.n);
         Case::new(name, self.target.clone(), move |gpu| match self.scalar {
             Scalar::F32 => self.run::<f32>(gpu, batch),
@@ -90,18 +88,35 @@ impl Problem {
     }
 }
 
+/// A batch that fills one workgroup and a part of the next, or more.
+pub fn batch_for(kernel: &DenseKernel) -> usize {
+    let members = kernel.members as usize;
+    (members.max(3) + 1..).find(|batch| members == 1 || batch % members != 0).unwrap()
+}
+
+/// Every shape to 64×64, and those on either side of each switch from there on.
+pub fn shapes() -> impl Iterator<Item = (u32, u32)> {
+    let sides = || (1..=64).chain([65, 72, 73, 96, 97, 128]);
+    sides().flat_map(move |m| sides().map(move |n| (m, n)))
+}
+
 /// Every routine, type and shape, on these targets.
 fn problems(targets: &[(u32, u32)]) -> Vec<Problem> {
     use Routine::*;
     let mut problems = Vec::new();
-    for (m, n) in (1..=MAX_SIDE).flat_map(|m| (1..=MAX_SIDE).map(move |n| (m, n))) {
+    for (m, n) in shapes() {
         let routines = [Factor, Apply, FormQ, Eigh, Eigvalsh];
         for &routine in &routines[..if m == n { 5 } else { 2 + usize::from(n < m) }] {
             for (scalar, &limits) in [Scalar::F32, Scalar::F64]
                 .into_iter()
                 .flat_map(|scalar| targets.iter().map(move |limits| (scalar, limits)))
             {
-                problems.push(Problem { routine, scalar, m, n, target: target(limits, &[]) });
+                let family =
+                    if matches!(routine, Eigh | Eigvalsh) { Family::Jacobi } else { Family::Qr };
+                let target = target(limits, &[]);
+                if m.max(n) <= shaders::register_side(&target, scalar, family) {
+                    problems.push(Problem { routine, scalar, m, n, target });
+                }
             }
         }
     }
@@ -182,7 +197,7 @@ fn assert_members(status: &[i32], ratios: &[Ratios], rows: usize) {
     }
 }
 
-fn factor<T: Real>(gpu: &Gpu, batch: usize, m: usize, n: usize) {
+pub fn factor<T: Real>(gpu: &Gpu, batch: usize, m: usize, n: usize) {
     let a = with_failures(&general::<T>(batch, m, n, 1));
     let qr = Context::from(gpu.clone()).qr(&a).unwrap();
     let (packed, tau) = (wide(&read(qr.packed())), wide(&read(qr.tau())));
@@ -216,7 +231,7 @@ pub fn reflect(
     c
 }
 
-fn eigh<T: Real>(gpu: &Gpu, batch: usize, n: usize) {
+pub fn eigh<T: Real>(gpu: &Gpu, batch: usize, n: usize) {
     let (context, a) = (Context::from(gpu.clone()), with_failures(&symmetric::<T>(batch, n, 2)));
     let eigen = context.eigh(&a, &EighOptions::new()).unwrap();
     let ratios = check::eigh(&a, Triangle::Lower, &read(&eigen.values), &read(&eigen.vectors));
@@ -226,7 +241,7 @@ fn eigh<T: Real>(gpu: &Gpu, batch: usize, n: usize) {
     assert!(n < 3 || read(&hurried.status).data()[0] == 1);
 }
 
-fn eigvalsh<T: Real>(gpu: &Gpu, batch: usize, n: usize) {
+pub fn eigvalsh<T: Real>(gpu: &Gpu, batch: usize, n: usize) {
     let a = with_failures(&random::<T>(&[batch, n, n], 3));
     let options = EighOptions::new().triangle(Triangle::Upper);
     let [ours, cpu] =

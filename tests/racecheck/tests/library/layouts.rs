@@ -87,7 +87,7 @@ pub fn cases() -> Vec<Case> {
 }
 
 /// Inputs lie in one style, and outputs in the next.
-fn all<T: Real>(gpu: &Gpu, style: usize, m: usize, n: usize) {
+pub fn all<T: Real>(gpu: &Gpu, style: usize, m: usize, n: usize) {
     let (styles, batch) = ([style, style + 1], if m > 4 { 11 } else { 70 });
     factor::<T>(gpu, styles, [batch, m, n]);
     form_q_in::<T>(gpu, styles, [batch, m, n], m);
@@ -217,7 +217,7 @@ fn eigh<T: Real>(gpu: &Gpu, styles: [usize; 2], batch: usize, n: usize) {
     let (values, status) =
         (gpu.buffer::<T>(batch * n).unwrap(), gpu.upload(&vec![9; batch]).unwrap());
     record(gpu, |encoder| {
-        let plan = gpu.plan_eigh::<T>(from.layout, Some(to.layout), &EighOptions::new())?;
+        let plan = gpu.plan_eigh::<T>(from.layout, to.layout, &EighOptions::new())?;
         plan.record(encoder, &input, EighOutputs::new(&values, &status).vectors(&vectors))
     });
     let values = Array::new([batch, n], gpu.read_blocking::<T>(&values).unwrap()).unwrap();
@@ -230,11 +230,8 @@ fn broadcast(gpu: &Gpu) {
     let a = gpu.upload(&[2.0, 1.0, 1.0, 2.0]).unwrap();
     let (values, status) = (gpu.buffer::<f64>(140).unwrap(), gpu.buffer::<i32>(70).unwrap());
     record(gpu, |encoder| {
-        let plan = gpu.plan_eigh::<f64>(
-            Layout::new(70, 2, 2).strides(0, 2, 1),
-            None,
-            &EighOptions::new(),
-        )?;
+        let plan =
+            gpu.plan_eigvalsh::<f64>(Layout::new(70, 2, 2).strides(0, 2, 1), &EighOptions::new())?;
         plan.record(encoder, &a, EighOutputs::new(&values, &status))
     });
     assert_close(

@@ -2,11 +2,13 @@
 //! checker in the device's place, and hold its results to the library's contracts. Each test then
 //! judges one side of what was seen.
 
+mod blocked;
 mod dense;
 mod emulator;
 mod layouts;
 mod origins;
 mod segmented;
+mod solvers;
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -18,7 +20,10 @@ use manymat_shaders::SOURCES;
 
 static SEEN: LazyLock<Seen> = LazyLock::new(|| {
     emulator::run(
-        [layouts::cases(), segmented::cases(), dense::cases()].into_iter().flatten().collect(),
+        [layouts::cases(), segmented::cases(), dense::cases(), solvers::cases(), blocked::cases()]
+            .into_iter()
+            .flatten()
+            .collect(),
     )
 });
 
@@ -51,7 +56,8 @@ fn every_template_is_reached_line_by_line() {
 
 #[test]
 fn every_answer_of_the_tuning_table_is_reached() {
-    let answers = &dense::tunings() | &segmented::tunings();
+    let answers = [dense::tunings(), solvers::tunings(), blocked::tunings(), segmented::tunings()];
+    let answers: BTreeSet<String> = answers.into_iter().flatten().collect();
     println!("{} answers", answers.len());
     assert_none("tunings are in no case", &answers - &SEEN.tunings);
 }
@@ -75,6 +81,7 @@ fn removing_any_barrier_is_noticed() {
 #[ignore = "29,000 kernels"]
 fn every_shape_is_clean() {
     assert_clean(dense::every_shape());
+    assert_clean(solvers::every_shape());
 }
 
 #[test]

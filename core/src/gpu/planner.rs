@@ -1,0 +1,191 @@
+//! Collects the steps of a dense routine on one chunk of members, and cuts them into dispatches.
+
+use manymat_shaders::blocked::{Band, Batch, NOTES, Pass, Scaling, Source, Step};
+use manymat_shaders::{self as shaders, DenseKernel, Family, Scalar, Target, View};
+
+use super::program::{Binding, Builder};
+use crate::Result;
+
+/// The most multiplications in one dispatch, which keeps a slow GPU clear of its driver's watchdog.
+const MOST_WORK: u64 = 1 << 32;
+
+enum Launch {
+    Step(Step),
+    /// A kernel for whole members, with a view of each operand that is not turned off, and the
+    /// parameters that follow `zero`.
+    Whole(DenseKernel, Vec<Option<View>>, Vec<u32>),
+}
+
+/// The routines are its methods, in `routines/`. With no members it only notes their scratch.
+pub(super) struct Planner<'a> {
+    pub batch: Batch<'a>,
+    launches: Vec<Launch>,
+    /// The bytes a member in each scratch buffer. Their numbers follow those of the arguments.
+    pub scratch: Vec<u64>,
+    arguments: usize,
+    scratch_in_use: usize,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(batch: Batch<'a>, arguments: usize) -> Self {
+        Self { batch, launches: Vec::new(), scratch: Vec::new(), arguments, scratch_in_use: 0 }
+    }
+
+    /// Whether a family's kernels hold all of these matrices in registers.
+    pub fn holds(&self, family: Family, views: &[View]) -> bool {
+        let side = shaders::register_side(self.batch.target, self.batch.scalar, family);
+        views.iter().all(|view| view.rows.max(view.cols) <= side)
+    }
+
+    /// A matrix for each member, which holds anything until it is written.
+    pub fn scratch_of(&mut self, scalar: Scalar, rows: u32, cols: u32) -> View {
+        let slot = self.scratch_in_use;
+        self.scratch_in_use += 1;
+        self.scratch.resize(self.scratch.len().max(slot + 1), 0);
+        let bytes = u64::from(rows) * u64::from(cols) * u64::from(scalar.size());
+        self.scratch[slot] = self.scratch[slot].max(bytes.max(1).next_multiple_of(16));
+        View::packed(self.arguments + slot, scalar, rows, cols)
+    }
+
+    /// [`scratch_of`](Self::scratch_of) the routine's own type.
+    pub fn matrix(&mut self, rows: u32, cols: u32) -> View {
+        self.scratch_of(self.batch.scalar, rows, cols)
+    }
+
+    /// Adds steps whose scratch later steps may use again.
+    pub fn briefly(&mut self, steps: impl FnOnce(&mut Self)) {
+        let in_use = self.scratch_in_use;
+        steps(self);
+        self.scratch_in_use = in_use;
+    }
+
+    pub fn run(&mut self, step: impl FnOnce(Batch) -> Step) {
+        self.run_all(|batch| [step(batch)]);
+    }
+
+    pub fn run_all<S: IntoIterator<Item = Step>>(&mut self, steps: impl FnOnce(Batch) -> S) {
+        if self.batch.count > 0 {
+            self.launches.extend(steps(self.batch).into_iter().map(Launch::Step));
+        }
+    }
+
+    /// Runs a kernel for whole members, whose operands are among `views`.
+    pub fn run_whole(
+        &mut self,
+        views: &[(&str, Option<View>)],
+        params: &[u32],
+        kernel: impl FnOnce(&Target, Scalar) -> DenseKernel,
+    ) {
+        if self.batch.count > 0 {
+            let kernel = kernel(self.batch.target, self.batch.scalar);
+            let find = |name| views.iter().find(|view| view.0 == name).and_then(|view| view.1);
+            let views = kernel.operands.iter().map(|operand| find(operand.name)).collect();
+            self.launches.push(Launch::Whole(kernel, views, params.to_vec()));
+        }
+    }
+
+    /// Reports success, for matrices without entries.
+    pub fn succeed(&mut self, status: View) {
+        self.run_whole(&[("status", Some(status))], &[], |target, scalar| {
+            shaders::empty(target, scalar, false)
+        });
+    }
+
+    /// The cleared notes of `shared/views.wgsl`, with so many words of the routine's own.
+    pub fn notes(&mut self, own: u32) -> View {
+        let notes = self.scratch_of(Scalar::U32, 1, NOTES + own);
+        self.run(|batch| batch.clear(notes));
+        notes
+    }
+
+    /// Notes the largest magnitude in a band of each member.
+    pub fn scan(&mut self, a: View, band: Band, notes: View) {
+        self.run(|batch| batch.scan(a, band, false, notes));
+    }
+
+    /// Copies `from` into range, once each of its columns has been scanned.
+    pub fn scale_columns(&mut self, from: View, to: View, scaling: Scaling, notes: View) {
+        self.run(|batch| batch.scan(from, Band::ALL, true, notes));
+        self.copy_in(Pass::new(Source::Plain(from), to, scaling), notes);
+    }
+
+    /// Copies a band of `from` into the range that Cholesky and LU need, once that has been scanned.
+    pub fn tame(&mut self, from: View, to: View, band: Band, notes: View) {
+        self.scan(from, band, notes);
+        self.copy_in(Pass { band, ..Pass::new(Source::Plain(from), to, Scaling::Tame) }, notes);
+    }
+
+    /// Writes the entries of the identity that lie in a band, and zeros elsewhere.
+    pub fn fill(&mut self, to: View, band: Band, notes: View) {
+        self.copy_in(Pass { band, ..Pass::new(Source::Identity, to, Scaling::None) }, notes);
+    }
+
+    pub fn copy_in(&mut self, pass: Pass, notes: View) {
+        self.run(|batch| batch.copy(pass, false, notes));
+    }
+
+    pub fn copy_out(&mut self, pass: Pass, notes: View) {
+        self.run(|batch| batch.copy(pass, true, notes));
+    }
+
+    pub fn report(&mut self, notes: View, status: View) {
+        self.run(|batch| batch.status(notes, status));
+    }
+
+    /// Adds the dispatches, none of which has more than `most_groups` workgroups or too much work.
+    /// `bindings` are those of the arguments, and then of the scratch.
+    pub fn dispatch(
+        self,
+        builder: &mut Builder,
+        bindings: &[Binding],
+        most_groups: u32,
+    ) -> Result<()> {
+        let cut = |work: u64| (MOST_WORK / work.max(1)).clamp(1, most_groups.into()) as usize;
+        for launch in self.launches {
+            match launch {
+                Launch::Step(step) => {
+                    for first in (0..step.groups).step_by(cut(step.work)) {
+                        let bound = step.buffers.iter().map(|&buffer| bindings[buffer].clone());
+                        let groups = (step.groups - first).min(cut(step.work) as u64) as u32;
+                        let params = step.params(first as u32);
+                        builder.dispatch(
+                            &step.kernel,
+                            &params,
+                            (1..).zip(bound).collect(),
+                            groups,
+                        )?;
+                    }
+                }
+                Launch::Whole(DenseKernel { kernel, members, .. }, views, params) => {
+                    let mut bound = Vec::new();
+                    for (number, view) in (1..).zip(&views) {
+                        let binding = view.map(|view| Ok(bindings[view.buffer].clone()));
+                        bound.push((number, binding.unwrap_or_else(|| builder.scratch(16))?));
+                    }
+                    let work = |view: &View| {
+                        u64::from(view.rows)
+                            * u64::from(view.cols)
+                            * u64::from(view.rows.max(view.cols).min(128))
+                    };
+                    let work = views.iter().flatten().map(work).max().unwrap_or(0);
+                    let most = cut(work * u64::from(members)) * members as usize;
+                    for first in (0..self.batch.count).step_by(most) {
+                        let count = ((self.batch.count - first) as usize).min(most) as u32;
+                        let mut starts = [0; 8];
+                        for (start, view) in starts.iter_mut().zip(&views) {
+                            *start = view.map_or(0, |view| view.from_member(first).start);
+                        }
+                        let params = [&starts[..], &[count, 0], &params].concat();
+                        builder.dispatch(
+                            &kernel,
+                            &params,
+                            bound.clone(),
+                            count.div_ceil(members),
+                        )?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

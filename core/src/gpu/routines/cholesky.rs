@@ -1,0 +1,80 @@
+//! The Cholesky factorisation. In blocks it is recursive, so that most of its work is in large products.
+
+use manymat_shaders::blocked::{Band, Pass, Product, Scaling, TRIANGLE, Update};
+use manymat_shaders::{self as shaders, Factors, Family, View};
+
+use super::{Solution, middle};
+use crate::gpu::planner::Planner;
+
+impl Planner<'_> {
+    pub fn cholesky(&mut self, a: View, upper: bool, factors: View, status: View) {
+        if a.is_empty() {
+            return self.succeed(status);
+        }
+        if self.holds(Family::Solvers, &[a]) {
+            let a = (a != factors).then_some(a);
+            let views = [("a", a), ("factors", Some(factors)), ("status", Some(status))];
+            return self.run_whole(&views, &[], |target, scalar| {
+                shaders::cholesky(
+                    target,
+                    scalar,
+                    a.map(|a| a.shape()),
+                    factors.shape(),
+                    upper,
+                    None,
+                )
+            });
+        }
+        let (notes, lower, band) =
+            (self.notes(0), factors.transposed_if(upper), Band::triangle(true, false));
+        self.tame(a.transposed_if(upper), lower, band, notes);
+        self.factor_cholesky(lower, 0, notes);
+        self.copy_out(Pass { band, ..Pass::in_place(lower, Scaling::Root) }, notes);
+        self.report(notes, status);
+    }
+
+    /// Factors and solves.
+    pub fn solve_positive_definite(&mut self, a: View, upper: bool, solution: Solution) {
+        let factors = self.matrix(a.rows, a.cols);
+        if self.holds(Family::Solvers, &[solution.x]) {
+            let views =
+                [&[("a", Some(a)), ("factors", Some(factors))][..], &solution.views()].concat();
+            return self.run_whole(&views, &[], |target, scalar| {
+                shaders::cholesky(
+                    target,
+                    scalar,
+                    Some(a.shape()),
+                    factors.shape(),
+                    upper,
+                    Some(solution.sides()),
+                )
+            });
+        }
+        let notes = self.notes(solution.x.cols);
+        self.tame(a.transposed_if(upper), factors, Band::triangle(true, false), notes);
+        self.factor_cholesky(factors, 0, notes);
+        let scaling = Scaling::Sides { power: 1, tamed: true };
+        self.solve_in_blocks(
+            factors,
+            None,
+            Factors::Cholesky { upper: false },
+            solution,
+            scaling,
+            notes,
+        );
+    }
+
+    /// Factors the lower triangle of a block that begins at row `offset` of its matrix.
+    fn factor_cholesky(&mut self, a: View, offset: u32, notes: View) {
+        if a.rows <= TRIANGLE {
+            return self.run(|batch| batch.cholesky_block(a, offset, notes));
+        }
+        let half = middle(a.rows, TRIANGLE);
+        let [[first, _], [below, rest]] = a.split_rows(half).map(|rows| rows.split_cols(half));
+        self.factor_cholesky(first, offset, notes);
+        self.substitute(first, false, below.transposed());
+        let update = Product::new(below, below.transposed(), rest, Update::Subtract);
+        self.run(|batch| batch.product(Product { lower: true, ..update }));
+        self.factor_cholesky(rest, offset + half, notes);
+    }
+}

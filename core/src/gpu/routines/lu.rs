@@ -1,0 +1,129 @@
+//! LU with partial pivoting, and the determinant. In blocks it is recursive, so that most of its work is
+//! in large products. Each panel's swaps are made in all columns at once.
+
+use std::ops::Range;
+
+use manymat_shaders::blocked::{Band, PANEL, Pass, Product, Scaling, Update};
+use manymat_shaders::{self as shaders, Factors, Family, Scalar, Sequel, View};
+
+use super::{Solution, middle};
+use crate::gpu::planner::Planner;
+
+impl Planner<'_> {
+    pub fn lu(&mut self, a: View, factors: View, pivots: View, status: View) {
+        if a.is_empty() {
+            return self.succeed(status);
+        }
+        if self.holds(Family::Solvers, &[a]) {
+            let a = (a != factors).then_some(a);
+            let views = [
+                ("a", a),
+                ("factors", Some(factors)),
+                ("pivots", Some(pivots)),
+                ("status", Some(status)),
+            ];
+            return self.run_whole(&views, &[], |target, scalar| {
+                shaders::lu(
+                    target,
+                    scalar,
+                    a.map(|a| a.shape()),
+                    factors.shape(),
+                    Sequel::Keep(pivots.shape()),
+                )
+            });
+        }
+        let notes = self.notes(0);
+        self.tame_and_factor(a, factors, pivots, notes);
+        let band = Band::triangle(false, false);
+        self.copy_out(Pass { band, keep: true, ..Pass::in_place(factors, Scaling::Tame) }, notes);
+        self.report(notes, status);
+    }
+
+    /// Factors and solves.
+    pub fn solve_general(&mut self, a: View, solution: Solution) {
+        let factors = self.matrix(a.rows, a.cols);
+        if self.holds(Family::Solvers, &[solution.x]) {
+            let views =
+                [&[("a", Some(a)), ("factors", Some(factors))][..], &solution.views()].concat();
+            return self.run_whole(&views, &[], |target, scalar| {
+                shaders::lu(
+                    target,
+                    scalar,
+                    Some(a.shape()),
+                    factors.shape(),
+                    Sequel::Solve(solution.sides()),
+                )
+            });
+        }
+        let (notes, pivots) =
+            (self.notes(solution.x.cols), self.scratch_of(Scalar::I32, 1, a.rows));
+        self.tame_and_factor(a, factors, pivots, notes);
+        let scaling = Scaling::Sides { power: 1, tamed: true };
+        self.solve_in_blocks(
+            factors,
+            Some(pivots),
+            Factors::Lu { transposed: false },
+            solution,
+            scaling,
+            notes,
+        );
+    }
+
+    /// Of `a`, which with `pivots` holds packed factors. The outputs are the value, the sign, the
+    /// logarithm and the status.
+    pub fn determinant(&mut self, a: View, pivots: Option<View>, outputs: [View; 4]) {
+        if let Some(pivots) = pivots {
+            return self.run(|batch| batch.determinant(a, pivots, None, outputs));
+        }
+        if !a.is_empty() && self.holds(Family::Solvers, &[a]) {
+            let names = ["value", "signs", "log_abs", "status"].into_iter();
+            let views = Vec::from_iter(names.zip(outputs.map(Some)).chain([("a", Some(a))]));
+            return self.run_whole(&views, &[], |target, scalar| {
+                shaders::lu(target, scalar, Some(a.shape()), a.shape(), Sequel::Determinant)
+            });
+        }
+        let (factors, pivots) =
+            (self.matrix(a.rows, a.cols), self.scratch_of(Scalar::I32, 1, a.rows));
+        let notes = self.notes(0);
+        self.tame_and_factor(a, factors, pivots, notes);
+        self.run(|batch| batch.determinant(factors, pivots, Some(notes), outputs));
+    }
+
+    fn tame_and_factor(&mut self, a: View, factors: View, pivots: View, notes: View) {
+        self.tame(a, factors, Band::ALL, notes);
+        if pivots.cols > 0 {
+            self.factor_lu(factors, 0..pivots.cols, pivots, notes);
+            self.eliminate(factors, 0..pivots.cols, a.cols);
+        }
+    }
+
+    /// Factors some columns of `a`, from which all those before them have been eliminated.
+    fn factor_lu(&mut self, a: View, columns: Range<u32>, pivots: View, notes: View) {
+        let Range { start, end } = columns;
+        if end - start <= PANEL {
+            let panel = a.rows(start..a.rows).cols(start..end);
+            self.with_exchange(panel, |planner, exchange| {
+                planner.run_all(|batch| {
+                    batch.lu_panel(panel, start, pivots.cols(start..end), notes, exchange)
+                });
+            });
+            return self.run(|batch| batch.swap(a, pivots, start..end, start..end, false));
+        }
+        let half = start + middle(end - start, PANEL);
+        self.factor_lu(a, start..half, pivots, notes);
+        self.eliminate(a, start..half, end);
+        self.factor_lu(a, half..end, pivots, notes);
+    }
+
+    /// Eliminates factored columns from those that follow them, up to column `end`.
+    fn eliminate(&mut self, a: View, factored: Range<u32>, end: u32) {
+        let corner = a.rows(factored.start..a.rows).cols(factored.start..end);
+        let len = factored.len() as u32;
+        let [[first, right], [below, rest]] =
+            corner.split_rows(len).map(|rows| rows.split_cols(len));
+        if !right.is_empty() {
+            self.substitute(first, true, right);
+            self.run(|batch| batch.product(Product::new(below, right, rest, Update::Subtract)));
+        }
+    }
+}

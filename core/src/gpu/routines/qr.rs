@@ -1,0 +1,181 @@
+//! Householder QR. In blocks, each block of reflectors V is applied as C − V·W.
+
+use manymat_shaders::blocked::{
+    Band, Kind, PANEL, Pass, Product, Scaling, Source, TRIANGLE, Update,
+};
+use manymat_shaders::{self as shaders, Family, Reflected, View};
+
+use crate::gpu::planner::Planner;
+
+/// Vᵀ·C is summed in slices of this many rows, as long as there are at most this many.
+const SLICE: u32 = 256;
+
+impl Planner<'_> {
+    pub fn qr(&mut self, a: View, factors: View, tau: View, status: View) {
+        if a.is_empty() {
+            return self.succeed(status);
+        }
+        if self.holds(Family::Qr, &[a]) {
+            let a = (a != factors).then_some(a);
+            let views = [
+                ("a", a),
+                ("factors", Some(factors)),
+                ("tau", Some(tau)),
+                ("status", Some(status)),
+            ];
+            return self.run_whole(&views, &[], |target, scalar| {
+                shaders::qr_factor(
+                    target,
+                    scalar,
+                    a.map(|a| a.shape()),
+                    factors.shape(),
+                    tau.shape(),
+                )
+            });
+        }
+        let notes = self.notes(a.cols);
+        self.scale_columns(a, factors, Scaling::Columns, notes);
+        self.factor_qr(factors, tau, TRIANGLE);
+        let band = Band::triangle(false, false);
+        self.copy_out(
+            Pass { band, keep: true, ..Pass::in_place(factors, Scaling::Columns) },
+            notes,
+        );
+        self.copy_out(Pass::in_place(tau, Scaling::None), notes);
+        self.report(notes, status);
+    }
+
+    /// Factors blocks of `width` columns from left to right, and a block that is no panel likewise.
+    fn factor_qr(&mut self, a: View, tau: View, width: u32) {
+        for first in (0..tau.cols).step_by(width as usize) {
+            let end = tau.cols.min(first + width);
+            let (lower, tau) = (a.rows(first..a.rows), tau.cols(first..end));
+            let [block, rest] = lower.cols(first..a.cols).split_cols(end - first);
+            if block.cols > PANEL {
+                self.factor_qr(block, tau, PANEL);
+            } else {
+                self.with_exchange(block, |planner, exchange| {
+                    planner.run_all(|batch| batch.qr_panel(block, tau, exchange));
+                });
+            }
+            if !rest.is_empty() {
+                self.reflect(block, tau, rest, true);
+            }
+        }
+    }
+
+    /// Adds steps that factor a panel, with the scratch that it needs if it is very tall.
+    pub(super) fn with_exchange(
+        &mut self,
+        panel: View,
+        steps: impl FnOnce(&mut Self, Option<View>),
+    ) {
+        self.briefly(|planner| {
+            let shape = planner.batch.exchange(panel.rows);
+            let exchange = shape.map(|(rows, cols)| planner.matrix(rows, cols));
+            steps(planner, exchange);
+        });
+    }
+
+    /// Multiplies `c` in place by the Q of one block of reflectors, or by Qᵀ.
+    fn reflect(&mut self, v: View, tau: View, c: View, transposed: bool) {
+        self.briefly(|planner| {
+            let (width, slices) = (v.cols, v.rows.div_ceil(SLICE).min(SLICE));
+            let [gram, y] = planner.matrix(slices * width, width + c.cols).split_cols(width);
+            for (b, c) in [((v, Kind::UnitLower), gram), ((c, Kind::Full), y)] {
+                let a = (v.transposed(), Kind::UnitUpper);
+                planner.run(|batch| {
+                    batch.product(Product { a, b, c, update: Update::Set, slices, lower: false })
+                });
+            }
+            let [gram, w] = [gram, y].map(|sums| sums.rows(0..width));
+            planner.run(|batch| match transposed {
+                true => batch.weigh(gram, tau, w, slices, width as i32),
+                false => batch.weigh(
+                    gram.reversed(),
+                    tau.reversed(),
+                    w.upside_down(),
+                    slices,
+                    -(width as i32),
+                ),
+            });
+            let update = Product::new(v, w, c, Update::Subtract);
+            planner.run(|batch| batch.product(Product { a: (v, Kind::UnitLower), ..update }));
+        });
+    }
+
+    /// Multiplies from the left: `c` by Q or, if its flag is set, by Qᵀ; or else the identity by Q.
+    /// `product` is not `c`.
+    pub fn apply_q(
+        &mut self,
+        [factors, tau]: [View; 2],
+        c: Option<(View, bool)>,
+        product: View,
+        status: View,
+    ) {
+        if product.is_empty() {
+            return self.succeed(status);
+        }
+        if self.holds(Family::Qr, &[product]) {
+            let reflected = match c {
+                None => Reflected::Identity,
+                Some((c, false)) => Reflected::ByQ(c.shape()),
+                Some((c, true)) => Reflected::ByTranspose(c.shape()),
+            };
+            let views = [
+                ("factors", Some(factors.cols(0..tau.cols))),
+                ("tau", Some(tau)),
+                ("c", c.map(|(c, _)| c)),
+                ("product", Some(product)),
+                ("status", Some(status)),
+            ];
+            return self.run_whole(&views, &[], |target, scalar| {
+                shaders::qr_apply(
+                    target,
+                    scalar,
+                    [factors.shape(), tau.shape()],
+                    reflected,
+                    product.shape(),
+                )
+            });
+        }
+        let notes = self.notes(product.cols);
+        self.scan(factors.cols(0..tau.cols), Band::triangle(true, true), notes);
+        self.scan(tau, Band::ALL, notes);
+        let (scaling, transposed) = c.map_or((Scaling::None, false), |c| (Scaling::Columns, c.1));
+        match c {
+            Some((c, _)) => self.scale_columns(c, product, scaling, notes),
+            None => self.fill(product, Band::ALL, notes),
+        }
+        let blocks = tau.cols.div_ceil(TRIANGLE);
+        for turn in 0..blocks {
+            let first = TRIANGLE * if transposed { turn } else { blocks - 1 - turn };
+            let (own, below) = (first..tau.cols.min(first + TRIANGLE), first..product.rows);
+            // Columns of the identity left of the block are zero in all of its rows.
+            let part =
+                product.rows(below.clone()).cols(if c.is_some() { 0 } else { first }..product.cols);
+            self.reflect(factors.rows(below).cols(own.clone()), tau.cols(own), part, transposed);
+        }
+        self.copy_out(Pass::in_place(product, scaling), notes);
+        self.report(notes, status);
+    }
+
+    pub fn form_r(&mut self, factors: View, r: View) {
+        if r.is_empty() {
+            return;
+        }
+        if self.holds(Family::Qr, &[r]) {
+            let factors = factors.rows(0..r.rows);
+            return self.run_whole(
+                &[("factors", Some(factors)), ("r", Some(r))],
+                &[],
+                |target, scalar| shaders::qr_triangle(target, scalar, factors.shape(), r.shape()),
+            );
+        }
+        // The corner is NaN if the member is spoilt.
+        let notes = self.notes(0);
+        self.scan(factors.rows(0..1).cols(0..1), Band::ALL, notes);
+        let whole = Pass::new(Source::Plain(factors), r, Scaling::None);
+        self.copy_out(Pass { band: Band::triangle(false, false), ..whole }, notes);
+    }
+}

@@ -1,0 +1,169 @@
+//! The steps that factor panels and update the rest.
+
+use super::{Batch, Draft, PANEL, Step, TRIANGLE, tuning};
+use crate::View;
+
+/// Which entries of a product's operand are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// All.
+    Full,
+    /// Those below the diagonal, which is ones.
+    UnitLower,
+    /// Those above it.
+    UnitUpper,
+}
+
+/// What a product does to C.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs)]
+pub enum Update {
+    Set,
+    Subtract,
+}
+
+/// A·B, into C.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs)]
+pub struct Product {
+    pub a: (View, Kind),
+    pub b: (View, Kind),
+    pub c: View,
+    pub update: Update,
+    /// The pieces that each sum is cut into. C has the rows of A for each.
+    pub slices: u32,
+    /// Whether only the lower triangle of C is needed.
+    pub lower: bool,
+}
+
+impl Product {
+    /// Of full matrices, in one slice.
+    pub fn new(a: View, b: View, c: View, update: Update) -> Self {
+        Self { a: (a, Kind::Full), b: (b, Kind::Full), c, update, slices: 1, lower: false }
+    }
+}
+
+impl Batch<'_> {
+    /// Multiplies.
+    pub fn product(self, product: Product) -> Step {
+        let Product { mut a, mut b, mut c, update, slices, lower } = product;
+        // The kernel's lanes run along the rows of C.
+        if !c.lies_by_rows() && slices == 1 && !lower {
+            let transposed = |(view, kind): (View, Kind)| match kind {
+                Kind::Full => (view.transposed(), kind),
+                Kind::UnitLower => (view.transposed(), Kind::UnitUpper),
+                Kind::UnitUpper => (view.transposed(), Kind::UnitLower),
+            };
+            (a, b, c) = (transposed(b), transposed(a), c.transposed());
+        }
+        let (rows, columns, depth) = (a.0.rows, b.0.cols, a.0.cols);
+        let tuned = tuning::product(self.target, self.scalar, rows, columns);
+        let (height, width) = (tuned.down * tuned.tall, 4 * tuned.across);
+        let slice_depth = depth.div_ceil(slices);
+        (self.draft("blocked/product.wgsl", tuned.down * tuned.across).named("update", update))
+            .with("down", tuned.down)
+            .with("across", tuned.across)
+            .with("tall", tuned.tall)
+            .with("depth", tuned.depth)
+            .named("a_kind", a.1)
+            .named("b_kind", b.1)
+            .with("a_along_k", a.0.lies_by_rows())
+            .with("b_along_k", !b.0.lies_by_rows())
+            .tuned(tuned)
+            .read("a", a.0)
+            .read("b", b.0)
+            .write("c", c)
+            .number("rows", rows)
+            .number("columns", columns)
+            .number("depth", depth)
+            .number("slices", slices)
+            .number("slice_depth", slice_depth)
+            .number("lower", lower)
+            .groups(
+                slices * rows.div_ceil(height) * columns.div_ceil(width),
+                u64::from(height * width) * u64::from(slice_depth.max(16)),
+            )
+    }
+
+    /// Overwrites `b` with its solution by the lower triangle of `a`, of at most [`TRIANGLE`] rows.
+    pub fn substitute(self, a: View, unit: bool, b: View) -> Step {
+        self.forward(if unit { "Unit" } else { "Divided" }, a, b, |draft| draft)
+    }
+
+    /// Turns the first slice of `y` = Vᵀ·C into the W of Qᵀ·C = C − V·W, where `gram` = Vᵀ·V. Both are
+    /// sums of slices that are `slice_rows` apart.
+    pub fn weigh(self, gram: View, tau: View, y: View, slices: u32, slice_rows: i32) -> Step {
+        self.forward("Reflectors", gram, y, |draft| {
+            draft.read("tau", tau).number("slices", slices).number("slice_rows", slice_rows as u32)
+        })
+    }
+
+    fn forward(self, kind: &str, a: View, b: View, more: impl FnOnce(Draft) -> Draft) -> Step {
+        let (size, order) = (2 * TRIANGLE, if a.rows <= PANEL { PANEL } else { TRIANGLE });
+        let draft =
+            self.draft("blocked/triangle.wgsl", size).with("kind", kind).with("order", order);
+        (more(draft.read("a", a).write("b", b)).tuned(order))
+            .number("order", a.rows)
+            .number("columns", b.cols)
+            .groups(b.cols.div_ceil(size), (size * order * order).into())
+    }
+
+    /// Factors a block of at most [`TRIANGLE`] rows, which begins at row `offset` of its matrix.
+    pub fn cholesky_block(self, a: View, offset: u32, notes: View) -> Step {
+        (self.draft("blocked/cholesky_block.wgsl", 4 * TRIANGLE).with("order", TRIANGLE))
+            .write("a", a)
+            .write("notes", notes)
+            .number("order", a.rows)
+            .number("offset", offset)
+            .groups(1, TRIANGLE.pow(3).into())
+    }
+
+    /// The rows and columns of the scratch that a panel of so many rows needs, if it is cut up.
+    pub fn exchange(self, rows: u32) -> Option<(u32, u32)> {
+        let tuned = tuning::panel(self.target, self.scalar, rows);
+        let chunks = rows.div_ceil(tuned.teams * tuned.height);
+        (chunks > 1).then_some((2 * chunks, 2 * PANEL + 1))
+    }
+
+    /// The steps that factor a panel of at most [`PANEL`] columns by reflections.
+    pub fn qr_panel(self, a: View, tau: View, exchange: Option<View>) -> Vec<Step> {
+        self.panel("blocked/qr_panel.wgsl", a, exchange, |draft| draft.write("tau", tau))
+    }
+
+    /// The steps that factor a panel into L and U. It begins at row `offset` of its matrix.
+    pub fn lu_panel(
+        self,
+        a: View,
+        offset: u32,
+        pivots: View,
+        notes: View,
+        exchange: Option<View>,
+    ) -> Vec<Step> {
+        self.panel("blocked/lu_panel.wgsl", a, exchange, |draft| {
+            draft.write("pivots", pivots).write("notes", notes).number("offset", offset)
+        })
+    }
+
+    fn panel(
+        self,
+        template: &'static str,
+        a: View,
+        exchange: Option<View>,
+        more: impl Fn(Draft) -> Draft,
+    ) -> Vec<Step> {
+        let tuned = tuning::panel(self.target, self.scalar, a.rows);
+        let rows = tuned.teams * tuned.height;
+        let step = |step: u32| {
+            let draft = self.draft(template, tuned.teams * PANEL).with("width", PANEL);
+            (more(draft.write("a", a).write("exchange", exchange)).with("teams", tuned.teams))
+                .with("height", tuned.height)
+                .with("chunked", exchange.is_some())
+                .tuned((&tuned, exchange.is_some()))
+                .number("rows", a.rows)
+                .number("columns", a.cols)
+                .number("step", step)
+                .groups(a.rows.div_ceil(rows), (4 * rows * PANEL * PANEL).into())
+        };
+        (0..=if exchange.is_some() { a.cols } else { 0 }).map(step).collect()
+    }
+}

@@ -1,0 +1,144 @@
+//! The steps of which routines for large matrices are made. Each is a kernel of `wgsl/blocked`, with
+//! its parameters and the number of its workgroups.
+
+mod arithmetic;
+mod jacobi;
+mod passes;
+
+use minijinja::Value;
+
+pub use arithmetic::{Kind, Product, Update};
+pub use jacobi::Round;
+pub use passes::{Band, Pass, Scaling, Source};
+
+use crate::tuning::blocked as tuning;
+pub use crate::tuning::blocked::{PANEL, TRIANGLE};
+use crate::{Kernel, Scalar, Target, View};
+
+/// The words of a member's notes that all routines have, as `shared/views.wgsl` lists them.
+pub const NOTES: u32 = 3;
+
+/// The members that steps work on.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs)]
+pub struct Batch<'a> {
+    pub target: &'a Target,
+    pub scalar: Scalar,
+    pub count: u32,
+}
+
+/// A kernel, and all that its dispatches need.
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// The kernel. Binding 0 is its `Params`, as `shared/views.wgsl` declares them.
+    pub kernel: Kernel,
+    /// The buffers of its views that are bindings 1, 2, …
+    pub buffers: Vec<usize>,
+    /// The workgroups.
+    pub groups: u64,
+    /// About how many multiplications each of them does.
+    pub work: u64,
+    params: Vec<u32>,
+    first_group_at: usize,
+}
+
+impl Step {
+    /// The parameters of a dispatch that begins with this workgroup.
+    pub fn params(&self, first_group: u32) -> Vec<u32> {
+        let mut params = self.params.clone();
+        params[self.first_group_at] = first_group;
+        params
+    }
+}
+
+/// A step in the making.
+struct Draft {
+    kernel: Kernel,
+    count: u32,
+    size: u32,
+    /// Each with whether it is written.
+    operands: Vec<(&'static str, View, bool)>,
+    numbers: Vec<(&'static str, u32)>,
+}
+
+impl Batch<'_> {
+    fn draft(self, template: &'static str, size: u32) -> Draft {
+        let kernel = Kernel::new(template, self.scalar).with("size", size);
+        Draft { kernel, count: self.count, size, operands: Vec::new(), numbers: Vec::new() }
+    }
+
+    /// For a kernel whose lanes work apart.
+    fn flat(self, template: &'static str) -> Draft {
+        self.draft(template, tuning::size(self.target))
+    }
+}
+
+impl Draft {
+    fn read(mut self, name: &'static str, view: impl Into<Option<View>>) -> Self {
+        self.operands.extend(view.into().map(|view| (name, view, false)));
+        self
+    }
+
+    fn write(mut self, name: &'static str, view: impl Into<Option<View>>) -> Self {
+        self.operands.extend(view.into().map(|view| (name, view, true)));
+        self
+    }
+
+    /// A parameter.
+    fn number(mut self, name: &'static str, value: impl Into<u32>) -> Self {
+        self.numbers.push((name, value.into()));
+        self
+    }
+
+    /// A value of the template.
+    fn with(self, name: &'static str, value: impl Into<Value>) -> Self {
+        Self { kernel: self.kernel.with(name, value), ..self }
+    }
+
+    /// A value of the template that is the name of an enum's variant.
+    fn named(self, name: &'static str, variant: impl std::fmt::Debug) -> Self {
+        self.with(name, format!("{variant:?}"))
+    }
+
+    fn tuned(self, answer: impl std::fmt::Debug) -> Self {
+        Self { kernel: self.kernel.tuned(answer), ..self }
+    }
+
+    /// With this many lanes for each member, each of which does so much work.
+    fn lanes(self, lanes: u32, work: u32) -> Step {
+        let size = u64::from(self.size);
+        let groups = (u64::from(self.count) * u64::from(lanes)).div_ceil(size);
+        self.finish(groups, size * u64::from(work))
+    }
+
+    /// With this many workgroups for each member.
+    fn groups(self, groups: u32, work: u64) -> Step {
+        let groups = u64::from(self.count) * u64::from(groups);
+        self.finish(groups, work)
+    }
+
+    fn finish(self, groups: u64, work: u64) -> Step {
+        let Self { kernel, count, operands, numbers, .. } = self;
+        let mut buffers: Vec<(usize, Scalar, bool)> = Vec::new();
+        let (mut params, mut places) = (Vec::new(), Vec::new());
+        for &(name, view, written) in &operands {
+            let place =
+                buffers.iter().position(|known| known.0 == view.buffer).unwrap_or_else(|| {
+                    buffers.push((view.buffer, view.scalar, false));
+                    buffers.len() - 1
+                });
+            buffers[place].2 |= written;
+            places.push(vec![Value::from(name), place.into()]);
+            params.push(view.start);
+            params.extend(view.strides.map(|stride| stride as u32));
+        }
+        let first_group_at = params.len();
+        params.extend([0, count, 0].into_iter().chain(numbers.iter().map(|number| number.1)));
+        let declared =
+            buffers.iter().map(|&(_, scalar, written)| vec![Value::from(scalar), written.into()]);
+        let kernel = (kernel.with("operands", places).with("buffers", Vec::from_iter(declared)))
+            .with("numbers", Vec::from_iter(numbers.iter().map(|number| number.0)));
+        let buffers = buffers.iter().map(|buffer| buffer.0).collect();
+        Step { kernel, buffers, groups, work, params, first_group_at }
+    }
+}

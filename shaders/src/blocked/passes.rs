@@ -1,0 +1,179 @@
+//! The steps before and after a routine's arithmetic: screening, scaling, swapping and reporting.
+
+use super::{Batch, Draft, Step, tuning};
+use crate::View;
+
+/// The entries (i, j) whose i − j lies between two bounds.
+#[derive(Clone, Copy, Debug)]
+pub struct Band(i32, i32);
+
+impl Band {
+    /// All entries.
+    pub const ALL: Self = Self(i32::MIN, i32::MAX);
+
+    /// No entry.
+    pub const NONE: Self = Self(1, 0);
+
+    /// The lower triangle or else the upper, with the diagonal unless it is `strict`.
+    pub fn triangle(lower: bool, strict: bool) -> Self {
+        if lower { Self(strict.into(), i32::MAX) } else { Self(i32::MIN, -i32::from(strict)) }
+    }
+}
+
+/// What a copy reads.
+#[derive(Clone, Copy, Debug)]
+pub enum Source {
+    /// The identity.
+    Identity,
+    /// These matrices, which may be the ones that are written.
+    Plain(View),
+    /// The symmetric matrices of which these hold the lower triangles.
+    Mirrored(View),
+    /// These matrices, whose columns go to the places that a row of words gives.
+    Ranked(View, View),
+    /// The sums of slices, which lie one below another.
+    Summed(View),
+}
+
+/// By which power of two a copy scales on the way in. On the way out it divides by that.
+#[derive(Clone, Copy, Debug)]
+pub enum Scaling {
+    /// By 1.
+    None,
+    /// Each matrix, as far as Cholesky and LU need.
+    Tame,
+    /// By the root of that, for a Cholesky factor.
+    Root,
+    /// Each matrix, for Jacobi.
+    Symmetric,
+    /// Each column, for reflections.
+    Columns,
+    /// Each right-hand side, for a matrix that is the product of `power` like the one that was
+    /// scanned. That one may have been `tamed`.
+    #[expect(missing_docs)]
+    Sides { power: u32, tamed: bool },
+}
+
+/// A copy.
+#[derive(Clone, Copy, Debug)]
+pub struct Pass {
+    /// What it reads.
+    pub source: Source,
+    /// What it writes.
+    pub to: View,
+    /// How it scales.
+    pub scaling: Scaling,
+    /// The entries that it scales.
+    pub band: Band,
+    /// Whether the others are copied as they are. If not, they become zeros.
+    pub keep: bool,
+}
+
+impl Pass {
+    /// Of whole matrices.
+    pub fn new(source: Source, to: View, scaling: Scaling) -> Self {
+        Self { source, to, scaling, band: Band::ALL, keep: false }
+    }
+
+    /// Of whole matrices onto themselves.
+    pub fn in_place(view: View, scaling: Scaling) -> Self {
+        Self::new(Source::Plain(view), view, scaling)
+    }
+}
+
+fn in_slabs(draft: Draft, view: View, band: Band, depth: u32) -> Step {
+    (draft.with("depth", depth).number("rows", view.rows).number("columns", view.cols))
+        .number("lowest", band.0 as u32)
+        .number("highest", band.1 as u32)
+        .lanes(view.rows.div_ceil(depth) * view.cols, depth)
+}
+
+impl Batch<'_> {
+    /// Sets a row of words to zero.
+    pub fn clear(self, notes: View) -> Step {
+        let draft = self.flat("blocked/clear.wgsl").write("notes", notes);
+        draft.number("words", notes.cols).lanes(notes.cols, 1)
+    }
+
+    /// Notes the largest magnitude in a band of `a`, or in each of its columns.
+    pub fn scan(self, a: View, band: Band, by_column: bool, notes: View) -> Step {
+        let draft = self.flat("blocked/scan.wgsl").read("a", a).write("notes", notes);
+        in_slabs(draft.number("by_column", by_column), a, band, tuning::SCAN_DEPTH)
+    }
+
+    /// Copies on the way in, or on the way `out`, where it also notes an overflow.
+    pub fn copy(self, pass: Pass, out: bool, notes: View) -> Step {
+        let (source, a, ranks) = match pass.source {
+            Source::Identity => ("Identity", None, None),
+            Source::Plain(a) => ("Plain", Some(a), None),
+            Source::Mirrored(a) => ("Mirrored", Some(a), None),
+            Source::Ranked(a, ranks) => ("Ranked", Some(a), Some(ranks)),
+            Source::Summed(a) => ("Summed", Some(a), None),
+        };
+        let draft = (self.flat("blocked/copy.wgsl").with("source", source).with("out", out))
+            .read("a", a)
+            .read("ranks", ranks)
+            .write("b", pass.to)
+            .number("keep", pass.keep)
+            .number("source_rows", a.map_or(0, |a| a.rows));
+        let draft = if out { draft.write("notes", notes) } else { draft.read("notes", notes) };
+        let draft = match pass.scaling {
+            Scaling::Sides { power, tamed } => {
+                draft.with("scaling", "Sides").number("power", power).number("tamed", tamed)
+            }
+            other => draft.named("scaling", other),
+        };
+        in_slabs(draft, pass.to, pass.band, tuning::COPY_DEPTH)
+    }
+
+    /// Writes the status that the notes come to.
+    pub fn status(self, notes: View, status: View) -> Step {
+        self.flat("blocked/status.wgsl").read("notes", notes).write("status", status).lanes(1, 1)
+    }
+
+    /// Notes the first zero on the diagonal of `a` or, if it is the R of columns of a `length`, the
+    /// first of those that depends on the ones before.
+    pub fn diagonal(self, a: View, length: Option<u32>, notes: View) -> Step {
+        (self.flat("blocked/diagonal.wgsl").read("a", a).write("notes", notes))
+            .number("order", a.cols)
+            .number("length", length.unwrap_or(0))
+            .lanes(a.cols, a.cols)
+    }
+
+    /// Writes the value, sign, logarithm and status of the determinant of packed LU factors. With
+    /// `notes` they are those of a tamed matrix.
+    pub fn determinant(
+        self,
+        a: View,
+        pivots: View,
+        notes: Option<View>,
+        outputs: [View; 4],
+    ) -> Step {
+        let draft = self.flat("blocked/determinant.wgsl").with("tamed", notes.is_some());
+        let draft = draft.read("a", a).read("pivots", pivots).read("notes", notes);
+        let outputs = ["value", "signs", "log_abs", "status"].into_iter().zip(outputs);
+        let draft = outputs.fold(draft, |draft, (name, view)| draft.write(name, view));
+        draft.number("order", a.rows).lanes(1, a.rows.max(1))
+    }
+
+    /// Swaps the `rows` of `a` with those that their pivots name, but not in the columns of `gap`.
+    pub fn swap(
+        self,
+        a: View,
+        pivots: View,
+        rows: std::ops::Range<u32>,
+        gap: std::ops::Range<u32>,
+        reverse: bool,
+    ) -> Step {
+        let columns = a.cols - gap.len() as u32;
+        (self.flat("blocked/swap.wgsl").write("a", a).read("pivots", pivots))
+            .number("rows", a.rows)
+            .number("columns", columns)
+            .number("first", rows.start)
+            .number("end", rows.end)
+            .number("gap_start", gap.start)
+            .number("gap", gap.len() as u32)
+            .number("reverse", reverse)
+            .lanes(columns, 8 * rows.len() as u32)
+    }
+}

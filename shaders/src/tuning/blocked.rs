@@ -1,0 +1,71 @@
+//! The tuning of the kernels for matrices that are worked on in blocks.
+
+use crate::{Scalar, Target};
+
+/// The lanes of the kernels in which they work apart.
+pub fn size(target: &Target) -> u32 {
+    target.knob("size", 128_u32).min(target.lanes)
+}
+
+/// The entries that a lane scans, and copies.
+pub const SCAN_DEPTH: u32 = 16;
+pub const COPY_DEPTH: u32 = 8;
+
+/// The columns of a panel.
+pub const PANEL: u32 = 16;
+/// The order of a triangle that one step solves with or factors, and so of a block of reflectors.
+pub const TRIANGLE: u32 = 32;
+
+#[derive(Debug)]
+pub struct Panel {
+    /// The lanes that share a column.
+    pub teams: u32,
+    /// The rows that each of them holds.
+    pub height: u32,
+}
+
+pub fn panel(target: &Target, scalar: Scalar, rows: u32) -> Panel {
+    let most_teams = target.knob("teams", 16_u32).min(1 << (target.lanes / PANEL).ilog2());
+    let tall = scalar == Scalar::F32 && rows > 32 * most_teams;
+    let height = target.knob("height", if tall { 64_u32 } else { 32 });
+    Panel { teams: rows.div_ceil(height).next_power_of_two().clamp(2, most_teams), height }
+}
+
+#[derive(Debug)]
+pub struct Product {
+    /// The grid of lanes. Each has `tall` rows of four entries.
+    pub down: u32,
+    pub across: u32,
+    pub tall: u32,
+    /// The terms of each sum that pass through workgroup memory at once.
+    pub depth: u32,
+}
+
+pub fn product(target: &Target, scalar: Scalar, rows: u32, columns: u32) -> Product {
+    // Tiles are 16 or 64 a side, whichever wastes less.
+    let is_long = |side: u32| 10 * side.next_multiple_of(64) <= 13 * side.next_multiple_of(16);
+    let (down, tall) = match (is_long(rows), is_long(columns)) {
+        (true, true) => (8, 8),
+        (true, false) => (16, 4),
+        (false, _) => (4, 4),
+    };
+    let across = if is_long(columns) { 16 } else { 4 };
+    Product {
+        down,
+        across,
+        tall,
+        depth: if tall == 8 { target.knob("depth", 64 / scalar.size()) } else { 16 },
+    }
+}
+
+/// The order of a pair of Jacobi's blocks.
+pub fn pair_order(target: &Target, scalar: Scalar) -> u32 {
+    let fits = 600 * 4 * scalar.size() <= target.workgroup_bytes;
+    target.knob("pair", if fits { 32_u32 } else { 16 })
+}
+
+/// The workgroups that a step of block Jacobi spreads over. They cost time even if the matrices have
+/// converged, so there are fewer in the sweeps that most matrices do not need.
+pub fn jacobi_groups(target: &Target, sweep: u32) -> u32 {
+    if sweep < 12 { target.knob("spread", 4096_u32) } else { 512 }
+}

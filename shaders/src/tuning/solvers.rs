@@ -1,0 +1,116 @@
+//! The tuning of the solvers and the product for matrices that are held in registers.
+
+use super::{Columns, WARP, columns, filled_size};
+use crate::{Scalar, Target};
+
+/// A kernel whose lanes form a grid over each matrix.
+#[derive(Debug)]
+pub struct Grid {
+    pub down: u32,
+    pub across: u32,
+    /// The most lanes in a workgroup.
+    pub size: u32,
+}
+
+impl Grid {
+    fn new(target: &Target, (down, across): (u32, u32), least: u32) -> Self {
+        let across = target.knob("across", across);
+        let down = target.knob("down", down).min(target.lanes / across);
+        Self { down, across, size: target.knob("size", filled_size(down * across, least)) }
+    }
+
+    pub fn lanes(&self) -> u32 {
+        self.down * self.across
+    }
+}
+
+/// Whether one lane takes a whole n×n matrix, which is then staged to coalesce its accesses.
+pub fn is_serial(target: &Target, scalar: Scalar, n: u32) -> bool {
+    target.knob("serial", n <= if scalar == Scalar::F32 { 6 } else { 4 }) != 0
+}
+
+/// For a triangle of `count` tiles a side, each of `side` entries a side.
+pub fn cholesky(target: &Target, serial: bool, count: u32, side: u32) -> Grid {
+    let grid = match (side, count) {
+        _ if serial => (1, 1),
+        (4, ..=2) => (1, 2),
+        (4, ..=4) => (2, count),
+        (4, ..=8) => (4, 4),
+        (4, ..=16) => (4, 8),
+        (4, _) => (8, 8),
+        (2, ..=8) => (count.div_ceil(4), count),
+        (2, ..=16) => (4, 4),
+        (2, _) => (8, 8),
+        (_, ..=8) => (1, count),
+        (_, ..=16) => (2, 8),
+        (_, ..=40) => (4, 8),
+        (_, ..=72) => (8, 8),
+        _ => (8, 16),
+    };
+    match serial {
+        true => Grid { down: 1, across: 1, size: target.knob("size", 2 * WARP) },
+        false => Grid::new(target, grid, WARP),
+    }
+}
+
+/// For m×n matrices, and how many registers share a branch of the search for the pivot's row.
+pub fn lu(
+    target: &Target,
+    scalar: Scalar,
+    (m, n): (u32, u32),
+    may_be_serial: bool,
+) -> (Columns, u32) {
+    let serial_words = if may_be_serial { 36 } else { 0 };
+    let phase = match m {
+        ..=8 => 1,
+        9..=20 => 4,
+        21..=64 => 8,
+        _ => 16,
+    };
+    let tuned = columns(target, scalar, (m, n), serial_words, 2 - u32::from(may_be_serial), phase);
+    (
+        tuned,
+        target.knob(
+            "bunch",
+            match m {
+                ..=8 => 8_u32,
+                9..=40 => 4,
+                _ => 8,
+            },
+        ),
+    )
+}
+
+/// A substitution, whose lanes hold rows.
+#[derive(Debug)]
+pub struct Rows {
+    /// The lanes that share a matrix, unless a factorisation in the same kernel decides that.
+    pub lanes: u32,
+    /// The most lanes in a workgroup.
+    pub size: u32,
+}
+
+pub fn solve(target: &Target, serial: bool, n: u32) -> Rows {
+    let lanes = match n {
+        _ if serial => 1,
+        ..=16 => target.knob("lanes", n.div_ceil(2).max(2)),
+        17..=64 => target.knob("lanes", n),
+        _ => target.knob("lanes", n.next_multiple_of(WARP)),
+    };
+    Rows { lanes, size: target.knob("size", filled_size(lanes, 2 * WARP)) }
+}
+
+/// The coefficients of a row that a lane loads at once, if it has `rows` rows.
+pub fn solve_chunk(target: &Target, n: u32, rows: u32) -> u32 {
+    n.div_ceil(n.div_ceil(target.knob("chunk", if rows * n <= 64 { n } else { 32 / rows.min(4) })))
+}
+
+/// For an m×n product.
+pub fn matmul(target: &Target, m: u32, n: u32) -> Grid {
+    let across = match n {
+        ..=8 => n,
+        9..=32 => 8,
+        _ => 16,
+    };
+    Grid::new(target, (m.div_ceil(if m > 32 { 8 } else { 4 }), across), 2 * WARP)
+}

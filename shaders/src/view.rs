@@ -1,0 +1,117 @@
+//! A batch of matrices within one of a dispatch's buffers.
+
+use std::ops::Range;
+
+use crate::{Scalar, Shape};
+
+/// Entry (i, j) of member b is the element `start + b·strides[0] + i·strides[1] + j·strides[2]` of a
+/// binding, where sums wrap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs)]
+pub struct View {
+    /// Tells the buffers of a plan apart.
+    pub buffer: usize,
+    pub scalar: Scalar,
+    pub start: u32,
+    pub strides: [i32; 3],
+    pub rows: u32,
+    pub cols: u32,
+}
+
+impl View {
+    /// Row-major matrices, one after another from the start of the buffer.
+    pub fn packed(buffer: usize, scalar: Scalar, rows: u32, cols: u32) -> Self {
+        Self {
+            buffer,
+            scalar,
+            start: 0,
+            strides: [(rows * cols) as i32, cols as i32, 1],
+            rows,
+            cols,
+        }
+    }
+
+    /// Whether a member has no entries.
+    pub fn is_empty(&self) -> bool {
+        self.rows == 0 || self.cols == 0
+    }
+
+    fn moved(self, by: [u32; 3]) -> Self {
+        let steps =
+            by.into_iter().zip(self.strides).map(|(by, stride)| by.wrapping_mul(stride as u32));
+        Self { start: steps.fold(self.start, u32::wrapping_add), ..self }
+    }
+
+    /// The members from `first` on.
+    #[must_use]
+    pub fn from_member(self, first: u32) -> Self {
+        self.moved([first, 0, 0])
+    }
+
+    /// Some rows of each member.
+    #[must_use]
+    pub fn rows(self, rows: Range<u32>) -> Self {
+        Self { rows: rows.len() as u32, ..self.moved([0, rows.start, 0]) }
+    }
+
+    /// Some columns of each member.
+    #[must_use]
+    pub fn cols(self, cols: Range<u32>) -> Self {
+        Self { cols: cols.len() as u32, ..self.moved([0, 0, cols.start]) }
+    }
+
+    /// The rows before `at`, and the rest.
+    pub fn split_rows(self, at: u32) -> [Self; 2] {
+        [self.rows(0..at), self.rows(at..self.rows)]
+    }
+
+    /// The columns before `at`, and the rest.
+    pub fn split_cols(self, at: u32) -> [Self; 2] {
+        [self.cols(0..at), self.cols(at..self.cols)]
+    }
+
+    /// The same entries, seen as the transposed matrices.
+    #[must_use]
+    pub fn transposed(self) -> Self {
+        let [batch, row, col] = self.strides;
+        Self { rows: self.cols, cols: self.rows, strides: [batch, col, row], ..self }
+    }
+
+    /// [`transposed`](Self::transposed), or else the same view.
+    #[must_use]
+    pub fn transposed_if(self, transposed: bool) -> Self {
+        if transposed { self.transposed() } else { self }
+    }
+
+    /// The rows from the last to the first.
+    #[must_use]
+    pub fn upside_down(self) -> Self {
+        let [batch, row, col] = self.strides;
+        Self { strides: [batch, row.wrapping_neg(), col], ..self.moved([0, self.rows - 1, 0]) }
+    }
+
+    /// Both rows and columns from the last to the first, which makes an upper triangle a lower one.
+    #[must_use]
+    pub fn reversed(self) -> Self {
+        self.upside_down().transposed().upside_down().transposed()
+    }
+
+    /// The diagonal of square matrices, as a row.
+    #[must_use]
+    pub fn diagonal(self) -> Self {
+        let [batch, row, col] = self.strides;
+        Self { rows: 1, strides: [batch, 0, row.wrapping_add(col)], ..self }
+    }
+
+    /// Whether a row's entries lie closer together than a column's.
+    pub fn lies_by_rows(&self) -> bool {
+        self.strides[2].unsigned_abs() <= self.strides[1].unsigned_abs()
+    }
+
+    /// What a kernel for one shape is compiled for.
+    pub fn shape(&self) -> Shape {
+        let Self { rows, cols, strides: [batch_stride, row_stride, col_stride], start, .. } = *self;
+        let aligned = start.is_multiple_of(self.scalar.pack());
+        Shape { rows, cols, batch_stride, row_stride, col_stride, aligned }
+    }
+}

@@ -1,0 +1,68 @@
+//! The variants of the steps for matrices that are worked on in blocks.
+
+use manymat_shaders::blocked::*;
+use manymat_shaders::{Scalar, Target, View};
+
+use super::{Variant, is_float};
+
+pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
+    if !is_float(scalar) {
+        return Vec::new();
+    }
+    let batch = Batch { target, scalar, count: 1 };
+    let [a, b, c, d] = [0, 1, 2, 3].map(|buffer| View::packed(buffer, scalar, 128, 128));
+    let [notes, ranks] = [4, 5].map(|buffer| View::packed(buffer, Scalar::U32, 1, 128));
+    let [pivots, status] = [6, 7].map(|buffer| View::packed(buffer, Scalar::I32, 1, 128));
+    let (q, corner) = (View::packed(2, scalar, 128, batch.pair_order()), a.rows(0..32).cols(0..32));
+    let round =
+        Round { a, vectors: Some(b), q, notes, sweep: 0, round: 0, max_sweeps: 1, tolerance: 0 };
+    let mut steps = vec![
+        batch.clear(notes),
+        batch.scan(a, Band::ALL, true, notes),
+        batch.status(notes, status),
+        batch.diagonal(a, None, notes),
+        batch.determinant(a, pivots, None, [b, c, d, status]),
+        batch.determinant(a, pivots, Some(notes), [b, c, d, status]),
+        batch.swap(a, pivots, 0..1, 0..0, false),
+        batch.substitute(corner, false, b),
+        batch.substitute(corner.rows(0..9), true, a),
+        batch.weigh(corner, b, a, 2, 32),
+        batch.cholesky_block(corner, 0, notes),
+        batch.jacobi_pairs(&round),
+        batch.jacobi_turn(&round),
+        batch.jacobi_turn(&Round { vectors: None, ..round }),
+        batch.jacobi_ranks(a, ranks, notes),
+        batch.jacobi_report(&round, notes, status, None),
+        batch.jacobi_report(&round, notes, status, Some([ranks, b])),
+    ];
+    for (source, scaling) in [
+        (Source::Identity, Scaling::None),
+        (Source::Plain(b), Scaling::Tame),
+        (Source::Plain(b), Scaling::Root),
+        (Source::Mirrored(a), Scaling::Symmetric),
+        (Source::Ranked(a, ranks), Scaling::Columns),
+        (Source::Summed(a), Scaling::Sides { power: 1, tamed: true }),
+    ] {
+        steps
+            .extend([false, true].map(|out| batch.copy(Pass::new(source, b, scaling), out, notes)));
+    }
+    for (rows, cols) in [(128, 128), (128, 16), (16, 128), (16, 16)] {
+        let product =
+            Product::new(a.rows(0..rows), b.transposed().cols(0..cols), c, Update::Subtract);
+        let reflectors = (a.transposed().rows(0..rows), Kind::UnitUpper);
+        let sums = Product {
+            a: reflectors,
+            b: (a.cols(0..cols), Kind::UnitLower),
+            update: Update::Set,
+            ..product
+        };
+        steps.extend([product, sums].map(|product| batch.product(product)));
+    }
+    for rows in [40, 250, 9000] {
+        let (panel, exchange) = (View::packed(0, scalar, rows, 1), batch.exchange(rows).map(|_| c));
+        steps.push(batch.qr_panel(panel, b, exchange).remove(0));
+        steps.push(batch.lu_panel(panel, 0, pivots, notes, exchange).remove(0));
+    }
+    let variant = |step: Step| Variant { kernel: step.kernel, operands: Some(step.buffers.len()) };
+    steps.into_iter().map(variant).collect()
+}

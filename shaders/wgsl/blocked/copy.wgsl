@@ -1,0 +1,86 @@
+// Moves matrices into range before a blocked routine, or makes its results of what it leaves. A spoilt
+// member goes in as zeros, and comes out as NaN.
+//
+// A lane owns a slab. It may be copied onto itself.
+
+#include "shared/views.wgsl"
+#include "shared/slab.wgsl"
+#include "shared/range.wgsl"
+#if scaling == "Symmetric"
+#include "shared/symmetric.wgsl"
+#endif
+
+// Columns for QR leave room for a sum of 2²² squares.
+const COLUMN = {{ 50 if scalar == "f32" else 490 }}i;
+
+// The shift on the way in.
+fn shift_of(index: u32, j: u32) -> i32 {
+    let largest = get_notes(index, 0u, LARGEST);
+#if scaling == "Tame"
+    return tame(largest);
+#elif scaling == "Root"
+    return tame(largest) / 2i;
+#elif scaling == "Symmetric"
+    return shift_to(SCALED, largest);
+#elif scaling == "Columns"
+    return shift_to(COLUMN, get_notes(index, 0u, OWN + j));
+#elif scaling == "Sides"
+    // If the matrix was tamed, that has scaled the solution too.
+    let tamed = select(0i, tame(largest), params.tamed != 0u);
+    let exponent = (exponent_of(largest) + tamed) * i32(params.power);
+    return fit(get_notes(index, 0u, OWN + j), exponent){{ " - tamed" if out }};
+#else
+    return 0i;
+#endif
+}
+
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let slab = slab_of(item_of(group, lane));
+    let index = slab.index;
+    let j = slab.column;
+    if (index >= params.count) { return; }
+    let verdict = get_notes(index, 0u, VERDICT);
+    let shift = {{ "-" if out }}shift_of(index, j);
+#for t in range(depth)
+    let i{{ t }} = min(slab.top + {{ t }}u, params.rows - 1u);
+#if source == "Identity"
+    let entry{{ t }} = T(i{{ t }} == j);
+#elif source == "Mirrored"
+    let entry{{ t }} = get_a(index, max(i{{ t }}, j), min(i{{ t }}, j));
+#elif source == "Summed"
+    var entry{{ t }}: T;
+#else
+    let entry{{ t }} = get_a(index, i{{ t }}, j);
+#endif
+#endfor
+#if source == "Summed"
+    for (var top = 0u; top < params.source_rows; top += params.rows) {
+#for t in range(depth)
+        entry{{ t }} += get_a(index, top + i{{ t }}, j);
+#endfor
+    }
+#endif
+#if out and scaling == "Sides"
+    // A system that has failed has no solution.
+    let blank = select(T(0), nan(), verdict != 0u);
+    let rows = select(params.rows, 0u, verdict != 0u);
+#else
+    let blank = {{ "select(T(0), nan(), verdict == SPOILT)" if out else "T(0)" }};
+    // A Cholesky factor keeps the rows before the pivot that failed.
+    let rows = select({{ "~verdict - 1u" if scaling == "Root" else "params.rows" }}, 0u, verdict == SPOILT);
+#endif
+    var peak = 0u;
+#for t in range(depth)
+    if (slab.top + {{ t }}u < params.rows) {
+        // Outside the band, entries are dropped or else kept as they are.
+        let other = select(blank, entry{{ t }}, params.keep != 0u);
+        let entry = select(blank, select(other, shifted(entry{{ t }}, shift), in_band(i{{ t }}, j)), i{{ t }} < rows);
+        peak = max(peak, magnitude(entry));
+        put_b(index, i{{ t }}, {{ "get_ranks(index, 0u, j)" if source == "Ranked" else "j" }}, entry);
+    }
+#endfor
+#if out
+    raise_notes(index, 0u, PEAK, select(0u, peak, peak >= INFINITE));
+#endif
+}

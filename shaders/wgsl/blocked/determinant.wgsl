@@ -1,0 +1,24 @@
+// The determinant of packed LU factors. If there are notes, their matrix was tamed.
+//
+// A lane owns one member.
+
+#include "shared/views.wgsl"
+#include "shared/range.wgsl"
+#include "shared/determinant.wgsl"
+
+fn signed_pivot(index: u32, k: u32) -> T {
+    let pivot = get_a(index, k, k);
+    return select(-pivot, pivot, get_pivots(index, 0u, k) == i32(k));
+}
+
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let index = item_of(group, lane);
+    if (index >= params.count) { return; }
+#if tamed
+    let shift = tame(get_notes(index, 0u, LARGEST));
+    put_determinant(index, params.order, shift, get_notes(index, 0u, VERDICT), OVERFLOWED);
+#else
+    put_determinant(index, params.order, 0i, 0u, SPOILT);
+#endif
+}

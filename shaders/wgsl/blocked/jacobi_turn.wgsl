@@ -1,0 +1,120 @@
+// The second step of a round of block Jacobi. The tile of A between two pairs I and J becomes
+// Q_Iᵀ·A·Q_J, which is also written to its mirror image, and the tiles of V in J's columns become V·Q_J.
+//
+// The entries of a tile are dealt out cyclically to a grid of SIDE × SIDE lanes, four by four to each.
+//
+// Launch: `spread` workgroups for each member, which take its tiles in turn.
+
+#include "shared/views.wgsl"
+#include "shared/blocks.wgsl"
+
+const N = {{ n }}u;
+const SIDE = N / 4u;
+
+// Two factors by their inner index, with a lane's own rows or columns in one vector.
+var<workgroup> wg_factors: array<array<array<vec4<T>, SIDE + 1u>, N>, 2>;
+var<workgroup> wg_flag: u32;
+
+var<private> index: u32;
+var<private> lane: u32;
+var<private> sums: array<vec4<T>, 4>;
+
+// What lane 0 sees, as a value that the compiler knows to be the same in all lanes.
+fn agreed(flag: bool) -> bool {
+    if (lane == 0u) { wg_flag = u32(flag); }
+    return workgroupUniformLoad(&wg_flag) != 0u;
+}
+
+fn is_rotated(pair: u32) -> bool {
+    return get_notes(index, 0u, ROTATED + pair) != 0u;
+}
+
+// The rows of a pair's Q, whose number is the lane's inner index.
+fn fetch_q(factor: u32, pair: u32) {
+    let k = lane % N;
+    let rotated = is_rotated(pair);
+#for t in range(0, n // 4, size // n)
+    let j{{ t }} = lane / N + {{ t }}u + SIDE * vec4(0u, 1u, 2u, 3u);
+    let q{{ t }} = vec4({% for c in range(4) %}get_q(index, pair * N + j{{ t }}[{{ c }}], k), {% endfor %});
+#endfor
+#for t in range(0, n // 4, size // n)
+    wg_factors[factor][k][lane / N + {{ t }}u] = select(vec4<T>(j{{ t }} == vec4(k)), q{{ t }}, rotated);
+#endfor
+}
+
+// The first factor's transpose times the second.
+fn multiply() {
+    sums = array<vec4<T>, 4>();
+    for (var base = 0u; base < N; base += 8u) {
+#for k in range(8)
+        let left{{ k }} = wg_factors[0][base + {{ k }}u][lane / SIDE];
+        let right{{ k }} = wg_factors[1][base + {{ k }}u][lane % SIDE];
+#for r in range(4)
+        sums[{{ r }}] += left{{ k }}[{{ r }}] * right{{ k }};
+#endfor
+#endfor
+    }
+}
+
+#for name in ["a", "v"][:2 if turns_vectors else 1]
+fn turn_columns_of_{{ name }}(rows: u32, columns: u32) {
+    let j = row_in(columns, lane % N);
+#for t in range(0, n // 4, size // n)
+    let x{{ t }} = vec4({% for r in range(4) %}{{ name }}_entry(index, row_in(rows, lane / N + {{ t + r * n // 4 }}u), j), {% endfor %});
+#endfor
+    fetch_q(1u, columns);
+#for t in range(0, n // 4, size // n)
+    wg_factors[0][lane % N][lane / N + {{ t }}u] = x{{ t }};
+#endfor
+    workgroupBarrier(); // The factors are published.
+    storageBarrier(); // The tile has been read, and may be written.
+    multiply();
+}
+
+#endfor
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) own_lane: u32) {
+    lane = own_lane;
+    index = group_of(group) / params.spread;
+    if (agreed(is_settled(index))) { return; }
+    let down = lane / SIDE + SIDE * vec4(0u, 1u, 2u, 3u);
+    let across = lane % SIDE + SIDE * vec4(0u, 1u, 2u, 3u);
+
+    // The tiles of A below the diagonal are folded into half of a square, beside those of V.
+    let half = params.pairs / 2u;
+    let width = half{{ " + params.pairs" if turns_vectors }};
+    for (var tile = group_of(group) % params.spread; tile < params.pairs * width; tile += params.spread) {
+        let columns = tile / width;
+        let gap = tile % width + 1u;
+        let rows = (columns + gap) % params.pairs;
+        let of_a = gap <= half;
+        let twin = 2u * gap == params.pairs && columns >= half;
+        // This also waits until the last tile's factors have been used.
+        if (twin || !agreed(is_rotated(columns) || (of_a && is_rotated(rows)))) { continue; }
+        if (of_a) {
+            turn_columns_of_a(rows, columns);
+            workgroupBarrier(); // The factors have been used.
+            fetch_q(0u, rows);
+#for r in range(4)
+            wg_factors[1][down[{{ r }}]][lane % SIDE] = sums[{{ r }}];
+#endfor
+            workgroupBarrier(); // The next are published.
+            multiply();
+#for r in range(4)
+#for c in range(4)
+            set_a(index, row_in(rows, down[{{ r }}]), row_in(columns, across[{{ c }}]), sums[{{ r }}][{{ c }}]);
+            set_a(index, row_in(columns, across[{{ c }}]), row_in(rows, down[{{ r }}]), sums[{{ r }}][{{ c }}]);
+#endfor
+#endfor
+#if turns_vectors
+        } else {
+            turn_columns_of_v(rows, columns);
+#for r in range(4)
+#for c in range(4)
+            set_v(index, row_in(rows, down[{{ r }}]), row_in(columns, across[{{ c }}]), sums[{{ r }}][{{ c }}]);
+#endfor
+#endfor
+#endif
+        }
+    }
+}

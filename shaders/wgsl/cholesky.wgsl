@@ -1,0 +1,193 @@
+// The Cholesky factorisation (potrf), or with a solve after it (posv).
+//
+// L is cut into square tiles of one entry or one pack a side. They are dealt out cyclically to a grid
+// of DOWN × ACROSS lanes, so that all lanes have work until the end, and those above the diagonal are
+// mostly left out. At step k the owners of column k broadcast it, and every lane updates its tiles.
+// Columns are divided by the roots of their pivots last. An upper factor is L transposed.
+//
+// Launch: MEMBERS × LANES lanes a workgroup.
+
+#include "shared/dense.wgsl"
+#include "shared/range.wgsl"
+#from "shared/vectors.jinja" import part
+#set lanes = down * across
+#set count = n // side
+#set row_slots = (count + down - 1) // down
+#set column_slots = (count + across - 1) // across
+#set edge = range(side)
+#set source = "factors" if in_place else "a"
+#set own = "member" if lanes == 1 else "0u"
+
+const LANES = {{ lanes }}u;
+alias Line = {{ "T" if side == 1 else "vec" ~ side ~ "<T>" }};
+
+#if lanes > 1
+// The part of the pivot column below the diagonal, by the parity of its step. Odd lengths spread
+// members over the banks.
+var<workgroup> wg_column: array<array<Line, {{ row_slots * down // 2 * 2 + 1 }}>, 2u * MEMBERS>;
+var<workgroup> wg_diagonal: array<array<T, {{ n // 2 * 2 + 1 }}>, MEMBERS>;
+#endif
+#if passes
+#include "shared/substitution.wgsl"
+#endif
+
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let member = lane / LANES;
+    // Neighbouring lanes take tiles that are neighbours in memory.
+    let p = lane % LANES {{ "% " ~ down if upper else "/ " ~ across }}u;
+    let q = lane % LANES {{ "/ " ~ down if upper else "% " ~ across }}u;
+    let index = group.x * MEMBERS + member;
+    let live = index < params.count;
+    let source = min(index, params.count - 1u);
+    clear_members(lane);
+#if passes
+    prepare_substitution(group.x, lane);
+#endif
+#if lanes > 1
+    workgroupBarrier(); // The slots are clear before any lane adds to them.
+#else
+    fetch_{{ source }}(group.x, lane);
+    workgroupBarrier(); // The tiles are filled.
+#endif
+
+#for r in range(row_slots)
+    let row{{ r }} = p + {{ r * down }}u;
+#endfor
+#for c in range(column_slots)
+    let column{{ c }} = q + {{ c * across }}u;
+#endfor
+## a{r}_{c}_{u} is row u of a tile. A tile that is not in the triangle is read from the diagonal.
+#for r, c in kept
+    let i{{ r }}_{{ c }} = min(row{{ r }}, {{ count - 1 }}u);
+    let j{{ r }}_{{ c }} = min(column{{ c }}, i{{ r }}_{{ c }});
+#set major, minor = ("j", "i") if upper else ("i", "j")
+#for u in edge
+    let line{{ r }}_{{ c }}_{{ u }} = get_{{ source }}(source, {{ own }}, {{ major }}{{ r }}_{{ c }} * {{ side }}u + {{ u }}u, {{ minor }}{{ r }}_{{ c }});
+#endfor
+#endfor
+    var own_largest = 0u;
+#for r, c in kept
+#set line = "line" ~ r ~ "_" ~ c ~ "_"
+#for u in edge
+#for v in edge
+#set entry = part(line ~ v, u, side) if upper else part(line ~ u, v, side)
+#if v > u and r * down < (c + 1) * across
+    let entry{{ r }}_{{ c }}_{{ u }}_{{ v }} = select(T(0), {{ entry }}, j{{ r }}_{{ c }} < i{{ r }}_{{ c }});
+#else
+    let entry{{ r }}_{{ c }}_{{ u }}_{{ v }} = {{ entry }};
+#endif
+    own_largest = max(own_largest, magnitude(entry{{ r }}_{{ c }}_{{ u }}_{{ v }}));
+#endfor
+#endfor
+#endfor
+    let largest = member_max(0u, member, own_largest);
+    let spoilt = largest >= INFINITE;
+    let shift = tame(largest);
+#for r, c in kept
+#for u in edge
+    var a{{ r }}_{{ c }}_{{ u }} = Line({% for v in edge %}entry{{ r }}_{{ c }}_{{ u }}_{{ v }}, {% endfor %}) * power_of_two(shift);
+#endfor
+#endfor
+
+    // The order of the leading block that is positive definite.
+    var order = select({{ n }}u, 0u, spoilt);
+#for first, end in phases
+#set top, left = first // down, first // across
+#if end - first > 1
+    for (var tile = {{ first }}u; tile < {{ end }}u; tile++) {
+#else
+    {
+        const tile = {{ first }}u;
+#endif
+#for w in edge
+        {
+            let k = tile * {{ side }}u + {{ w }}u;
+#if lanes == 1
+            let pivot = a{{ top }}_{{ left }}_0;
+#else
+            let shelf = &wg_column[(k & 1u) * MEMBERS + member];
+            if (column{{ left }} == tile) {
+#for r in range(left * across // down, row_slots)
+#set column = "a" ~ r ~ "_" ~ left ~ "_"
+#if r < top
+                (*shelf)[row{{ r }}] = Line();
+#elif r == top
+                (*shelf)[row{{ r }}] = Line({% for u in edge %}select(T(0), {{ part(column ~ u, w, side) }}, row{{ r }} {{ ">=" if u > w else ">" }} tile), {% endfor %});
+                if (row{{ r }} == tile) { wg_diagonal[member][k] = {{ part(column ~ w, w, side) }}; }
+#else
+                (*shelf)[row{{ r }}] = Line({% for u in edge %}{{ part(column ~ u, w, side) }}, {% endfor %});
+#endif
+#endfor
+            }
+            workgroupBarrier(); // Column k is published, and step k − 1 has read the other shelf.
+            let pivot = wg_diagonal[member][k];
+#endif
+            order = select(min(order, k), order, is_positive(pivot));
+            let over = select(T(0), T(1) / pivot, is_positive(pivot));
+#set beyond = 1 if lanes == 1 else 0
+#for c in range(left + beyond, column_slots)
+            let step{{ c }} = over * {% if lanes == 1 %}a{{ c }}_{{ left }}_0{% else %}(*shelf)[min(column{{ c }}, {{ count - 1 }}u)]{% endif %};
+#endfor
+#for r in range(top + beyond, row_slots)
+            let v{{ r }} = {% if lanes == 1 %}a{{ r }}_{{ left }}_0{% else %}(*shelf)[row{{ r }}]{% endif %};
+#endfor
+#for r, c in kept if r >= top and c >= left + beyond
+#for u in edge
+            a{{ r }}_{{ c }}_{{ u }} -= {{ part("v" ~ r, u, side) }} * step{{ c }};
+#endfor
+#endfor
+        }
+#endfor
+    }
+#endfor
+
+#if in_place and lanes > 1
+    storageBarrier(); // Every lane has read the tiles that it was clamped to.
+#endif
+    let scale = power_of_two({{ "0i" if passes else "-shift / 2" }});
+    let blank = select(T(0), nan(), spoilt);
+#for c in range(column_slots)
+#for v in edge
+    let root{{ c }}_{{ v }} = sqrt({% if lanes == 1 %}a{{ c }}_{{ c }}_0{% else %}wg_diagonal[member][min(column{{ c }}, {{ count - 1 }}u) * {{ side }}u + {{ v }}u]{% endif %});
+    let over_root{{ c }}_{{ v }} = scale / root{{ c }}_{{ v }};
+#endfor
+#for r in range(row_slots)
+    if ({{ "live" if lanes > 1 else "true" }} && row{{ r }} < {{ count }}u && column{{ c }} < {{ count }}u) {
+#for u in edge
+#for v in edge
+#if [r, c] not in kept
+        let l{{ u }}_{{ v }} = blank;
+#else
+#set crossing = r * down < (c + 1) * across
+        var l{{ u }}_{{ v }} = {{ part("a" ~ r ~ "_" ~ c ~ "_" ~ u, v, side) }} * over_root{{ c }}_{{ v }};
+#if crossing and u == v
+        l{{ u }}_{{ v }} = select(l{{ u }}_{{ v }}, root{{ c }}_{{ v }} * scale, row{{ r }} == column{{ c }});
+#endif
+        l{{ u }}_{{ v }} = select(blank, l{{ u }}_{{ v }}, row{{ r }} * {{ side }}u + {{ u }}u < order{% if crossing %} && row{{ r }} {{ ">" if v > u else ">=" }} column{{ c }}{% endif %});
+#endif
+#endfor
+#endfor
+#for u in edge
+#if upper
+        put_factors(index, {{ own }}, column{{ c }} * {{ side }}u + {{ u }}u, row{{ r }}, Line({% for v in edge %}l{{ v }}_{{ u }}, {% endfor %}));
+#else
+        put_factors(index, {{ own }}, row{{ r }} * {{ side }}u + {{ u }}u, column{{ c }}, Line({% for v in edge %}l{{ u }}_{{ v }}, {% endfor %}));
+#endif
+#endfor
+    }
+#endfor
+#endfor
+
+#if passes
+    substitute(group.x, lane, largest);
+#else
+    if (live && lane % LANES == 0u) {
+        put_status(index, member, 0u, 0u, status_of(spoilt, false, i32(select(order + 1u, 0u, order == {{ n }}u))));
+    }
+#if tiles
+    workgroupBarrier(); // The tiles hold the results.
+    flush_factors(group.x, lane);
+#endif
+#endif
+}

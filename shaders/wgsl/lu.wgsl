@@ -1,0 +1,205 @@
+// LU with partial pivoting (getrf), or with a solve (gesv) or the determinant after it.
+//
+// LANES lanes share a matrix. Lane j owns the columns j, j + LANES, …, each in a slot of registers,
+// so the search for a pivot needs no reduction. At step k the owner of column k broadcasts the pivot's
+// place and the multipliers, every lane swaps and updates its own columns, and row k is written out.
+//
+// As in qr_factor, an update moves each column up by one register, so that the steps of a phase can
+// share one loop body.
+//
+// Launch: MEMBERS × LANES lanes a workgroup.
+
+#include "shared/dense.wgsl"
+#include "shared/range.wgsl"
+#from "shared/vectors.jinja" import first_largest, unpack, owned
+#set source = "factors" if in_place else "a"
+#set alone = not passes and not determinant
+
+const LANES = {{ lanes }}u;
+
+#if lanes > 1
+// The multipliers and the pivot's place, by the parity of their step. An odd length spreads members
+// over the banks.
+alias Pack = vec{{ pack }}<T>;
+var<workgroup> wg_multipliers: array<array<Pack, {{ (m + pack - 1) // pack // 2 * 2 + 1 }}>, 2u * MEMBERS>;
+var<workgroup> wg_place: array<u32, 2u * MEMBERS>;
+#endif
+#if passes
+#include "shared/substitution.wgsl"
+#elif determinant
+#include "shared/determinant.wgsl"
+var<workgroup> wg_diagonal: array<array<T, {{ n // 2 * 2 + 1 }}>, MEMBERS>;
+
+fn signed_pivot(index: u32, k: u32) -> T {
+    return wg_diagonal[index % MEMBERS][k];
+}
+#endif
+
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let member = lane / LANES;
+    let j = lane % LANES;
+    let index = group.x * MEMBERS + member;
+    let live = index < params.count;
+    clear_members(lane);
+#if passes
+    prepare_substitution(group.x, lane);
+#endif
+#if lanes > 1
+    workgroupBarrier(); // The slots are clear before any lane adds to them.
+#else
+    fetch_{{ source }}(group.x, lane);
+    workgroupBarrier(); // The tiles are filled.
+#endif
+#for c in range(slots)
+    let column{{ c }} = j + {{ c * lanes }}u;
+    let owned{{ c }} = {{ owned(c, lanes, n) }};
+#for i in range(m)
+    var a{{ c }}_{{ i }}: T;
+#endfor
+    if (owned{{ c }}) {
+#for i in range(m)
+        a{{ c }}_{{ i }} = get_{{ source }}(index, member, {{ i }}u, column{{ c }});
+#endfor
+    }
+#endfor
+
+    var own_largest = 0u;
+#for c in range(slots)
+#for i in range(m)
+    own_largest = max(own_largest, magnitude(a{{ c }}_{{ i }}));
+#endfor
+#endfor
+    let largest = member_max(0u, member, own_largest);
+    let spoilt = largest >= INFINITE;
+    let taint = select(T(0), nan(), spoilt);
+    let shift = tame(largest);
+#for c in range(slots)
+#for i in range(m)
+    a{{ c }}_{{ i }} *= power_of_two(shift);
+#endfor
+    // Turns the column's next entry into output: one of U until its own step, then one of L.
+    var scale{{ c }} = power_of_two({{ "-shift" if alone else "0i" }}) + taint;
+    var pivot{{ c }}: T;
+    var place{{ c }}: u32;
+#endfor
+    var peak = 0u;
+
+#for first, end in phases
+#set p = first // lanes
+#set rows = m - first
+#set open = range(p if determinant else 0, slots)
+#if end - first > 1
+    for (var k = {{ first }}u; k < {{ end }}u; k++) {
+#else
+    {
+        const k = {{ first }}u;
+#endif
+        let mine = column{{ p }} == k;
+        var over: T;
+#if lanes == 1
+        {{ first_largest("a" ~ p ~ "_", rows) }}
+        over = reciprocal(best0);
+        let place = at0;
+#else
+        let shelf = (k & 1u) * MEMBERS + member;
+        if (mine) {
+            {{ first_largest("a" ~ p ~ "_", rows) }}
+            over = reciprocal(best0);
+#for at in range(0, rows, pack)
+            wg_multipliers[shelf][{{ at // pack }}] = over * Pack({% for i in range(at, at + pack) %}a{{ p }}_{{ [i, rows - 1] | min }}, {% endfor %});
+#endfor
+            wg_multipliers[shelf][at0 / {{ pack }}u][at0 % {{ pack }}u] = over * a{{ p }}_0;
+            wg_place[shelf] = at0;
+        }
+        workgroupBarrier(); // Column k is published, and step k − 1 has read the other shelf.
+        let place = wg_place[shelf];
+#endif
+
+        // Registers have no addresses, so a branch narrows the swap to a few and selects do the rest.
+#for c in open
+        var u{{ c }} = a{{ c }}_0;
+#endfor
+        switch (place / {{ bunch }}u) {
+#for top in range(0, rows, bunch)
+            {{ "default" if loop.first else "case " ~ loop.index0 ~ "u" }}: {
+#for i in range([top, 1] | max, [top + bunch, rows] | min)
+#for c in open
+                u{{ c }} = select(u{{ c }}, a{{ c }}_{{ i }}, place == {{ i }}u);
+                a{{ c }}_{{ i }} = select(a{{ c }}_{{ i }}, a{{ c }}_0, place == {{ i }}u);
+#endfor
+#endfor
+            }
+#endfor
+        }
+#if lanes == 1
+#for i in range(1, rows)
+        let l{{ i }} = over * a{{ p }}_{{ i }};
+#endfor
+#else
+        {{ unpack("l", "wg_multipliers[shelf]", rows, pack) }}
+#endif
+
+#for c in open
+        {
+#if not determinant
+            let entry = u{{ c }} * scale{{ c }};
+            peak = max(peak, magnitude(entry));
+            if (owned{{ c }}) { put_factors(index, member, k, column{{ c }}, entry); }
+#endif
+#if c == p
+            scale{{ c }} = select(scale{{ c }}, over + taint, mine);
+            pivot{{ c }} = select(pivot{{ c }}, u{{ c }}, mine);
+            place{{ c }} = select(place{{ c }}, select(min(k + place, {{ m - 1 }}u), k, spoilt), mine);
+#endif
+            let step = {% if c == p %}select(T(0), u{{ c }}, column{{ c }} > k){% else %}u{{ c }}{% endif %};
+#for i in range(1, rows)
+            a{{ c }}_{{ i - 1 }} = a{{ c }}_{{ i }}{% if c > p or c == p and lanes > 1 %} - step * l{{ i }}{% endif %};
+#endfor
+            a{{ c }}_{{ rows - 1 }} = T(0);
+        }
+#endfor
+    }
+
+#endfor
+#set steps = [m, n] | min
+    var verdict = 0u;
+#for c in range(slots)
+#if m > steps
+    if (owned{{ c }}) {
+#for i in range(steps, m)
+        let entry{{ i }} = a{{ c }}_{{ i - steps }} * scale{{ c }};
+        peak = max(peak, magnitude(entry{{ i }}));
+        put_factors(index, member, {{ i }}u, column{{ c }}, entry{{ i }});
+#endfor
+    }
+#endif
+    if (column{{ c }} < {{ steps }}u) {
+#if passes
+        wg_pivots[member][column{{ c }}] = place{{ c }};
+#elif determinant
+        wg_diagonal[member][column{{ c }}] = select(-pivot{{ c }}, pivot{{ c }}, place{{ c }} == column{{ c }});
+#else
+        if (owned{{ c }}) { put_pivots(index, member, 0u, column{{ c }}, i32(place{{ c }})); }
+        if (is_zero(pivot{{ c }})) { verdict = max(verdict, failed_at(column{{ c }})); }
+#endif
+    }
+#endfor
+
+#if passes
+    substitute(group.x, lane, largest);
+#elif determinant
+#if lanes > 1
+    workgroupBarrier(); // The diagonal is published.
+#endif
+    if (live && j == 0u) { put_determinant(index, {{ n }}u, shift, select(0u, SPOILT, spoilt), OVERFLOWED); }
+#else
+    verdict = member_max(1u, member, max(verdict, u32(peak >= INFINITE)));
+    if (live && j == 0u) { put_status(index, member, 0u, 0u, status_from(select(verdict, SPOILT, spoilt))); }
+#if tiles
+    workgroupBarrier(); // The tiles hold the results.
+    flush_factors(group.x, lane);
+    flush_pivots(group.x, lane);
+#endif
+#endif
+}

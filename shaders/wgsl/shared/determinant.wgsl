@@ -1,0 +1,42 @@
+// The determinant, from a function `signed_pivot` that gives U's diagonal, negated where a row was
+// swapped. The product carries its exponent apart, so its logarithm is right at any size.
+
+// WGSL has no logarithm of f64, and one of f32 that is coarse near 1. x is between 1 and 2.
+fn logarithm(x: T, exponent: i32) -> T {
+    let halved = x > T(1.4142135623730951);
+    let near_one = select(x, x * T(0.5), halved);
+    let z = (near_one - T(1)) / (near_one + T(1));
+    var series: T;
+#for i in range(5 if scalar == "f32" else 11) | reverse
+    series = series * z * z + T({{ 2 / (2 * i + 1) }});
+#endfor
+    return z * series + T(exponent + i32(halved)) * T(0.6931471805599453);
+}
+
+// The matrix was scaled by 2^shift. `wild` is the verdict on a pivot that is not finite.
+fn put_determinant(index: u32, n: u32, shift: i32, known: u32, wild: u32) {
+    var verdict = known;
+    var product = T(1);
+    var exponent = -shift * i32(n);
+    for (var k = 0u; k < n; k++) {
+        let pivot = signed_pivot(index, k);
+        verdict = max(verdict, select(select(0u, failed_at(k), is_zero(pivot)), wild, magnitude(pivot) >= INFINITE));
+        let before = shift_to(0i, magnitude(pivot));
+        product *= pivot * power_of_two(before);
+        let after = shift_to(0i, magnitude(product));
+        product *= power_of_two(after);
+        exponent -= before + after;
+    }
+    let sign = select(T(1), T(-1), product < T(0));
+    let huge = exponent > BIAS;
+    var results = vec3(select(shifted(product, exponent), sign * infinity(), huge), sign, logarithm(abs(product), exponent));
+    if (verdict == SPOILT || verdict == OVERFLOWED) {
+        results = vec3(nan());
+    } else if (verdict != 0u) {
+        results = vec3(T(0), T(0), -infinity());
+    }
+#for name in ["value", "signs", "log_abs"]
+    put_{{ name }}(index, {{ "0u, " if members is defined }}0u, 0u, results[{{ loop.index0 }}]);
+#endfor
+    put_status(index, {{ "0u, " if members is defined }}0u, 0u, status_from(max(verdict, u32(huge))));
+}

@@ -1,0 +1,121 @@
+// What the factorisations of a panel share. A panel has up to WIDTH columns, and at least as many rows.
+//
+// The lanes form TEAMS teams of WIDTH. A lane owns one column in the rows team, team + TEAMS, …, which
+// it holds in registers. Each step has two halves: `survey` finds what the step needs to know of each
+// team's rows, and `advance` updates them.
+//
+// If one workgroup holds all rows, it takes all steps. A taller panel is cut into chunks, whose surveys
+// meet in the buffer `exchange`. Then dispatch s advances step s − 1, and surveys step s.
+//
+// Launch: one workgroup for each member and chunk.
+
+#include "shared/views.wgsl"
+## Only these registers can hold one of the first WIDTH rows.
+#set high = range([(width + teams - 1) // teams, height] | min)
+
+const WIDTH = {{ width }}u;
+const TEAMS = {{ teams }}u;
+const CHUNK_ROWS = TEAMS * {{ height }}u;
+
+alias Pack = vec{{ pack }}<T>;
+// The pivot column, with zeros down to the diagonal. An odd length spreads teams over the banks.
+var<workgroup> wg_column: array<array<Pack, {{ height // pack + 1 }}>, TEAMS>;
+
+var<private> index: u32;
+var<private> chunk: u32;
+var<private> team: u32;
+var<private> column: u32;
+// The lane's entries, and those of the pivot column beside them.
+var<private> a: array<T, {{ height }}>;
+var<private> v: array<T, {{ height }}>;
+// The factor that the column still needs below the diagonal.
+var<private> scale: T;
+
+fn row_of(r: u32) -> u32 {
+    return chunk * CHUNK_ROWS + team + r * TEAMS;
+}
+
+fn chunks() -> u32 {
+    return {{ "(params.rows + CHUNK_ROWS - 1u) / CHUNK_ROWS" if chunked else "1u" }};
+}
+
+fn load(group: vec3u, lane: u32) {
+    index = group_of(group) / chunks();
+    chunk = group_of(group) % chunks();
+    team = lane / WIDTH;
+    column = lane % WIDTH;
+    scale = T(1);
+#for r in range(height)
+    if (column < params.columns && row_of({{ r }}u) < params.rows) { a[{{ r }}] = get_a(index, row_of({{ r }}u), column); }
+#endfor
+}
+
+fn store() {
+#for r in range(height)
+    a[{{ r }}] *= {% if r in high %}select(T(1), scale, row_of({{ r }}u) > column){% else %}scale{% endif %};
+    if (column < params.columns && row_of({{ r }}u) < params.rows) { put_a(index, row_of({{ r }}u), column, a[{{ r }}]); }
+#endfor
+}
+
+// A barrier must follow, and then take_column.
+fn publish_column(k: u32) {
+    if (column == k) {
+#for at in range(0, height, pack)
+        wg_column[team][{{ at // pack }}] = Pack({% for r in range(at, at + pack) %}{% if r in high %}select(T(0), a[{{ r }}], row_of({{ r }}u) > k){% else %}a[{{ r }}]{% endif %}, {% endfor %});
+#endfor
+    }
+}
+
+fn take_column() {
+#for r in range(height)
+#if r % pack == 0
+    let pack{{ r }} = wg_column[team][{{ r // pack }}];
+#endif
+    v[{{ r }}] = pack{{ r - r % pack }}[{{ r % pack }}];
+#endfor
+}
+
+// The lane's entry in row k, which is one of the first WIDTH, or else 0.
+fn diagonal_row(k: u32) -> T {
+    var entry: T;
+#for r in high
+    entry = select(entry, a[{{ r }}], row_of({{ r }}u) == k);
+#endfor
+    return entry;
+}
+
+fn set_diagonal_row(k: u32, entry: T) {
+#for r in high
+    a[{{ r }}] = select(a[{{ r }}], entry, row_of({{ r }}u) == k);
+#endfor
+}
+
+#if chunked
+// The row of `exchange` for a chunk's survey of step k. Those of two steps are in use at once.
+fn exchange_row(k: u32, other: u32) -> u32 {
+    return 2u * other + (k & 1u);
+}
+
+#endif
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    load(group, lane);
+#if chunked
+    if (params.step > 0u) {
+        resume(params.step - 1u);
+        advance(params.step - 1u);
+        store();
+    }
+    if (params.step < params.columns) {
+        workgroupBarrier(); // The step before has read all that was published.
+        survey(params.step);
+        hand_over(params.step);
+    }
+#else
+    for (var k = 0u; k < params.columns; k++) {
+        survey(k);
+        advance(k);
+    }
+    store();
+#endif
+}

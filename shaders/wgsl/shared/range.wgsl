@@ -1,0 +1,54 @@
+// How the solvers keep clear of overflow and underflow. They scale by powers of two, and no further
+// than they must, so that a graded matrix keeps its small entries.
+
+const LEAST_NORMAL = 1u << FRACTION;
+
+fn exponent_of(largest: u32) -> i32 {
+    return i32(largest >> FRACTION) - BIAS;
+}
+
+// The even shift that brings a matrix up to about 1, or down to where it has room to grow.
+fn tame(largest: u32) -> i32 {
+    let exponent = max(exponent_of(largest), 1 - BIAS);
+    return (clamp(exponent, 0i, BIAS - 15) - exponent) & -2i;
+}
+
+// The shift for a right-hand side, which keeps both it and its solution in range. `matrix` is the
+// exponent of the matrix.
+fn fit(largest: u32, matrix: i32) -> i32 {
+    let half = BIAS / 2 + 1;
+    let centre = clamp(matrix, 1 - BIAS, BIAS);
+    let exponent = exponent_of(largest);
+    return clamp(exponent, max(centre, 0i) - half, min(centre + half, BIAS - 27)) - exponent;
+}
+
+// x·2^shift, also where that power itself is out of range.
+fn shifted(x: T, shift: i32) -> T {
+    let first = clamp(shift, 1 - BIAS, BIAS);
+    return x * power_of_two(first) * power_of_two(clamp(shift - first, 1 - BIAS, BIAS));
+}
+
+// A pivot under the normal range counts as zero, since a GPU may flush it.
+fn is_zero(pivot: T) -> bool {
+    return magnitude(pivot) < LEAST_NORMAL;
+}
+
+fn is_positive(pivot: T) -> bool {
+    return word_of(pivot) - LEAST_NORMAL < INFINITE - LEAST_NORMAL;
+}
+
+// 1/pivot, or 0 for a zero. A GPU's quotient may be an ulp off, and a Newton step mends that, so
+// that a row is cancelled by its twin as it is in LAPACK.
+fn reciprocal(pivot: T) -> T {
+    var over = T(1) / pivot;
+#if scalar == "f32"
+    over = fma(fma(-pivot, over, T(1)), over, over);
+#endif
+    return select(over, T(0), is_zero(pivot));
+}
+
+// Two factors whose product is 1/pivot, and which are normal even where that is not.
+fn divisor(pivot: T) -> vec2<T> {
+    let part = select(T(1), T(0.25), exponent_of(magnitude(pivot)) > BIAS - 3);
+    return vec2(part, reciprocal(pivot * part));
+}

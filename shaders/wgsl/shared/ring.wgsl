@@ -1,0 +1,45 @@
+// The ring on which Jacobi works in odd-even order. Its kernels include ring_test.wgsl and
+// ring_sweep.wgsl in their bodies.
+//
+// The matrix is padded with zeros to an even order N, and its indices stand on a ring. In round t,
+// pair p is the positions t + 2p and t + 2p + 1. Each pair is rotated and then swapped, except the
+// one that spans the ring's seam. After N rounds all indices have met, and their order is reversed.
+//
+// A band lane owns the columns x and y of one pair, with rows counted from the pair's own first
+// row. So the 2×2 block to annihilate is always in the same registers, and by symmetry the lane
+// needs only the BLOCKS blocks below it, half way round the ring. After a round it keeps y as its
+// next x, and takes its next y from its neighbour.
+//
+// A vector lane owns ROWS rows of V, with columns counted from position t. Band lanes are vector
+// lanes too, unless the kernel is split: then the two roles use the same registers in turn.
+
+#set pairs = (n + 1) // 2
+#set order = 2 * pairs
+#set blocks = pairs // 2
+#set depth = 2 * blocks + 2
+#set rows = 1 if split else 2
+#set first_vector = 0 if split else 2 * depth
+{% macro x(i) %}r{{ i }}{% endmacro %}
+{% macro y(i) %}r{{ depth + i }}{% endmacro %}
+{% macro v(row, j) %}r{{ first_vector + row * order + j }}{% endmacro %}
+
+const N = {{ order }}u;
+const PAIRS = {{ pairs }}u;
+const BLOCKS = {{ blocks }}u;
+const ROWS = {{ rows }}u;
+const BAND_LANES = MEMBERS * PAIRS;
+
+alias Pack = vec{{ pack }}<T>;
+// Each pair's cosine and sine or, between sweeps, its diagonal. The first BLOCKS stand twice.
+var<workgroup> wg_pairs: array<array<vec2<T>, {{ pairs + blocks }}>, MEMBERS>;
+var<workgroup> wg_columns: array<array<Pack, BAND_LANES>, {{ (depth + pack - 1) // pack }}>;
+
+fn publish(member: u32, p: u32, value: vec2<T>) {
+    wg_pairs[member][p] = value;
+    if (p < BLOCKS) { wg_pairs[member][p + PAIRS] = value; }
+}
+
+// Entries p and q, rotated by turn = (c, s) and then swapped.
+fn swapped(turn: vec2<T>, p: T, q: T) -> vec2<T> {
+    return vec2(turn.y * p + turn.x * q, turn.x * p - turn.y * q);
+}

@@ -1,0 +1,15 @@
+// How the Jacobi kernels for whole matrices read them, and what they report.
+
+// Entry (i, j) of the symmetric matrix, from the triangle that is read.
+fn symmetric_entry(index: u32, member: u32, i: u32, j: u32) -> T {
+    return get_a(index, member, {{ "min(i, j), max(i, j)" if upper else "max(i, j), min(i, j)" }});
+}
+
+// Writes a member's status and, if they are asked for, its statistics.
+fn report(index: u32, code: i32, sweeps_run: u32, largest: u32, left: u32) {
+    put_status(index, 0u, 0u, 0u, code);
+    if (params.statistics != 0u) {
+        put_sweeps(index, 0u, 0u, 0u, sweeps_run);
+        put_residuals(index, 0u, 0u, 0u, residual(largest, left, code == NON_FINITE));
+    }
+}

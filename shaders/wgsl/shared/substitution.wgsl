@@ -1,0 +1,214 @@
+// Solves with triangular factors, by one pass of substitution for each, and writes X and the status.
+//
+// Lane j owns the rows j, j + LANES, … of up to four right-hand sides at a time. It takes its
+// coefficients a chunk at a time. At step k the owner of row k broadcasts its solution, and the
+// others subtract their multiples of it.
+
+#from "shared/vectors.jinja" import part
+#set own_rows = range((n + lanes - 1) // lanes)
+#set chunks = (n + chunk - 1) // chunk
+#set divides = passes | rejectattr("unit") | list
+
+alias Solution = {{ "T" if width == 1 else "vec" ~ width ~ "<T>" }};
+
+#if lanes > 1
+// Row k's solution, by the parity of k.
+var<workgroup> wg_solved: array<Solution, 2u * MEMBERS>;
+#if not identity
+var<workgroup> wg_sides: array<array<atomic<u32>, {{ columns }}>, MEMBERS>;
+#endif
+#elif fused
+var<private> own_factors: array<T, {{ n * n }}>;
+
+fn get_factors(index: u32, member: u32, i: u32, j: u32) -> T {
+    return own_factors[i * {{ n }}u + j];
+}
+
+fn put_factors(index: u32, member: u32, i: u32, j: u32, value: T) {
+    own_factors[i * {{ n }}u + j] = value;
+}
+#endif
+#if pivoted
+var<workgroup> wg_pivots: array<array<u32, {{ n // 2 * 2 + 1 }}>, MEMBERS>;
+#endif
+
+fn factor_entry(index: u32, member: u32, i: u32, j: u32) -> T {
+    return {{ "factors_entry(index, i, j)" if factors_in_packs else "get_factors(index, member, i, j)" }};
+}
+
+## Declares row{s}_{t}, or column{s}_{t} for the transposed factors: a lane's coefficients from `base` on.
+{% macro load_chunk(transposed, base) -%}
+{% for s in own_rows %}{% for t in range(chunk) -%}
+{% set k = "min(" ~ base ~ " + " ~ t ~ "u, " ~ (n - 1) ~ "u)" -%}
+{% if transposed -%}
+let column{{ s }}_{{ t }} = factor_entry(source, member, {{ k }}, i{{ s }});
+{% elif factors_in_packs -%}
+{% if t % pack == 0 %}let pack{{ s }}_{{ t }} = get_factors(source, 0u, i{{ s }}, {{ k }} / {{ pack }}u); {% endif -%}
+let row{{ s }}_{{ t }} = pack{{ s }}_{{ t - t % pack }}[{{ t % pack }}];
+{% else -%}
+let row{{ s }}_{{ t }} = factor_entry(source, member, i{{ s }}, {{ k }});
+{% endif -%}
+{% endfor %}{% endfor -%}
+{%- endmacro %}
+
+// Every lane calls this, and then passes a barrier.
+fn prepare_substitution(group: u32, lane: u32) {
+#if not identity and lanes == 1
+    fetch_b(group, lane);
+#elif not identity
+    for (var column = lane % LANES; column < {{ columns }}u; column += LANES) {
+        atomicStore(&wg_sides[lane / LANES][column], 0u);
+    }
+#endif
+}
+
+#if not identity
+// The largest magnitude among a lane's own rows of one right-hand side.
+fn side_largest(index: u32, lane: u32, column: u32) -> u32 {
+    var largest = 0u;
+#for s in own_rows
+    largest = max(largest, magnitude(get_b(index, lane / LANES, min(lane % LANES + {{ s * lanes }}u, {{ n - 1 }}u), column)));
+#endfor
+    return largest;
+}
+
+#endif
+// After a factorisation, `matrix` is the largest magnitude in A, whose factors are still scaled.
+fn substitute(group: u32, lane: u32, matrix: u32) {
+    let member = lane / LANES;
+    let j = lane % LANES;
+    let index = group * MEMBERS + member;
+    let live = index < params.count;
+    let source = min(index, params.count - 1u);
+    var verdict = select(0u, SPOILT, matrix >= INFINITE);
+#if not identity
+    for (var column = 0u; column < {{ columns }}u; column++) {
+        let largest = side_largest(source, lane, column);
+        verdict = select(verdict, SPOILT, largest >= INFINITE);
+#if lanes > 1
+        atomicMax(&wg_sides[member][column], largest);
+#endif
+    }
+#endif
+#if fused and lanes > 1
+    storageBarrier(); // The factors are published.
+#if pivoted or not identity
+    workgroupBarrier(); // So are the pivots and the sizes of the right-hand sides.
+#endif
+#endif
+
+#for s in own_rows
+    let row{{ s }} = j + {{ s * lanes }}u;
+    // A lane with no row repeats the last one's work.
+    let i{{ s }} = min(row{{ s }}, {{ n - 1 }}u);
+#endfor
+## A row that is one chunk is loaded once for all passes and right-hand sides.
+#for transposed in passes | map(attribute="transposed") | unique if chunks == 1
+    {{ load_chunk(transposed, "0u") }}
+#endfor
+    var seen = 0u;
+#for s in own_rows
+#if divides
+    let diagonal{{ s }} = factor_entry(source, member, i{{ s }}, i{{ s }});
+    let over{{ s }} = divisor(diagonal{{ s }});
+    seen = max(seen, magnitude(diagonal{{ s }}));
+    verdict = max(verdict, select(0u, failed_at(i{{ s }}), is_zero(diagonal{{ s }})));
+#endif
+#if pivoted and not fused
+    let pivot{{ s }} = min(u32(get_pivots(source, member, 0u, i{{ s }})), {{ n - 1 }}u);
+    if (row{{ s }} < {{ n }}u) { wg_pivots[member][row{{ s }}] = pivot{{ s }}; }
+#endif
+#endfor
+#if fused
+    let shift = tame(matrix);
+    let exponent = exponent_of(matrix) + shift;
+#else
+    let shift = 0i;
+    // This barrier also publishes the pivots and the sizes of the right-hand sides.
+    let exponent = exponent_of(member_max(0u, member, seen)) * {{ divides | length }};
+#endif
+
+    // The row that the swaps bring to each place.
+#for s in own_rows
+    var origin{{ s }} = i{{ s }};
+#endfor
+#if pivoted
+    for (var k = {{ n - 1 }}u; k < {{ n }}u; k--) {
+        let pivot = wg_pivots[member][k];
+#for s in own_rows
+        origin{{ s }} = select(select(origin{{ s }}, k, origin{{ s }} == pivot), pivot, origin{{ s }} == k);
+#endfor
+    }
+#endif
+
+    var peak = 0u;
+    for (var first = 0u; first < {{ columns }}u; first += {{ width }}u) {
+#for w in range(width)
+        let column{{ w }} = min(first + {{ w }}u, {{ columns - 1 }}u);
+#if identity
+        let fit{{ w }} = fit(magnitude(T(1)), exponent);
+#elif lanes == 1
+        let fit{{ w }} = fit(side_largest(source, lane, column{{ w }}), exponent);
+#else
+        let fit{{ w }} = fit(atomicLoad(&wg_sides[member][column{{ w }}]), exponent);
+#endif
+#endfor
+#for s in own_rows
+#set taken = ("i" if swaps_last else "origin") ~ s
+        var x{{ s }} = Solution({% for w in range(width) %}shifted({% if identity %}T({{ taken }} == column{{ w }}){% else %}get_b(source, member, {{ taken }}, column{{ w }}){% endif %}, fit{{ w }}), {% endfor %});
+#endfor
+
+#for way in passes
+#set quotient = "" if way.unit else " * over#.x * over#.y"
+        for (var turn = 0u; turn < {{ chunks }}u; turn++) {
+            let base = {{ "0u" if chunks == 1 else "turn" if way.lower else "(" ~ (chunks - 1) ~ "u - turn)" }} * {{ chunk }}u;
+#if chunks > 1
+            {{ load_chunk(way.transposed, "base") }}
+#endif
+#for t in (range(chunk) if way.lower else range(chunk) | reverse)
+## The last row of a pass has no one to tell.
+#set steps = range(t, n - 1, chunk) if way.lower else range(t or chunk, n, chunk)
+#if steps
+            if ({{ "true" if steps | length == chunks else "base + " ~ t ~ "u - " ~ (0 if way.lower else 1) ~ "u < " ~ (n - 1) ~ "u" }}) {
+                let k = base + {{ t }}u;
+#if lanes == 1
+                let solved = x{{ t }}{{ quotient | replace("#", t) }};
+#else
+#for s in own_rows
+                if (row{{ s }} == k) { wg_solved[(k & 1u) * MEMBERS + member] = x{{ s }}{{ quotient | replace("#", s) }}; }
+#endfor
+                workgroupBarrier(); // Row k is published, and the step before has read the other slot.
+                let solved = wg_solved[(k & 1u) * MEMBERS + member];
+#endif
+#for s in own_rows
+                let coefficient{{ s }} = select(T(0), {{ "column" if way.transposed else "row" }}{{ s }}_{{ t }}, i{{ s }} {{ ">" if way.lower else "<" }} k);
+                seen = max(seen, magnitude(coefficient{{ s }}));
+                x{{ s }} -= coefficient{{ s }} * solved;
+#endfor
+            }
+#endif
+#endfor
+        }
+#for s in own_rows if not way.unit
+        x{{ s }} = x{{ s }}{{ quotient | replace("#", s) }};
+#endfor
+#endfor
+
+        verdict = member_max(1u, member, max(verdict, select(0u, {{ "OVERFLOWED" if fused else "SPOILT" }}, seen >= INFINITE)));
+#for s in own_rows
+#for w in range(width)
+        if ({{ "live" if lanes > 1 else "true" }} && row{{ s }} < {{ n }}u && first + {{ w }}u < {{ columns }}u) {
+            let entry = select(nan(), shifted({{ part("x" ~ s, w, width) }}, shift - fit{{ w }}), verdict == 0u);
+            peak = max(peak, magnitude(entry));
+            put_x(index, member, {{ "origin" if swaps_last else "i" }}{{ s }}, column{{ w }}, entry);
+        }
+#endfor
+#endfor
+    }
+    verdict = max(verdict, member_max(2u, member, u32(peak >= INFINITE)));
+    if (live && j == 0u) { put_status(index, member, 0u, 0u, status_from(verdict)); }
+#if lanes == 1
+    workgroupBarrier(); // The tiles hold the results.
+    flush_x(group, lane);
+#endif
+}

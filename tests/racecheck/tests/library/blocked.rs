@@ -1,0 +1,116 @@
+//! Cases for the routines on large matrices. Knobs make them take small ones, in small pieces.
+
+use std::collections::BTreeSet;
+
+use manymat::Transpose;
+use manymat_shaders::blocked::{Batch, Product, Round, Update};
+use manymat_shaders::{Scalar, View};
+
+use crate::emulator::{Case, TARGETS, target};
+use crate::solvers::{Problem, Routine};
+use crate::{dense, layouts};
+
+const BLOCKS: (&str, u32) = ("side", 0);
+/// Panels are cut into chunks of 16 rows, and pairs of Jacobi's blocks have 16.
+const PIECES: &[(&str, u32)] = &[BLOCKS, ("teams", 2), ("height", 8), ("pair", 16), ("spread", 8)];
+/// The rows on either side of each switch between panels.
+const HEIGHTS: [u32; 6] = [40, 70, 130, 260, 520, 1030];
+
+/// The answers that depend on sizes, for all sizes that matter.
+pub fn tunings() -> BTreeSet<String> {
+    let mut answers = BTreeSet::new();
+    for (limits, scalar) in TARGETS
+        .into_iter()
+        .flat_map(|limits| [Scalar::F32, Scalar::F64].map(|scalar| (limits, scalar)))
+    {
+        let batch = Batch { target: &target(limits, &[]), scalar, count: 1 };
+        let view = |rows, cols| View::packed(0, scalar, rows, cols);
+        let (a, q) = (view(1, 1), view(64, batch.pair_order()));
+        let round = Round {
+            a,
+            vectors: None,
+            q,
+            notes: a,
+            sweep: 0,
+            round: 0,
+            max_sweeps: 1,
+            tolerance: 0,
+        };
+        let mut steps = vec![batch.jacobi_pairs(&round), batch.jacobi_turn(&round)];
+        for rows in 1..2100 {
+            let exchange = batch.exchange(rows).map(|_| a);
+            steps.extend(batch.qr_panel(view(rows, 1), a, exchange));
+            steps.extend(batch.lu_panel(view(rows, 1), 0, a, a, exchange));
+            steps.extend([1, 64].map(|cols| {
+                batch.product(Product::new(view(rows, 1), view(1, cols), a, Update::Set))
+            }));
+        }
+        answers.extend(steps.iter().map(|step| step.kernel.tuning()));
+    }
+    answers
+}
+
+pub fn cases() -> Vec<Case> {
+    use Routine::*;
+    let mut cases = Vec::new();
+    let mut add = |routine, scalar, shape, variant, limits, knobs: &[_]| {
+        let problem = Problem { routine, scalar, shape, variant };
+        cases.push(Case::new(format!("{problem:?}"), target(limits, knobs), move |gpu| {
+            problem.run(gpu, 4)
+        }));
+    };
+    for (turn, routine) in
+        [Cholesky, Lu, Solve, SolveSpd, Inverse, Determinant, Matmul].into_iter().enumerate()
+    {
+        add(routine, Scalar::F32, [37, 37, 2], turn as u32, TARGETS[0], PIECES);
+        add(routine, Scalar::F64, [70, 70, 5], 8 + turn as u32 + 1, TARGETS[1], &[BLOCKS]);
+    }
+    for variant in [0, 3, 5, 6, 8, 9, 16, 18] {
+        add(Substitute, Scalar::F32, [35, 35, 1 + variant], variant, TARGETS[1], &[BLOCKS]);
+    }
+    for (shape, variant) in [([9, 4, 2], 0), ([4, 9, 1], 0), ([7, 7, 3], 8), ([9, 4, 1], 10)] {
+        add(LeastSquares, Scalar::F32, shape, variant, TARGETS[0], &[]);
+        add(LeastSquares, Scalar::F64, shape.map(|side| 5 * side), variant, TARGETS[1], PIECES);
+    }
+    add(Lu, Scalar::F32, [20, 45, 0], 0, TARGETS[0], PIECES);
+    for scalar in [Scalar::F32, Scalar::F64] {
+        for shape in [[60, 60, 17], [3, 60, 2], [60, 3, 40], [2, 3, 2100]] {
+            add(Matmul, scalar, shape, shape[2], TARGETS[1], &[BLOCKS]);
+        }
+        for (rows, limits) in
+            HEIGHTS.into_iter().flat_map(|rows| [(rows, TARGETS[1]), (rows, TARGETS[2])])
+        {
+            add(Lu, scalar, [rows, 3, 0], 0, limits, &[BLOCKS]);
+            add(LeastSquares, scalar, [rows, 2, 1], 0, limits, &[BLOCKS]);
+        }
+    }
+
+    let mut add = |name: &str, limits, knobs: &[_], calls: fn(&manymat::Gpu)| {
+        cases.push(Case::new(format!("{name} in blocks"), target(limits, knobs), calls));
+    };
+    add("QR", TARGETS[0], PIECES, |gpu| dense::factor::<f32>(gpu, 4, 40, 35));
+    add("wide QR", TARGETS[1], &[BLOCKS], |gpu| dense::factor::<f64>(gpu, 4, 18, 40));
+    add("Q", TARGETS[1], &[BLOCKS], |gpu| layouts::form_q::<f32>(gpu, 2, 40, 35));
+    add("Q·C", TARGETS[1], &[BLOCKS], |gpu| {
+        layouts::apply_q::<f64>(gpu, 2, (300, 3, 34), Transpose::No)
+    });
+    add("eigh", TARGETS[0], PIECES, |gpu| dense::eigh::<f32>(gpu, 4, 21));
+    add("eigvalsh", TARGETS[1], &[BLOCKS], |gpu| dense::eigvalsh::<f64>(gpu, 4, 35));
+    add("f32 pairs", TARGETS[1], &[BLOCKS], |gpu| dense::eigvalsh::<f32>(gpu, 4, 33));
+    add("f64 pairs", TARGETS[0], &[BLOCKS], |gpu| dense::eigvalsh::<f64>(gpu, 4, 33));
+    for style in 1..5 {
+        let calls = move |gpu: &manymat::Gpu| layouts::all::<f32>(gpu, style, 5, 6);
+        cases.push(Case::new(
+            format!("layout {style} in blocks"),
+            target(TARGETS[1], PIECES),
+            calls,
+        ));
+    }
+    for routine in [Solve, LeastSquares] {
+        let problem = Problem { routine, scalar: Scalar::F32, shape: [30, 30, 2], variant: 0 };
+        cases.push(Case::cramped(format!("{problem:?}"), move |gpu| {
+            problem.run(&gpu.with_knobs([(BLOCKS.0.into(), BLOCKS.1)].into()), 31);
+        }));
+    }
+    cases
+}

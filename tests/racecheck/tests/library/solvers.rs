@@ -1,0 +1,254 @@
+//! Cases for the solvers and the product, whose results are compared with the CPU back end's. Their
+//! shapes are drawn from the tuning table, so that they follow it.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use manymat::{
+    Array, Context, Gpu, MatrixResult, Real, Result, Transpose, Triangle, TriangularOptions,
+};
+use manymat_shaders::{
+    self as shaders, DenseKernel, Factors, Family, Scalar, Sequel, Shape, Sides, Target,
+};
+use manymat_tests::{array, random, read, wide};
+
+use crate::dense::{batch_for, shapes};
+use crate::emulator::{Case, TARGETS, target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Routine {
+    Cholesky,
+    Lu,
+    /// With a triangle, Cholesky's factor and LU's factors in turn, as the variant says.
+    Substitute,
+    Solve,
+    SolveSpd,
+    Inverse,
+    Determinant,
+    LeastSquares,
+    Matmul,
+}
+
+/// A routine on m×n matrices, with k right-hand sides. A product is m×n, with sums of k terms.
+#[derive(Clone, Copy, Debug)]
+pub struct Problem {
+    pub routine: Routine,
+    pub scalar: Scalar,
+    pub shape: [u32; 3],
+    /// Its bits choose triangles and transpositions.
+    pub variant: u32,
+}
+
+/// A routine's statuses, and its values.
+type Outputs = (Vec<i32>, Vec<f64>);
+
+fn outputs<T: Real>(result: Result<MatrixResult<T>>) -> Outputs {
+    let result = result.unwrap();
+    (read(&result.status).into_data(), wide(&read(&result.matrices)))
+}
+
+impl Problem {
+    fn bit(&self, bit: u32) -> bool {
+        self.variant >> bit & 1 == 1
+    }
+
+    /// The kernel for matrices that fit registers.
+    fn kernel(&self, target: &Target) -> DenseKernel {
+        let Self { scalar, shape: [m, n, k], .. } = *self;
+        let (a, x, upper) = (Shape::packed(m, n), Shape::packed(n, k), self.bit(0));
+        let sides = Sides { b: Some(x), x };
+        let lu = |sequel| shaders::lu(target, scalar, Some(a), a, sequel);
+        match self.routine {
+            Routine::Cholesky => shaders::cholesky(target, scalar, Some(a), a, upper, None),
+            Routine::SolveSpd => shaders::cholesky(target, scalar, Some(a), a, upper, Some(sides)),
+            Routine::Lu => lu(Sequel::Keep(Shape::packed(1, m.min(n)))),
+            Routine::Solve => lu(Sequel::Solve(sides)),
+            Routine::Inverse => lu(Sequel::Solve(Sides { b: None, x: a })),
+            Routine::Determinant => lu(Sequel::Determinant),
+            Routine::Matmul => {
+                shaders::matmul(target, scalar, Shape::packed(m, k), Shape::packed(k, n), a)
+            }
+            Routine::Substitute | Routine::LeastSquares => {
+                let (factors, pivots) = match self.variant / 8 % 3 {
+                    0 => (
+                        Factors::Triangle { upper, transposed: self.bit(1), unit: self.bit(2) },
+                        None,
+                    ),
+                    1 => (Factors::Cholesky { upper }, None),
+                    _ => (Factors::Lu { transposed: self.bit(1) }, Some(Shape::packed(1, n))),
+                };
+                shaders::solve(target, scalar, (a, pivots), factors, sides)
+            }
+        }
+    }
+
+    /// Well-conditioned matrices, whose rows are shuffled if `pivoted`. The second holds a NaN on its
+    /// diagonal and below, and the third has a row and a column of zeros.
+    fn matrices<T: Real>(&self, batch: usize, pivoted: bool) -> Array<T> {
+        let [m, n, _] = self.shape.map(|side| side as usize);
+        let (mut values, mut rng) = (wide(&random::<T>(&[batch, m, n], 1)), Rng::with_seed(2));
+        for (member, a) in values.chunks_mut(m * n).enumerate() {
+            let (mut rows, last) = (Vec::from_iter(0..m), m.min(n) - 1);
+            rng.shuffle(&mut rows[..if pivoted { m } else { 0 }]);
+            a.iter_mut().for_each(|entry| *entry /= m.max(n) as f64);
+            (0..=last).for_each(|j| a[rows[j] * n + j] += 2.0);
+            for (at, entry) in a.iter_mut().enumerate() {
+                match member {
+                    1 if at % n == last / 2 || at / n == last / 2 => *entry = f64::NAN,
+                    2 if at % n == last || at / n == rows[last] => *entry = 0.0,
+                    _ => (),
+                }
+            }
+        }
+        array(&[batch, m, n], values)
+    }
+
+    fn call<T: Real>(&self, context: &Context, batch: usize) -> Vec<Outputs> {
+        let [m, n, k] = self.shape.map(|side| side as usize);
+        let triangle = if self.bit(0) { Triangle::Upper } else { Triangle::Lower };
+        let transpose = if self.bit(1) { Transpose::Yes } else { Transpose::No };
+        let [a, shuffled] = [false, true].map(|pivoted| self.matrices::<T>(batch, pivoted));
+        let (a, shuffled, b) = (&a, &shuffled, &random::<T>(&[batch, m, k], 3));
+        let lu = || context.lu(shuffled).unwrap();
+        match self.routine {
+            Routine::Cholesky => {
+                let cholesky = context.cholesky(a, triangle).unwrap();
+                vec![(read(cholesky.status()).into_data(), wide(&read(cholesky.factor())))]
+            }
+            Routine::Lu => {
+                let lu = lu();
+                let pivots = read(lu.pivots()).into_data();
+                vec![
+                    (read(lu.status()).into_data(), wide(&read(lu.packed()))),
+                    (pivots, Vec::new()),
+                ]
+            }
+            Routine::Substitute => vec![outputs(match self.variant / 8 % 3 {
+                0 => {
+                    let options = TriangularOptions::new().triangle(triangle).transpose(transpose);
+                    context.solve_triangular(a, b, &options.unit_diagonal(self.bit(2)))
+                }
+                1 => context.cholesky(a, triangle).unwrap().solve(b),
+                _ => lu().solve(transpose, b),
+            })],
+            Routine::Solve => vec![outputs(context.solve(shuffled, b))],
+            Routine::SolveSpd => vec![outputs(context.solve_spd(a, triangle, b))],
+            Routine::Inverse if self.bit(3) => vec![outputs(lu().inverse())],
+            Routine::Inverse => vec![outputs(context.inverse(shuffled))],
+            Routine::Determinant => {
+                let found =
+                    if self.bit(3) { lu().determinant() } else { context.determinant(shuffled) };
+                let found = found.unwrap();
+                let status = read(&found.status).into_data();
+                [found.sign, found.log_abs]
+                    .map(|values| (status.clone(), wide(&read(&values))))
+                    .into()
+            }
+            Routine::LeastSquares if self.bit(3) => {
+                let b = &random::<T>(&[batch, transpose.shape(m, n).0, k], 3);
+                vec![outputs(context.qr(a).unwrap().solve(transpose, b))]
+            }
+            Routine::LeastSquares => vec![outputs(context.least_squares(a, b))],
+            Routine::Matmul => {
+                let left = &Self { shape: [m, k, 0].map(|side| side as u32), ..*self }
+                    .matrices::<T>(batch, false);
+                let (rows, cols) = transpose.shape(k, n);
+                vec![outputs(context.matmul(
+                    left,
+                    Transpose::No,
+                    &random::<T>(&[batch, rows, cols], 4),
+                    transpose,
+                ))]
+            }
+        }
+    }
+
+    fn compare<T: Real>(&self, gpu: &Gpu, batch: usize) {
+        let [ours, cpu] =
+            [gpu.clone().into(), Context::cpu()].map(|context| self.call::<T>(&context, batch));
+        let tolerance = 15.0 * f64::from(self.shape.into_iter().max().unwrap()) * T::EPSILON;
+        for ((status, values), (expected_status, expected)) in ours.into_iter().zip(cpu) {
+            assert_eq!(status, expected_status);
+            for (at, (value, expected)) in values.into_iter().zip(expected).enumerate() {
+                // The CPU's NaN marks a failed member, which must be NaN here too.
+                let same = value == expected || (value.is_nan() && expected.is_nan());
+                let close = (value - expected).abs() <= tolerance * expected.abs().max(1.0);
+                assert!(same || close, "entry {at} is {value}, not {expected}");
+            }
+        }
+    }
+
+    pub fn run(&self, gpu: &Gpu, batch: usize) {
+        match self.scalar {
+            Scalar::F32 => self.compare::<f32>(gpu, batch),
+            _ => self.compare::<f64>(gpu, batch),
+        }
+    }
+
+    fn case(self, target: Target) -> Case {
+        let batch = batch_for(&self.kernel(&target));
+        Case::new(format!("{batch} of {self:?}"), target, move |gpu| self.run(gpu, batch))
+    }
+}
+
+/// Every routine, type and shape that fits registers, on these targets.
+fn problems(targets: &[(u32, u32)]) -> Vec<(Problem, Target)> {
+    use Routine::*;
+    let (mut problems, mut rng) = (Vec::new(), Rng::with_seed(5));
+    for (m, n) in shapes() {
+        let routines = [Lu, Matmul, Cholesky, Substitute, Solve, SolveSpd, Inverse, Determinant];
+        for &routine in &routines[..if m == n { routines.len() } else { 2 }] {
+            let family = if routine == Matmul { Family::Product } else { Family::Solvers };
+            for scalar in [Scalar::F32, Scalar::F64] {
+                let k = if routine == Matmul { 1 + (m + n) % 9 } else { [1, 2, 9][n as usize % 3] };
+                let problem = Problem {
+                    routine,
+                    scalar,
+                    shape: [m, n, k],
+                    variant: rng.u32(..8) + 8 * (n % 3) * u32::from(routine == Substitute),
+                };
+                let targets = targets.iter().map(|&limits| target(limits, &[]));
+                let targets = targets
+                    .filter(|target| m.max(n) <= shaders::register_side(target, scalar, family));
+                problems.extend(targets.map(|target| (problem, target)));
+            }
+        }
+    }
+    problems
+}
+
+pub fn tunings() -> BTreeSet<String> {
+    problems(&TARGETS)
+        .iter()
+        .map(|(problem, target)| problem.kernel(target).kernel.tuning())
+        .collect()
+}
+
+pub fn every_shape() -> Vec<Case> {
+    problems(&TARGETS[..1]).into_iter().map(|(problem, target)| problem.case(target)).collect()
+}
+
+pub fn cases() -> Vec<Case> {
+    // All small squares, and the smallest shape of each other tuning.
+    let (mut problems, mut reached) = (problems(&TARGETS), BTreeSet::new());
+    problems.sort_by_key(|(problem, _)| problem.shape[0] * problem.shape[1]);
+    problems.retain(|(problem @ Problem { shape: [m, n, _], .. }, target)| {
+        let always = m == n && *n <= 12 && target.workgroup_bytes == TARGETS[0].1;
+        reached.insert(problem.kernel(target).kernel.tuning()) || always
+    });
+    // Every way to use given factors: in one lane, in packs, and in several chunks.
+    for (variant, n) in (0..24).flat_map(|variant| [3, 8, 19].map(|n| (variant, n))) {
+        for routine in [Routine::Substitute, Routine::Inverse, Routine::Determinant] {
+            if routine == Routine::Substitute || variant == 8 {
+                let problem = Problem {
+                    routine,
+                    scalar: Scalar::F32,
+                    shape: [n, n, 1 + variant % 6],
+                    variant,
+                };
+                problems.push((problem, target(TARGETS[1], &[])));
+            }
+        }
+    }
+    problems.into_iter().map(|(problem, target)| problem.case(target)).collect()
+}

@@ -1,0 +1,114 @@
+//! The subjects for the solvers, the product and the routines on large matrices.
+
+use std::sync::{Arc, Mutex};
+
+use manymat::check::{self, Ratios};
+use manymat::gpu::hook::Hook;
+use manymat::{
+    Array, Context, EighOptions, MatrixResult, QrMode, Real, Tensor, Transpose, Triangle,
+};
+use manymat_shaders::Target;
+use manymat_tests::*;
+
+use crate::subjects::{PERIOD, Subject, assert_passed, distinct, repeated};
+
+/// Matrices are worked on in blocks, whose panels are cut into chunks.
+const BLOCKS: &[(&str, u32)] = &[("side", 0), ("teams", 2), ("height", 16)];
+
+/// Gives results from A and B.
+type Calls<T> = fn(&Context, &Tensor<T>, &Tensor<T>) -> Vec<Tensor<T>>;
+/// Judges them, given A and B.
+type Judge<T> = fn(&Array<T>, &Array<T>, &[Array<T>]) -> Vec<Ratios>;
+
+pub fn all() -> Vec<Subject> {
+    vec![
+        blocks::<f32>(40).with(BLOCKS).large(),
+        blocks::<f64>(40).with(&[("side", 0)]).large(),
+        solves::<f64>(24).large(),
+        solves::<f32>(8),
+        subject::<f32>(
+            "products",
+            6,
+            |context, a, b| vec![matrices(context.matmul(a, Transpose::No, b, Transpose::No))],
+            |a, b, results| check::matmul(a, Transpose::No, b, Transpose::No, &results[0]).unwrap(),
+        ),
+    ]
+}
+
+fn matrices<T: Real>(result: manymat::Result<MatrixResult<T>>) -> Tensor<T> {
+    result.unwrap().matrices
+}
+
+/// A is n×n and positive definite, and B has two columns.
+fn subject<T: Real>(name: &str, n: usize, calls: Calls<T>, judge: Judge<T>) -> Subject {
+    let inputs = move || {
+        let a = wide(&positive_definite::<T>(1, n, 5)).repeat(PERIOD);
+        let a = a.iter().enumerate().map(|(at, entry)| entry * (1 + at / (n * n)) as f64);
+        (array::<T>(&[PERIOD, n, n], a), random::<T>(&[PERIOD, n, 2], 6))
+    };
+    // The calls name their kernels to a device that runs nothing.
+    let kernels = move |target: &Target| {
+        let seen = Arc::new(Mutex::new(Vec::new()));
+        let notes = seen.clone();
+        let hook = Hook::Emulate(Arc::new(move |launch| {
+            notes.lock().unwrap().push(launch.kernel.clone())
+        }));
+        let (context, (a, b)) =
+            (Context::from(gpu().with_target(target.clone()).with_hook(hook)), inputs());
+        calls(&context, &context.upload(&a).unwrap(), &context.upload(&b).unwrap());
+        std::mem::take(&mut *seen.lock().unwrap())
+    };
+    Subject::new::<T>(
+        format!("{name} of {} {n}×{n}", T::DTYPE),
+        kernels,
+        move |gpu, load, lanes| {
+            let (context, (a, b)) = (Context::from(gpu.clone()), inputs());
+            let batch = load.batch(n * n, if n > 32 { 1 } else { lanes });
+            let batches = [&a, &b].map(|members| repeated(&context, members, batch));
+            let mut first_run = Vec::new();
+            for _ in 0..load.runs {
+                let results = calls(&context, &batches[0], &batches[1]);
+                first_run.resize(results.len(), None);
+                results
+                    .iter()
+                    .zip(&mut first_run)
+                    .for_each(|(result, first)| distinct(result, first));
+            }
+            assert_passed(&judge(&a, &b, &Vec::from_iter(first_run.into_iter().flatten())));
+        },
+    )
+}
+
+fn solutions<T: Real>(context: &Context, a: &Tensor<T>, b: &Tensor<T>) -> Vec<Tensor<T>> {
+    let (cholesky, lu) = (context.cholesky(a, Triangle::Lower).unwrap(), context.lu(a).unwrap());
+    [cholesky.solve(b), lu.solve(Transpose::No, b), context.solve(a, b)].map(matrices).into()
+}
+
+fn judge_solutions<T: Real>(a: &Array<T>, b: &Array<T>, solutions: &[Array<T>]) -> Vec<Ratios> {
+    solutions.iter().flat_map(|x| check::solve(a, b, x).unwrap()).collect()
+}
+
+fn solves<T: Real>(n: usize) -> Subject {
+    subject::<T>("solves", n, solutions, judge_solutions)
+}
+
+fn blocks<T: Real>(n: usize) -> Subject {
+    let calls: Calls<T> = |context, a, b| {
+        let (qr, eigen) = (context.qr(a).unwrap(), context.eigh(a, &EighOptions::new()).unwrap());
+        let (q, r) = (matrices(qr.q(QrMode::Reduced)), qr.r(QrMode::Reduced).unwrap());
+
+        let logarithm = context.determinant(a).unwrap().log_abs;
+        [vec![q, r, eigen.values, eigen.vectors, logarithm], solutions(context, a, b)].concat()
+    };
+    subject::<T>("blocks", n, calls, |a, b, results| {
+        let [q, r, values, vectors, logarithm, solutions @ ..] = results else { unreachable!() };
+        let n = a.shape()[1];
+        let sums = wide(values)
+            .chunks(n)
+            .map(|values| values.iter().map(|x| x.ln()).sum())
+            .collect::<Vec<f64>>();
+        assert_close(&wide(logarithm), &sums, 50.0 * (n * n) as f64 * T::EPSILON, "log |det|");
+        let eigh = check::eigh(a, Triangle::Lower, values, vectors).unwrap();
+        [check::qr(a, q, r).unwrap(), eigh, judge_solutions(a, b, solutions)].concat()
+    })
+}
