@@ -126,8 +126,9 @@ fn a_wrong_vendor_fails_the_check_and_is_named() {
 #[test]
 fn a_named_back_end_is_never_replaced() {
     let sandbox = Sandbox::new();
-    sandbox.save("a.npy", &[10_000, 1], &[1.0_f32; 10_000]);
-    sandbox.refuses("qr a.npy --backend wgsl", 3, "10000");
+    let rows = manymat::gpu::MAX_ROWS + 1;
+    sandbox.save("a.npy", &[rows, 1], &Vec::from_iter((0..rows).map(|i| f32::from(i < 10_000))));
+    sandbox.refuses("qr a.npy --backend wgsl", 3, &rows.to_string());
     for (backend, file, variable) in
         [("cuda", "libcu", "MANYMAT_CUDA_PATH"), ("rocm", "libamdhip64.so.6", "MANYMAT_ROCM_PATH")]
     {
@@ -141,7 +142,7 @@ fn a_named_back_end_is_never_replaced() {
         );
         assert!(run.stderr.contains(file) && run.stderr.contains(variable), "{}", run.stderr);
     }
-    assert_ne!(sandbox.run("qr a.npy --json -o out", 0).json()["backend"], "wgsl");
+    assert_ne!(sandbox.run("qr a.npy --mode r --json -o out", 0).json()["backend"], "wgsl");
     sandbox.assert_file("out/r.npy", &[1, 1], &[-100.0], 1e-4);
 }
 

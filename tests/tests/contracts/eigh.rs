@@ -230,10 +230,6 @@ fn the_second_difference_matrix_across_kernel_switches() {
         for n in [31, 32, 33, 63, 64, 65_usize] {
             let entry = |at: usize| [2.0, -1.0, 0.0][(at / n).abs_diff(at % n).min(2)];
             let a = array::<f32>(&[n, n], (0..n * n).map(entry));
-            if n > 64 && context.backend() == "wgsl" {
-                assert_eq!(context.eigh(&a, &jacobi()).unwrap_err().kind(), ErrorKind::Unsupported);
-                continue;
-            }
             let exact: Vec<f64> =
                 (1..=n).map(|k| 2.0 - 2.0 * (k as f64 * PI / (n + 1) as f64).cos()).collect();
             assert_close(

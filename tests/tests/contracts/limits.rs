@@ -1,7 +1,7 @@
 //! Data past a device's limits, and devices that lack something or are lost.
 
 use fastrand::Rng;
-use manymat::{Context, EighOptions, ErrorKind, Gpu, QrMode, Reduction, Segments, wgpu};
+use manymat::{Context, EighOptions, ErrorKind, Gpu, QrMode, Reduction, Segments, Transpose, wgpu};
 use manymat_tests::*;
 
 use crate::plans::{Placement, submit};
@@ -32,6 +32,27 @@ fn dense_batches_are_cut_into_chunks() {
         assert!(
             read(&cut.vectors) == read(&whole.vectors) && read(&cut.sweeps) == read(&whole.sweeps)
         );
+    }
+}
+
+#[test]
+fn systems_are_cut_into_chunks() {
+    let (cramped, roomy) = (Context::from(cramped_gpu()), Context::from(portable_gpu()));
+    let b = random::<f32>(&[10_001, 3, 2], 1);
+    for a in [random::<f32>(&[10_001, 3, 3], 2), random(&[3, 3], 2)] {
+        let [cut, whole] = [&cramped, &roomy].map(|context| {
+            let lu = context.lu(&a).unwrap();
+            let product = context.matmul(&a, Transpose::No, &b, Transpose::No);
+            [
+                context.solve(&a, &b),
+                lu.solve(Transpose::Yes, &b),
+                context.least_squares(&a, &b),
+                lu.inverse(),
+                product,
+            ]
+            .map(|result| result.map(|x| (wide(&read(&x.matrices)), read(&x.status))).unwrap())
+        });
+        assert!(cut == whole);
     }
 }
 

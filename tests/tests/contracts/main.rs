@@ -3,6 +3,7 @@
 mod covariance;
 mod eigh;
 mod host;
+mod large;
 mod limits;
 mod members;
 mod plans;

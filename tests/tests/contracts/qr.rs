@@ -168,7 +168,7 @@ fn q_follows_the_factorisation_from_any_thread() {
         }
     };
     for context in backends() {
-        for &n in if context.backend() != "wgsl" { &[256, 512, 1024][..] } else { &[64] } {
+        for n in [256, 512, 1024] {
             repeat(&context, n);
             std::thread::scope(|scope| {
                 (0..4).for_each(|_| drop(scope.spawn(|| repeat(&context, n))))
@@ -229,15 +229,5 @@ fn wrong_shapes_are_named() {
             let error = qr.apply(Side::Left, Transpose::No, &random::<f32>(&shape, 9)).unwrap_err();
             assert!(error.to_string().contains(words), "{error}");
         }
-    }
-}
-
-#[test]
-fn wgsl_refuses_large_matrices_and_the_cpu_takes_them() {
-    for shape in [[65, 65], [65, 2], [2, 65], [300, 120]] {
-        let a = general::<f32>(KINDS.len(), shape[0], shape[1], 10);
-        let error = Context::from(gpu()).qr(&a).unwrap_err();
-        assert!(error.kind() == ErrorKind::Unsupported && error.to_string().contains("64 a side"));
-        checked_qr(&Context::cpu(), &a, QrMode::Complete);
     }
 }

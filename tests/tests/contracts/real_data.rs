@@ -15,14 +15,9 @@ pub fn load(path: &Path) -> Array<f64> {
     }
 }
 
-/// The back ends that take an n×n matrix.
-fn takers(n: usize) -> impl Iterator<Item = Context> {
-    backends().into_iter().filter(move |context| n <= 64 || context.backend() != "wgsl")
-}
-
 fn both_routines<T: Real>(a: &Array<f64>, symmetric: bool) {
     let a = a.map(|&x| T::from_f64(x));
-    for context in takers(a.shape()[0]) {
+    for context in backends() {
         checked_qr(&context, &a, QrMode::Reduced);
         if symmetric {
             checked_eigh(&context, &a, &EighOptions::new());
@@ -56,7 +51,7 @@ fn stcollection_tridiagonals() {
         };
         let a = array::<f64>(&[n, n], (0..n * n).map(|at| entry(at / n, at % n)));
         let unit = n as f64 * exact[0].abs().max(exact[n - 1].abs());
-        for context in takers(n) {
+        for context in backends() {
             let values = read(&checked_eigh(&context, &a, &EighOptions::new()).values);
             assert_close(values.data(), &exact, unit * f64::EPSILON, name);
             let values =

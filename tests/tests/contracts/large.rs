@@ -1,0 +1,105 @@
+//! Matrices past the register kernels, up to and past WGSL's limits.
+
+use manymat::Triangle::Lower;
+use manymat::gpu::{MAX_ROWS, MAX_SIDE};
+use manymat::{Array, Context, EighOptions, ErrorKind, QrMode, Real, check};
+use manymat_tests::*;
+
+use crate::solvers::{sides_for, used, with_entries};
+
+fn qr_and_eigh_hold<T: Real>(shapes: &[[usize; 2]], sides: &[usize]) {
+    for context in backends() {
+        for &[m, n] in shapes {
+            checked_qr(&context, &general::<T>(KINDS.len(), m, n, 1), QrMode::Complete);
+        }
+        for &n in sides {
+            checked_eigh(&context, &symmetric::<T>(KINDS.len(), n, 1), &EighOptions::new());
+        }
+    }
+}
+
+#[test]
+fn qr_and_eigh_hold_past_the_register_kernels() {
+    qr_and_eigh_hold::<f32>(&[[130, 130], [200, 2], [2, 200], [300, 140]], &[65, 130]);
+    qr_and_eigh_hold::<f64>(&[[130, 130], [140, 200]], &[65]);
+}
+
+#[test]
+#[ignore = "thorough: compiles large kernels"]
+fn qr_and_eigh_hold_across_the_switches() {
+    let sides = [65, 66, 96, 97, 127, 128, 129, 160, 255, 256, 257];
+    let oblong = [[65, 2], [2, 65], [128, 64], [129, 17], [64, 257], [513, 33], [600, 300]];
+    let shapes = [&sides.map(|n| [n, n])[..], &oblong].concat();
+    qr_and_eigh_hold::<f32>(&shapes, &sides);
+    qr_and_eigh_hold::<f64>(&shapes, &sides);
+}
+
+/// The limit grows with the rows, so the known solution is the sharper test.
+fn a_long_fit_holds<T: Real>(context: &Context, m: usize, n: usize) {
+    let a = random::<T>(&[1, m, n], 2);
+    let b = sides_for(&a, 1);
+    let what = format!("{context:?}: {} {m}×{n}", T::DTYPE);
+    let fit = context.least_squares(&a, &b).unwrap();
+    let (x, exact) = (read(&fit.matrices), Context::cpu().least_squares(&a, &b).unwrap().matrices);
+    assert_ratios(&check::least_squares(&a, &b, &x).unwrap(), &read(&fit.status), &what);
+    assert_close(&wide(&x), &wide(&read(&exact)), 1000.0 * T::EPSILON, &what);
+    checked_qr(context, &a, QrMode::Reduced);
+
+    let (flat, b) = (used(&a, manymat::Transpose::Yes), random::<T>(&[1, n, 1], 2));
+    let least = context.least_squares(&flat, &b).unwrap();
+    let ratios = check::least_squares(&flat, &b, &read(&least.matrices)).unwrap();
+    assert_ratios(&ratios, &read(&least.status), &what);
+}
+
+#[test]
+fn a_million_rows() {
+    backends().iter().for_each(|context| a_long_fit_holds::<f32>(context, 1_000_000, 3));
+}
+
+/// Solves show wrong factors without the host's multiplying them out.
+#[test]
+#[ignore = "thorough: for a real GPU"]
+fn four_thousand_a_side() {
+    fn systems_hold<T: Real>(context: &Context, n: usize) {
+        let what = format!("{context:?}: {} {n}×{n}", T::DTYPE);
+        let (a, b) = (random::<T>(&[n, n], 3), random::<T>(&[n, 2], 4));
+        let definite =
+            with_entries(&a, |i, j, x| if i == j { x + 2.0 * (n as f64).sqrt() } else { x });
+        let solutions = [
+            context.solve(&a, &b),
+            context.least_squares(&definite, &b),
+            context.solve_spd(&definite, Lower, &b),
+        ];
+        let [lu, qr, cholesky] =
+            solutions.map(|x| x.map(|x| (read(&x.matrices), read(&x.status))).unwrap());
+        assert_ratios(&check::solve(&a, &b, &lu.0).unwrap(), &lu.1, &what);
+        assert_ratios(&check::solve(&definite, &b, &qr.0).unwrap(), &qr.1, &what);
+        assert_ratios(
+            &check::solve_spd(&definite, Lower, &b, &cholesky.0).unwrap(),
+            &cholesky.1,
+            &what,
+        );
+    }
+    for context in backends().iter().filter(|context| context.backend() != "cpu") {
+        if !context.device().contains("stand-in") {
+            systems_hold::<f32>(context, 4096);
+            systems_hold::<f64>(context, 2049);
+            a_long_fit_holds::<f64>(context, 1_000_000, 8);
+            checked_eigh(context, &random::<f32>(&[1024, 1024], 5), &EighOptions::new());
+        }
+    }
+}
+
+#[test]
+fn past_its_limits_wgsl_refuses_at_once() {
+    let context = Context::from(gpu());
+    for (shape, limit) in
+        [([0, MAX_SIDE + 1, MAX_SIDE + 1], MAX_SIDE), ([0, MAX_ROWS + 1, 1], MAX_ROWS)]
+    {
+        let a = Array::<f32>::new(shape, vec![]).unwrap();
+        for error in [context.qr(&a).unwrap_err(), context.lu(&a).unwrap_err()] {
+            let names_limit = error.to_string().contains(&limit.to_string());
+            assert!(error.kind() == ErrorKind::Unsupported && names_limit, "{error}");
+        }
+    }
+}
