@@ -180,29 +180,17 @@ pub trait Backend: Send + Sync {
     ) -> Result<[Data; 2]>;
 
     /// The factor and the status.
-    fn cholesky(&self, _a: Matrices, _triangle: Triangle) -> Result<[Data; 2]> {
-        Err(crate::error::error!(Unsupported, "the {} back end has no Cholesky", self.name()))
-    }
+    fn cholesky(&self, a: Matrices, triangle: Triangle) -> Result<[Data; 2]>;
     /// The packed factors, the pivots and the status.
-    fn lu(&self, _a: Matrices) -> Result<[Data; 3]> {
-        Err(crate::error::error!(Unsupported, "the {} back end has no LU", self.name()))
-    }
+    fn lu(&self, a: Matrices) -> Result<[Data; 3]>;
     /// The solutions and the status. `a` has as many members as `b`, or one.
-    fn solve(&self, _a: Matrices, _form: Form, _b: Matrices) -> Result<[Data; 2]> {
-        Err(crate::error::error!(Unsupported, "the {} back end has no solver", self.name()))
-    }
+    fn solve(&self, a: Matrices, form: Form, b: Matrices) -> Result<[Data; 2]>;
     /// The inverse and the status. With `pivots`, `a` holds packed LU factors.
-    fn inverse(&self, _a: Matrices, _pivots: Option<&Data>) -> Result<[Data; 2]> {
-        Err(crate::error::error!(Unsupported, "the {} back end has no inverse", self.name()))
-    }
+    fn inverse(&self, a: Matrices, pivots: Option<&Data>) -> Result<[Data; 2]>;
     /// The value, the sign, the logarithm and the status. With `pivots`, as for the inverse.
-    fn determinant(&self, _a: Matrices, _pivots: Option<&Data>) -> Result<[Data; 4]> {
-        Err(crate::error::error!(Unsupported, "the {} back end has no determinant", self.name()))
-    }
+    fn determinant(&self, a: Matrices, pivots: Option<&Data>) -> Result<[Data; 4]>;
     /// The product and the status. Either side may have one member for all of the other's.
-    fn matmul(&self, _a: Matrices, _b: Matrices, _transposes: [Transpose; 2]) -> Result<[Data; 2]> {
-        Err(crate::error::error!(Unsupported, "the {} back end has no product", self.name()))
-    }
+    fn matmul(&self, a: Matrices, b: Matrices, transposes: [Transpose; 2]) -> Result<[Data; 2]>;
 
     fn eigh(&self, a: Matrices, vectors: bool, options: &EighOptions) -> Result<Eigen>;
 
