@@ -6,4 +6,5 @@ mod files;
 mod reduce;
 mod sandbox;
 mod solvers;
+mod spmm;
 mod streaming;

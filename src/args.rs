@@ -54,6 +54,8 @@ pub enum Command {
     Matmul(Pair),
     /// Reduce each segment of an array to one value or row (result.npy)
     Reduce(Reduce),
+    /// Multiply a sparse matrix by a dense one (c.npy)
+    Spmm(Spmm),
     /// List each back end with its version and abilities, or why it is absent
     Devices {
         /// Print one JSON object instead of the list
@@ -126,6 +128,19 @@ pub struct Reduce {
     /// The reduction; each column is reduced by itself
     #[arg(long, value_enum)]
     pub op: Op,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(clap::Args)]
+pub struct Spmm {
+    /// An m×n matrix: a Matrix Market file, which stays sparse, or a .npy file
+    pub a: PathBuf,
+    /// A .npy file of shape (n) or (n, k), or a Matrix Market file
+    pub b: PathBuf,
+    /// Multiply by the transpose of A, so that B has m rows
+    #[arg(long)]
+    pub transpose: bool,
     #[command(flatten)]
     pub common: Common,
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::console;
 use crate::error::Result;
 
-const WGSL_ABILITIES: &str = "dense routines up to 16,384 a side; every reduction";
+const WGSL_ABILITIES: &str = "dense routines up to 16,384 a side; every reduction; spmm";
 
 pub fn run(as_json: bool) -> Result<()> {
     let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
@@ -26,7 +26,7 @@ pub fn run(as_json: bool) -> Result<()> {
                 } else {
                     ("GPU", "sum and mean of floats")
                 };
-                let abilities = format!("dense routines of any size; {reductions}");
+                let abilities = format!("dense routines of any size; {reductions}; spmm");
                 texts.push(format!(
                     "{backend:6}{device}\n      {version}\n      f64: yes; {abilities}"
                 ));

@@ -16,6 +16,7 @@ mod qr;
 mod reduce;
 mod report;
 mod solver;
+mod spmm;
 mod symmetry;
 mod verdict;
 
@@ -50,6 +51,7 @@ fn run(command: &Command) -> Result<ExitCode> {
         Command::Det(args) => (solver::of_one(Solver::Determinant, args)?, &args.common),
         Command::Matmul(args) => (solver::of_two(Solver::Matmul, args)?, &args.common),
         Command::Reduce(args) => (reduce::run(args)?, &args.common),
+        Command::Spmm(args) => (spmm::run(args)?, &args.common),
         Command::Devices { json } => return devices::run(*json).map(|()| ExitCode::SUCCESS),
     };
     let folder = common.output.as_deref();

@@ -7,6 +7,7 @@ mod plot;
 mod rig;
 mod segmented;
 mod solvers;
+mod sparse;
 mod sweep;
 mod workload;
 

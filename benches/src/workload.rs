@@ -11,6 +11,7 @@ use crate::dense::Dense;
 use crate::rig::Run;
 use crate::segmented::Segmented;
 use crate::solvers::{self, Solver};
+use crate::sparse;
 
 pub const CPU: &str = "CPU back end";
 
@@ -68,6 +69,11 @@ pub fn workload(gpu: &Gpu, case: &str) -> Result<Box<dyn Workload>> {
     Ok(match parts[..] {
         [routine @ ("sum" | "argmax" | "covariance"), "f32", pattern, ref more @ ..] => {
             Box::new(Segmented::new(gpu, routine, pattern, more)?)
+        }
+        [routine, dtype @ ("f32" | "f64"), pattern, k] if routine.starts_with("csrmm") => {
+            let new =
+                if dtype == "f32" { sparse::workload::<f32> } else { sparse::workload::<f64> };
+            new(gpu, routine, pattern, number(k, "k")?)?
         }
         [routine, "f32", n, batch] => {
             dense::<f32>(gpu, routine, number(n, "n")?, number(batch, "b")?)?

@@ -149,6 +149,22 @@ pub struct Segmented<'a> {
     pub indices: Option<&'a [u32]>,
 }
 
+/// α·A·B + β·C for a sparse A in CSR form, whose offsets run from 0 to its entries.
+#[derive(Clone, Copy)]
+pub struct SparseProduct<'a> {
+    pub rows: usize,
+    pub entries: usize,
+    pub offsets: &'a Data,
+    pub columns: &'a Data,
+    pub analysis: Option<&'a Data>,
+    pub values: &'a Data,
+    pub alpha: f64,
+    /// One matrix.
+    pub b: Matrices<'a>,
+    /// β, which is not zero in the matrices' type, and C.
+    pub addend: Option<(f64, &'a Data)>,
+}
+
 /// A back end. Calls queue in order, and only `download` waits.
 pub trait Backend: Send + Sync {
     /// The name that the command's `--backend` takes.
@@ -198,6 +214,12 @@ pub trait Backend: Send + Sync {
     fn arg_reduce(&self, input: Segmented, extreme: Extreme) -> Result<Data>;
     /// The means and the covariances.
     fn covariance(&self, input: Segmented, options: &CovarianceOptions) -> Result<[Data; 2]>;
+
+    /// Whatever helps products with a pattern of these offsets.
+    fn analyse(&self, _offsets: &[u32]) -> Result<Option<Data>> {
+        Ok(None)
+    }
+    fn spmm(&self, product: SparseProduct) -> Result<Data>;
 }
 
 /// The back end's own form of an array that it made.

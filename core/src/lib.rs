@@ -47,6 +47,7 @@ mod matrix;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod options;
+mod pattern;
 #[cfg(feature = "cpu")]
 #[doc(hidden)]
 pub mod staging;
@@ -57,12 +58,13 @@ pub use element::{Dtype, Element, Real, Scalar};
 pub use error::{Error, ErrorKind, Result};
 pub use gpu::Gpu;
 pub use host::{
-    Cholesky, Context, Covariance, Determinant, Input, Lu, MatrixResult, Qr, Segments, Spectrum,
-    SymmetricEigen, Tensor,
+    Cholesky, Context, Covariance, Determinant, Input, Lu, MatrixResult, Qr, Segments,
+    SparseMatrix, SparsePattern, Spectrum, SymmetricEigen, Tensor,
 };
 pub use options::{
     CovarianceOptions, EighMethod, EighOptions, Extreme, QrMode, Reduction, Side, Transpose,
     Triangle, TriangularOptions,
 };
+pub use pattern::Pattern;
 pub use status::{Failure, failures};
 pub use wgpu;

@@ -1,6 +1,6 @@
 //! Choices that the host layer and the device layer share.
 
-use crate::error::ensure;
+use crate::error::{ensure, error};
 use crate::{Dtype, Real, Result};
 
 /// Which of the two QR factorisations of an m×n matrix to form, with k = min(m, n).
@@ -254,4 +254,21 @@ pub(crate) fn fixed_segments(rows: usize, length: usize) -> Result<usize> {
         "{rows} rows cannot be cut into segments of {length}"
     );
     Ok(rows / length)
+}
+
+/// Validates offsets into `len` things, and counts the segments between them.
+pub(crate) fn count_between(offsets: &[u32], len: usize, what: &str) -> Result<usize> {
+    let (&last, starts) = offsets.split_last().ok_or_else(|| {
+        error!(Input, "the offsets are empty: they need one entry more than there are segments")
+    })?;
+    for (at, pair) in offsets.windows(2).enumerate() {
+        let (start, end) = (pair[0], pair[1]);
+        ensure!(start <= end, Input, "the offsets fall from {start} to {end} at entry {}", at + 1);
+    }
+    ensure!(
+        last as usize <= len,
+        Input,
+        "the offsets overrun the data: the last is {last}, but there are {len} {what}"
+    );
+    Ok(starts.len())
 }

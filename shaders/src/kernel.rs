@@ -41,12 +41,14 @@ pub const SOURCES: &[(&str, &str)] = &templates![
     "qr_strips.wgsl",
     "qr_triangle.wgsl",
     "reduce_carry.wgsl",
+    "reduce_keys.wgsl",
     "reduce_scan.wgsl",
     "reduce_split.wgsl",
     "reduce_walk.wgsl",
     "shared/blocks.wgsl",
     "shared/dense.wgsl",
     "shared/determinant.wgsl",
+    "shared/lane_prefixes.wgsl",
     "shared/panel.wgsl",
     "shared/partial.wgsl",
     "shared/range.wgsl",
@@ -68,6 +70,9 @@ pub const SOURCES: &[(&str, &str)] = &templates![
     "shared/vectors.jinja",
     "shared/views.wgsl",
     "solve.wgsl",
+    "sparse_order.wgsl",
+    "sparse_scheduled.wgsl",
+    "sparse_strips.wgsl",
 ];
 
 static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| Templates::edited(|_, text| text.into()));

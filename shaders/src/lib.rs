@@ -12,6 +12,7 @@ mod matmul;
 mod qr;
 mod reduce;
 mod solvers;
+mod sparse;
 mod tuning;
 mod view;
 
@@ -22,5 +23,6 @@ pub use matmul::matmul;
 pub use qr::{Reflected, qr_apply, qr_factor, qr_triangle};
 pub use reduce::{Op, ReduceKernels, Reduction, reduce};
 pub use solvers::{Factors, Pass, Sequel, Sides, cholesky, lu, solve};
+pub use sparse::{ScheduleTile, sparse_order};
 pub use tuning::{Family, register_side};
 pub use view::View;

@@ -14,6 +14,11 @@ pub enum Op {
     ArgMin,
     ArgMax,
     Covariance,
+    /// The sum of rows that are picked through indices, each times a weight: a sparse product. The
+    /// rows are read in packs of 1, 2 or 4 values, which the width counts.
+    Weighted {
+        pack: u32,
+    },
 }
 
 /// A segmented reduction, apart from its sizes.
@@ -41,6 +46,7 @@ impl Reduction {
     fn partial(&self) -> (u32, u32) {
         let size = self.scalar.size();
         match self.op {
+            Op::Weighted { pack } => (pack * size, pack * size),
             Op::Covariance => (6 * size, 2 * size),
             Op::ArgMin | Op::ArgMax => (2 * size, size),
             Op::Prod if matches!(self.scalar, Scalar::F32 | Scalar::F64) => (2 * size, size),
@@ -55,8 +61,10 @@ impl Reduction {
 pub struct ReduceKernels {
     /// Clears the status, and finds where tiles begin. One lane a tile, and one more.
     pub split: Kernel,
-    /// The lanes of a workgroup of `split`.
+    /// The lanes of a workgroup of `split` and of `keys`.
     pub split_size: u32,
+    /// Turns keys into offsets, one lane an end; and checks them, one lane a key.
+    pub keys: [Kernel; 2],
     tile: Kernel,
     /// The lanes of a workgroup of the tile kernel, and those that one tile takes.
     pub tile_size: u32,
@@ -90,17 +98,35 @@ impl ReduceKernels {
     }
 }
 
+impl Kernel {
+    /// One that includes `shared/segments.wgsl`.
+    pub(crate) fn segmented(template: &'static str, scalar: Scalar, size: u32, width: u32) -> Self {
+        Self::new(template, scalar).with("size", size).with("width", width).with("columns", width)
+    }
+
+    /// With the values of `shared/run_scan.wgsl`.
+    pub(crate) fn scanning(self, runs: u32, span: u32, parts: u32) -> Self {
+        let levels = runs.next_power_of_two().ilog2().div_ceil(2);
+        self.with("runs", runs).with("span", span).with("parts", parts).with("levels", levels)
+    }
+}
+
 /// The kernels of a reduction.
 pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
     let Reduction { scalar, op, width, offsets, gather } = reduction;
     let columns = reduction.columns();
     let (partial, align) = reduction.partial();
     let carry = (2 * partial + 8).next_multiple_of(align);
-    let tuned = tuning::reduce(target, &reduction, partial);
+    let (tuned, name, packed) = match op {
+        Op::Weighted { pack } => {
+            (tuning::weighted(target, &reduction, pack), "weighted".into(), pack)
+        }
+        _ => (tuning::reduce(target, &reduction, partial), format!("{op:?}").to_lowercase(), 1),
+    };
     let kernel = |template, size: u32| {
-        (Kernel::new(template, scalar).with("size", size).with("width", width))
-            .with("columns", columns)
-            .with("op", format!("{op:?}").to_lowercase())
+        (Kernel::segmented(template, scalar, size, width).with("columns", columns))
+            .with("op", name.as_str())
+            .with("packed", packed)
             .tuned(&tuned)
     };
     // A kernel that scans `parts` columns a lane across runs of `span` lanes, each of which
@@ -109,12 +135,17 @@ pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
         let fit = size.min(target.lanes).min((target.workgroup_bytes - 64) / bytes) / span;
         // With one run, a level of carries would be no shorter than the last.
         let runs = 1_u32 << fit.max(2).ilog2();
-        let levels = runs.ilog2().div_ceil(2);
-        let kernel = kernel(template, runs * span).with("span", span).with("parts", parts);
-        (kernel.with("runs", runs).with("levels", levels), runs)
+        (kernel(template, runs * span).scanning(runs, span, parts), runs)
     };
 
-    let (tile, tile_size, lanes_per_tile, tile_length) = if tuned.walk {
+    let (tile, tile_size, lanes_per_tile, tile_length) = if let Some(span) = tuned.strip {
+        // `Run` in the template, and the places of the scan.
+        let run = tuned.depth * (8 + scalar.size()) + 4 * scalar.size();
+        let bytes = run.div_ceil(span) + partial + 4;
+        let (tile, runs) = scanning("sparse_strips.wgsl", tuned.size, span, 1, bytes);
+        let tile = tile.with("depth", tuned.depth).with("ahead", tuned.ahead);
+        (tile, runs * span, runs * span * width.div_ceil(span), runs * tuned.depth)
+    } else if tuned.walk {
         let size = tuned.size.min(target.lanes);
         (kernel("reduce_walk.wgsl", size), size, columns, tuned.depth)
     } else {
@@ -129,10 +160,10 @@ pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
     let (carry_kernel, carry_block) =
         scanning("reduce_carry.wgsl", tuned.carry_size, span, 1, partial + align);
     let split_size = tuned.split_size.min(target.lanes);
+    let plain = |template| Kernel::segmented(template, Scalar::U32, split_size, 1);
     ReduceKernels {
-        split: (Kernel::new("reduce_split.wgsl", Scalar::U32).with("size", split_size))
-            .with("width", 1)
-            .with("columns", 1)
+        keys: [false, true].map(|check| plain("reduce_keys.wgsl").with("check", check)),
+        split: plain("reduce_split.wgsl")
             .with("offsets", offsets)
             .with("probe_bits", tuned.probe_bits),
         split_size,

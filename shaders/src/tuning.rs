@@ -173,8 +173,10 @@ pub struct Reduce {
     pub size: u32,
     /// The rows that a lane takes. For a scan it is 4, 8, 16 or 32.
     pub depth: u32,
-    /// The offsets that a scanning lane has in flight.
+    /// The offsets that a scanning lane has in flight, or the rows that a lane on a strip has.
     pub ahead: u32,
+    /// Instead of either, a workgroup takes a strip of a tile, with this many lanes side by side.
+    pub strip: Option<u32>,
     /// The most lanes in a workgroup that carries.
     pub carry_size: u32,
     /// The most lanes in a workgroup that searches for the tiles.
@@ -198,8 +200,37 @@ pub fn reduce(target: &Target, reduction: &Reduction, partial: u32) -> Reduce {
         size: target.knob("size", 128_u32),
         depth: target.knob("depth", depth),
         ahead: target.knob("ahead", 7_u32),
+        strip: None,
         carry_size: target.knob("carry", 256_u32),
         split_size: target.knob("search", 64_u32),
         probe_bits: target.knob("probe", 2_u32),
     }
+}
+
+/// For a sparse matrix times rows of `width` packs of `pack` values.
+pub fn weighted(target: &Target, reduction: &Reduction, pack: u32) -> Reduce {
+    let span = reduction.width.next_power_of_two().min(target.knob("span", 16_u32));
+    let (strip, size, depth, ahead) = match span {
+        1 if pack == 1 => (None, 2 * WARP, 16, 1),
+        ..=2 => (Some(span), 2 * WARP, 8, 4),
+        _ => (Some(span), 16 * span, (4 * span).min(32), 8_u32),
+    };
+    Reduce {
+        walk: false,
+        size: target.knob("size", size),
+        depth: target.knob("depth", depth),
+        ahead: target.knob("ahead", ahead),
+        strip,
+        ..reduce(target, reduction, 4)
+    }
+}
+
+/// The runs in a tile of a prepared sparse pattern, and the entries and the most rows for each.
+pub fn schedule_tile(target: &Target) -> (u32, u32, u32) {
+    (target.knob("size", 2 * WARP), target.knob("depth", 8_u32), target.knob("rows", 2_u32))
+}
+
+/// The most packs in a dense row for which a product follows a schedule.
+pub fn scheduled_width(target: &Target) -> u32 {
+    target.knob("narrow", 4_u32)
 }

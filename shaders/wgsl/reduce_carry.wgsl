@@ -33,7 +33,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let index = block * RUNS + run;
     var carry = Carry(identity(), identity(), OPEN, 0u);
     if (index < params.count && column < COLUMNS) { carry = carries[index * COLUMNS + column]; }
-    scan_runs(lane, Prefix(array(carry.tail), u32(carry.segment != OPEN)));
+    scan_runs(lane, Prefix(array(carry.tail), u32(carry.segment != OPEN)), RUNS);
     if (column >= COLUMNS) { return; }
 
     let next = &next_level[block * COLUMNS + column];

@@ -158,6 +158,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         set_quad(run, lane % QUADS, total);
     }
 #endfor
+    report_indices();
     workgroupBarrier(); // The quads are published.
 
     // Each turn's offsets are loaded during the one before, and those of the first during the scan.
@@ -172,7 +173,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #for t in turns if t > 0
     let total{{ t }} = joined(total{{ t - 1 }}, quad_at(lane, {{ t }}u), (starts & {{ 15 * 16 ** t }}u) != 0u);
 #endfor
-    scan_runs(lane, Prefix(total{{ turns | last }}, starts));
+    scan_runs(lane, Prefix(total{{ turns | last }}, starts), RUNS);
 #if depth > 4
     var before = {{ each("identity()") }};
     if (lane > 0u) { before = quad_at(lane - 1u, QUADS - 1u); }
@@ -181,7 +182,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endfor
     workgroupBarrier(); // Every quad holds its prefix.
 #endif
-
 
     if (end > stop) { return; }
     var next = segment;
@@ -205,6 +205,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         if (end < stop) { finish_row(end, segment, totals); }
     }
     if (fell | (segment.y > params.rows)) { report_offsets(); }
+    report_indices();
 #if carries
     if (end == stop) {
 #for c in columns

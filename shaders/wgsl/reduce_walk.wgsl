@@ -30,26 +30,10 @@ fn total_of(tile: Tile, rows: vec2u, column: u32) -> Partial {
     return total;
 }
 
-// The first row and the row after the last of the segment that an end after end 0 closes.
-fn bounds(end: u32) -> vec2u {
-    return vec2(offset(end - 1u), offset(end));
-}
-
-// The same for the first end of a tile that has one, which may be end 0.
-fn first_bounds(tile: Tile) -> vec2u {
-    let end = tile.first_end;
-    return vec2(select(offset(max(end, 1u) - 1u), 0u, end == 0u), offset(end));
-}
-
-// Those bounds within a tile, counted from its first row.
-fn piece(tile: Tile, segment: vec2u) -> vec2u {
-    return min(max(segment, vec2(tile.first_row)) - tile.first_row, vec2(tile.rows));
-}
-
 // Reports a tile that is crowded, whose first segment falls, or whose last offset overruns. The tile
 // has an end.
 fn check_tile(index: u32, tile: Tile) {
-    let first = first_bounds(tile);
+    let first = bounds(tile.first_end);
     if (crowded(index, tile) || first.x > first.y || offset(tile.first_end + tile.ends - 1u) > params.rows) {
         report_offsets();
     }
@@ -65,8 +49,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 
     var start = 0u;
     for (var n = 0u; n < tile.ends; n++) {
-        var segment: vec2u;
-        if (n == 0u) { segment = first_bounds(tile); } else { segment = bounds(tile.first_end + n); }
+        let segment = bounds(tile.first_end + n);
         let end = max(start, piece(tile, segment).y);
         let total = total_of(tile, vec2(start, end), column);
         if (n == 0u) {
@@ -81,4 +64,5 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 #if carries
     leave_open(index, tile, column, total_of(tile, vec2(start, tile.rows), column));
 #endif
+    report_indices();
 }

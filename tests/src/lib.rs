@@ -3,6 +3,7 @@
 mod backends;
 mod matrices;
 mod stand_in;
+mod triplets;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -16,6 +17,7 @@ use manymat::{
 };
 pub use matrices::{KINDS, Kind, general, positive_definite, random, symmetric, with_spectrum};
 pub use stand_in::{Counts, StandIn, rocm_folder};
+pub use triplets::{Triplets, assert_planned_product, small};
 
 /// Reads a tensor.
 pub fn read<T: Element>(tensor: &Tensor<T>) -> Array<T> {

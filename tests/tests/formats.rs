@@ -31,11 +31,27 @@ fn doubles(shape: &[usize], values: &[f64]) -> AnyArray {
 fn read(bytes: &[u8]) -> AnyArray {
     let contents = io::read(bytes).unwrap();
     assert_eq!(contents.rounded, 0);
+    assert_sparse_agrees(bytes, &contents.array);
     contents.array
+}
+
+/// The entries of whatever is a matrix add up to it.
+#[track_caller]
+fn assert_sparse_agrees(bytes: &[u8], dense: &AnyArray) {
+    let &[rows, cols] = dense.shape() else { return };
+    let (entries, mut sums) = (io::read_sparse(bytes).unwrap(), vec![0.0; rows * cols]);
+    assert_eq!(entries.shape, [rows, cols]);
+    for ((&i, &j), value) in entries.rows.iter().zip(&entries.columns).zip(entries.values) {
+        sums[i as usize * cols + j as usize] += value;
+    }
+    let dense = dense.clone().into_f64().unwrap();
+    assert!(sums.iter().zip(dense.data()).all(|(a, b)| a == b || a.is_nan() && b.is_nan()));
 }
 
 #[track_caller]
 fn assert_refused(bytes: &[u8], cause: &str) {
+    // Only a matrix that is held dense can be too large for that.
+    assert!(io::read_sparse(bytes).is_err() || cause.contains("too large"), "{cause}");
     let error = io::read(bytes).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Input, "{error}");
     assert!(error.to_string().contains(cause), "`{error}` does not say `{cause}`");

@@ -8,13 +8,17 @@ mod matmul;
 mod qr;
 mod reduce;
 mod solve;
+mod sparse;
 mod tridiagonal;
 
 pub use cholesky::factor_columns as cholesky_columns;
 pub use lu::factor_columns as lu_columns;
 pub use qr::factor_columns;
+pub use reduce::tree;
 
-use crate::backend::{Backend, Data, Download, Eigen, Form, Matrices, Reflectors, Segmented};
+use crate::backend::{
+    Backend, Data, Download, Eigen, Form, Matrices, Reflectors, Segmented, SparseProduct,
+};
 use crate::staging::{Block, copy, elements};
 use crate::{
     CovarianceOptions, Dtype, EighOptions, Extreme, Reduction, Result, Side, Transpose, Triangle,
@@ -115,5 +119,9 @@ impl Backend for Cpu {
 
     fn covariance(&self, input: Segmented, options: &CovarianceOptions) -> Result<[Data; 2]> {
         for_real!(input.dtype, reduce::covariance(input, options))
+    }
+
+    fn spmm(&self, product: SparseProduct) -> Result<Data> {
+        for_real!(product.b.dtype, sparse::multiply(product))
     }
 }

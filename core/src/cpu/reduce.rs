@@ -125,7 +125,7 @@ impl<'a, T: Element> Table<'a, T> {
 }
 
 /// Combines the items of a range pairwise, in order. The tree depends on the length alone.
-fn tree<A: Send>(
+pub fn tree<A: Send>(
     range: Range<usize>,
     item: &(impl Fn(usize) -> A + Sync),
     combine: &(impl Fn(A, A) -> A + Sync),

@@ -65,7 +65,7 @@ impl Layout {
 
     /// Checks that kernels can read, or write, matrices that lie so.
     pub(super) fn validate(&self, name: &str, written: bool) -> Result<()> {
-        let Self { batch, rows, cols, strides, .. } = *self;
+        let Self { batch, rows, cols, .. } = *self;
         element_count(&[batch, rows, cols])?;
         ensure!(
             u32::try_from(batch).is_ok(),
@@ -80,6 +80,15 @@ impl Layout {
             Unsupported,
             "WGSL takes matrices of up to {MAX_ROWS}×{MAX_SIDE} or {MAX_SIDE}×{MAX_ROWS}, not {rows}×{cols}; the CPU back end takes any"
         );
+        self.validate_strides(name, written)
+    }
+
+    /// The same for matrices of any size.
+    pub(super) fn validate_strides(&self, name: &str, written: bool) -> Result<()> {
+        let Self { batch, rows, cols, strides, .. } = *self;
+        if self.is_empty() {
+            return Ok(());
+        }
         let (low, high) = self.reach(0, batch);
         ensure!(
             low >= 0 && high < 1 << 56,
@@ -148,6 +157,7 @@ pub struct SegmentLayout {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Cut {
     Offsets { segments: usize },
+    Keys { segments: usize },
     Fixed { length: usize },
 }
 
@@ -156,6 +166,12 @@ impl SegmentLayout {
     /// [`Segments::offsets`](crate::Segments::offsets).
     pub fn offsets(rows: usize, width: usize, segments: usize) -> Self {
         Self { rows, width, cut: Cut::Offsets { segments }, indices: None }
+    }
+
+    /// A buffer of one `u32` key a row, which never fall, says to which of the `segments` each
+    /// belongs, as in [`Segments::keys`](crate::Segments::keys).
+    pub fn keys(rows: usize, width: usize, segments: usize) -> Self {
+        Self { rows, width, cut: Cut::Keys { segments }, indices: None }
     }
 
     /// Every segment is `length` rows long, which must divide the number of rows.
@@ -177,7 +193,7 @@ impl SegmentLayout {
 
     pub(super) fn segments(&self) -> Result<usize> {
         match self.cut {
-            Cut::Offsets { segments } => Ok(segments),
+            Cut::Offsets { segments } | Cut::Keys { segments } => Ok(segments),
             Cut::Fixed { length } => crate::options::fixed_segments(self.positions(), length),
         }
     }

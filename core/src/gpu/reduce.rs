@@ -27,19 +27,26 @@ struct Segmented {
 pub struct ReduceInputs<'a> {
     values: &'a Buffer,
     offsets: Option<&'a Buffer>,
+    keys: Option<&'a Buffer>,
     indices: Option<&'a Buffer>,
 }
 
 impl<'a> ReduceInputs<'a> {
     /// The rows of values.
     pub fn new(values: &'a Buffer) -> Self {
-        Self { values, offsets: None, indices: None }
+        Self { values, offsets: None, keys: None, indices: None }
     }
 
     /// The offsets, for a layout that has them.
     #[must_use]
     pub fn offsets(self, offsets: &'a Buffer) -> Self {
         Self { offsets: Some(offsets), ..self }
+    }
+
+    /// The keys, for a layout that has them.
+    #[must_use]
+    pub fn keys(self, keys: &'a Buffer) -> Self {
+        Self { keys: Some(keys), ..self }
     }
 
     /// The indices, for a layout that has them.
@@ -91,8 +98,10 @@ impl Segmented {
         outputs: &[&Buffer],
     ) -> Result<()> {
         let has_offsets = matches!(self.layout.cut, Cut::Offsets { .. });
+        let keys = optional("keys", matches!(self.layout.cut, Cut::Keys { .. }), inputs.keys)?;
         // The program never looks at what stands in for an input that it does not have.
-        let offsets = optional("offsets", has_offsets, inputs.offsets)?.unwrap_or(inputs.values);
+        let offsets = optional("offsets", has_offsets, inputs.offsets)?;
+        let offsets = offsets.or(keys).unwrap_or(inputs.values);
         let indices = optional("indices", self.layout.indices.is_some(), inputs.indices)?;
         let inputs = [inputs.values, offsets, indices.unwrap_or(inputs.values)];
         self.program.record(encoder, &[&inputs, outputs].concat())
@@ -101,8 +110,9 @@ impl Segmented {
 
 impl ReducePlan {
     /// Writes `results`, packed, and one `i32` of `status` for the whole call: 0, plus 1 if an
-    /// offset overran or fell, plus 2 if an index was out of range. Offsets and indices past the
-    /// end count as the last valid one. With offsets that fall, the results are unspecified.
+    /// offset or a key overran or fell, plus 2 if an index was out of range. Offsets and indices past
+    /// the end count as the last valid one, and rows whose keys are too large are left out. With
+    /// offsets or keys that fall, the results are unspecified.
     pub fn record(
         &self,
         encoder: &mut CommandEncoder,

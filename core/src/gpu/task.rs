@@ -4,18 +4,22 @@ use manymat_shaders::{Op, ReduceKernels};
 
 use super::SegmentLayout;
 use super::layout::Cut;
+use super::product::Product;
 use super::program::Argument;
 use crate::array::element_count;
 use crate::error::ensure;
 use crate::{CovarianceOptions, Dtype, Extreme, Reduction, Result};
 
-/// The program's arguments, in order. Only a covariance has the last.
+/// The program's arguments, in order. Keys or a schedule take the offsets' place. Only a covariance
+/// has means, and only a sparse product the last two.
 pub const VALUES: usize = 0;
 pub const OFFSETS: usize = 1;
 pub const INDICES: usize = 2;
 pub const STATUS: usize = 3;
 pub const RESULTS: usize = 4;
 pub const MEANS: usize = 5;
+pub const WEIGHTS: usize = 5;
+pub const ORDER: usize = 6;
 
 /// A lane's loops over a tile this long stay under the 65,535 iterations that lavapipe allows.
 const LONGEST_TILE: u64 = 8192;
@@ -27,6 +31,7 @@ pub(super) struct Task {
     pub layout: SegmentLayout,
     pub op: Op,
     pub ddof: u32,
+    pub product: Option<Product>,
 }
 
 impl Task {
@@ -39,16 +44,16 @@ impl Task {
             Reduction::Max => Op::Max,
             Reduction::Mean => Op::Mean,
         };
-        Ok(Self { dtype, layout, op, ddof: 0 })
+        Ok(Self { dtype, layout, op, ddof: 0, product: None })
     }
 
     pub fn arg_reduce(dtype: Dtype, layout: SegmentLayout, extreme: Extreme) -> Self {
         let op = if extreme == Extreme::Min { Op::ArgMin } else { Op::ArgMax };
-        Self { dtype, layout, op, ddof: 0 }
+        Self { dtype, layout, op, ddof: 0, product: None }
     }
 
     pub fn covariance(dtype: Dtype, layout: SegmentLayout, options: &CovarianceOptions) -> Self {
-        Self { dtype, layout, op: Op::Covariance, ddof: options.ddof }
+        Self { dtype, layout, op: Op::Covariance, ddof: options.ddof, product: None }
     }
 }
 
@@ -60,7 +65,9 @@ pub(super) struct Sizes {
     pub positions: u64,
     pub segments: u64,
     pub fixed: Option<u64>,
+    pub keyed: bool,
     pub gather: bool,
+    pub product: Option<Product>,
     pub covariance: bool,
     pub value_size: u32,
     pub result_size: u32,
@@ -70,7 +77,7 @@ pub(super) struct Sizes {
 
 impl Sizes {
     pub fn new(task: Task, room: u64) -> Result<Self> {
-        let Task { dtype, layout, op, .. } = task;
+        let Task { dtype, layout, op, product, .. } = task;
         let SegmentLayout { rows, width, cut, indices } = layout;
         let (positions, segments) = (layout.positions(), layout.segments()?);
         let (covariance, arg) = (op == Op::Covariance, matches!(op, Op::ArgMin | Op::ArgMax));
@@ -91,11 +98,18 @@ impl Sizes {
             Unsupported,
             "WGSL takes rows of up to {widest} values here, not {width}; the CPU back end takes any"
         );
-        let bytes = (rows * width * dtype.size()) as u64;
+        let elements = product.map_or((rows * width) as u64, |product| product.b.span());
+        let bytes = elements * dtype.size() as u64;
         ensure!(
             indices.is_none() || bytes <= room,
             Unsupported,
             "rows that are picked through indices must fit one binding of {room} bytes, not {bytes}"
+        );
+        let keyed = matches!(cut, Cut::Keys { .. });
+        ensure!(
+            !keyed || 4 * positions.max(segments + 1) as u64 <= room,
+            Unsupported,
+            "{positions} keys, and {segments} segments of them, must fit bindings of {room} bytes"
         );
         Ok(Self {
             rows: rows as u64,
@@ -104,8 +118,10 @@ impl Sizes {
             segments: segments as u64,
             fixed: match cut {
                 Cut::Fixed { length } => Some(length.min(positions.max(1)) as u64),
-                Cut::Offsets { .. } => None,
+                Cut::Offsets { .. } | Cut::Keys { .. } => None,
             },
+            keyed,
+            product,
             gather: indices.is_some(),
             covariance,
             value_size: dtype.size() as u32,
@@ -136,6 +152,19 @@ impl Sizes {
             argument("status", 1, 4, true),
             argument("results", self.segments * self.results_per_segment(), self.result_size, true),
         ];
+        if self.keyed {
+            arguments[OFFSETS] = argument("keys", self.positions, 4, false);
+        }
+        if let Some(Product { b, c, reordered, schedule, .. }) = self.product {
+            if let Some(words) = schedule {
+                arguments[OFFSETS] = argument("schedule", words, 4, false);
+            }
+            arguments[VALUES] = argument("B", b.end(), self.value_size, false);
+            arguments[INDICES].name = "columns";
+            arguments[RESULTS] = argument("C", c.end(), self.value_size, true);
+            arguments.push(argument("values", self.positions, self.value_size, false));
+            arguments.push(argument("order", if reordered { self.positions } else { 0 }, 4, false));
+        }
         if self.covariance {
             arguments.push(argument("means", self.segments * self.width, self.value_size, true));
         }
@@ -144,9 +173,15 @@ impl Sizes {
 
     /// How many rows there are and one binding holds, and then the same for ends.
     pub fn capacities(&self) -> [(u64, u64); 2] {
-        let row = if self.gather { 4 } else { self.width * u64::from(self.value_size) };
-        let end = self.results_per_segment() * u64::from(self.result_size);
-        [(self.positions, self.room / row.max(4)), (self.segments + 1, self.room / end.max(4))]
+        let size = u64::from(self.value_size);
+        let (row, ends) = match self.product {
+            Some(Product { c, .. }) => (size, c.rows_within(self.room / size)),
+            None => {
+                let end = self.results_per_segment() * u64::from(self.result_size);
+                (if self.gather { 4 } else { self.width * size }, self.room / end.max(4))
+            }
+        };
+        [(self.positions, self.room / row.max(4)), (self.segments + 1, ends.min(self.room / 4))]
     }
 
     pub fn tile_length(&self, kernels: &ReduceKernels) -> u64 {

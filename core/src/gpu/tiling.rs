@@ -4,15 +4,16 @@
 use std::ops::{Range, RangeInclusive};
 
 use bytemuck::{Pod, Zeroable};
-use manymat_shaders::{self as shaders, ReduceKernels};
+use manymat_shaders::{self as shaders, Kernel, ReduceKernels, Scalar, Target};
 
+use super::product::Product;
 use super::program::{Binding, Builder, Program};
-use super::task::{INDICES, MEANS, OFFSETS, RESULTS, STATUS, Sizes, Task, VALUES};
+use super::task::{INDICES, MEANS, OFFSETS, RESULTS, STATUS, Sizes, Task, VALUES, WEIGHTS};
 use crate::error::ensure;
 use crate::{Gpu, Result};
 
 /// The kernels' binding numbers.
-mod slot {
+pub(super) mod slot {
     pub const RESULTS: u32 = 1;
     pub const MEANS: u32 = 2;
     pub const VALUES: u32 = 3;
@@ -22,35 +23,47 @@ mod slot {
     pub const STATUS: u32 = 7;
     pub const CARRIES: u32 = 8;
     pub const NEXT_LEVEL: u32 = 9;
+    pub const INDEX_QUADS: u32 = 9;
     pub const QUADS: u32 = 10;
+    pub const WEIGHTS: u32 = 11;
 }
 
 /// `Params` in `shared/segments.wgsl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-struct Params {
-    zero: u32,
-    rows: u32,
-    ends: u32,
-    tile_length: u32,
-    fixed_length: u32,
-    source_rows: u32,
-    ddof: u32,
-    first: u32,
-    count: u32,
-    first_row: u32,
-    last_row: u32,
-    first_end: u32,
-    last_end: u32,
-    rows_base: u32,
-    offsets_base: u32,
-    results_base: u32,
-    means_base: u32,
+pub(super) struct Params {
+    pub zero: u32,
+    pub rows: u32,
+    pub ends: u32,
+    pub tile_length: u32,
+    pub fixed_length: u32,
+    pub source_rows: u32,
+    pub ddof: u32,
+    pub first: u32,
+    pub count: u32,
+    pub first_row: u32,
+    pub last_row: u32,
+    pub first_end: u32,
+    pub last_end: u32,
+    pub rows_base: u32,
+    pub offsets_base: u32,
+    pub results_base: u32,
+    pub means_base: u32,
+    pub weights_base: u32,
+    pub alpha: [u32; 2],
+    pub beta: [u32; 2],
+    pub source_strides: [u32; 2],
+    pub result_strides: [u32; 2],
+    pub source_base: u32,
 }
 
 impl Task {
-    /// Its buffers are values, offsets, indices, status, results and, for a covariance, means.
+    /// Its buffers are those of [`Sizes::arguments`].
     pub fn program(self, gpu: &Gpu) -> Result<Program> {
+        self.tiler(gpu)?.finish()
+    }
+
+    pub fn tiler(self, gpu: &Gpu) -> Result<Tiler<'_>> {
         let (target, scalar) = gpu.target(self.dtype)?;
         let sizes = Sizes::new(self, gpu.binding_room())?;
         let kernels = shaders::reduce(
@@ -58,13 +71,13 @@ impl Task {
             shaders::Reduction {
                 scalar,
                 op: self.op,
-                width: sizes.width.max(1) as u32,
+                width: sizes.width.max(1) as u32 / self.product.map_or(1, |product| product.pack),
                 offsets: sizes.fixed.is_none(),
                 gather: sizes.gather,
             },
         );
         let tile_length = sizes.tile_length(&kernels);
-        let params = Params {
+        let mut params = Params {
             rows: sizes.positions as u32,
             ends: sizes.segments as u32 + 1,
             tile_length: tile_length as u32,
@@ -73,18 +86,34 @@ impl Task {
             ddof: self.ddof,
             ..Params::default()
         };
+        if let Some(Product { b, c, factors, pack, .. }) = self.product {
+            [params.alpha, params.beta] = factors;
+            (params.source_strides, params.result_strides) = (b.strides(pack), c.strides(pack));
+        }
         let builder = Builder::new(gpu, sizes.arguments());
         let most_groups = gpu.limits().max_compute_workgroups_per_dimension.into();
         let tiles = sizes.items().div_ceil(tile_length);
-        Tiler { builder, sizes, kernels, params, tile_length, tiles, most_groups }.finish()
+        Ok(Tiler {
+            builder,
+            target,
+            scalar,
+            sizes,
+            kernels,
+            params,
+            tile_length,
+            tiles,
+            most_groups,
+        })
     }
 }
 
-struct Tiler<'a> {
-    builder: Builder<'a>,
-    sizes: Sizes,
+pub(super) struct Tiler<'a> {
+    pub builder: Builder<'a>,
+    pub target: &'a Target,
+    pub scalar: Scalar,
+    pub sizes: Sizes,
     kernels: ReduceKernels,
-    params: Params,
+    pub params: Params,
     tile_length: u64,
     tiles: u64,
     most_groups: u64,
@@ -100,9 +129,10 @@ struct Window {
 
 impl Tiler<'_> {
     fn finish(mut self) -> Result<Program> {
-        let Sizes { fixed, room, .. } = self.sizes;
-        let carried = self.tiles > 1
-            && fixed.is_none_or(|length| !self.tile_length.is_multiple_of(length + 1));
+        let Sizes { fixed, room, product, .. } = self.sizes;
+        let carried = product.is_some()
+            || self.tiles > 1
+                && fixed.is_none_or(|length| !self.tile_length.is_multiple_of(length + 1));
         let carry_bytes =
             if carried { self.tiles * u64::from(self.kernels.carry_bytes) } else { 0 };
         let tile_groups = u64::from(self.kernels.lanes_per_tile.div_ceil(self.kernels.tile_size));
@@ -118,7 +148,8 @@ impl Tiler<'_> {
             "this reduction is too large for bindings of {room} bytes; the CPU back end takes any"
         );
 
-        let ends = self.end_windows()?;
+        let of_keys = self.sizes.keyed.then(|| self.offsets_of_keys()).transpose()?;
+        let ends = self.end_windows(of_keys)?;
         let status = (slot::STATUS, self.builder.window(STATUS, 4, 0..1)?.0);
         let mut shared = Vec::new();
         if fixed.is_none() {
@@ -129,16 +160,20 @@ impl Tiler<'_> {
                 (shared.iter().chain(&window.offsets).chain([&status])).cloned().collect();
             self.split(window, bindings)?;
         }
+        if self.sizes.keyed {
+            self.on_keys(1, self.sizes.positions, status.clone())?;
+        }
         if self.sizes.width == 0 {
             return self.builder.finish();
         }
 
+        let weights = product.map_or(Ok(None), |product| self.reorder(product))?;
         if fixed.is_none() || self.sizes.gather {
             shared.push(status);
         }
         let carries = carried.then(|| self.builder.scratch(carry_bytes)).transpose()?;
         shared.extend(carries.clone().map(|carries| (slot::CARRIES, carries)));
-        for rows in self.row_windows()? {
+        for rows in self.row_windows(weights)? {
             for ends in &ends {
                 self.reduce_tiles(&rows, ends, &shared, carried)?;
             }
@@ -159,11 +194,25 @@ impl Tiler<'_> {
         (0..count.max(1)).step_by(step as usize).map(window).collect()
     }
 
-    fn row_windows(&mut self) -> Result<Vec<Window>> {
+    /// `reordered` is where a sparse product's weights lie, unless they are its argument.
+    fn row_windows(&mut self, reordered: Option<Binding>) -> Result<Vec<Window>> {
         let Sizes { rows, width, value_size, gather, .. } = self.sizes;
         let mut windows = Vec::new();
         for (begins, reach) in self.cut(self.sizes.capacities()[0]) {
-            let (bindings, base) = if gather {
+            let mut params = self.params;
+            let (bindings, base) = if let Some(Product { b, pack, .. }) = self.sizes.product {
+                let (values, base) = self.builder.window(VALUES, value_size, b.reach(0..rows))?;
+                params.source_base = b.base(base, pack);
+                let (weights, base) = match &reordered {
+                    Some(scratch) => (scratch.clone(), 0),
+                    None => self.builder.window(WEIGHTS, value_size, reach.clone())?,
+                };
+                params.weights_base = base as u32;
+                let (indices, base) = self.builder.window(INDICES, 4, reach)?;
+                let bindings =
+                    [(slot::VALUES, values), (slot::INDICES, indices), (slot::WEIGHTS, weights)];
+                (bindings.into(), base)
+            } else if gather {
                 let (values, _) = self.builder.window(VALUES, value_size, 0..rows * width)?;
                 let (indices, base) = self.builder.window(INDICES, 4, reach)?;
                 (vec![(slot::VALUES, values), (slot::INDICES, indices)], base)
@@ -179,14 +228,15 @@ impl Tiler<'_> {
                 (bindings, base)
             };
             let (first_row, last_row) = (*begins.start() as u32, *begins.end() as u32);
-            let params = Params { first_row, last_row, rows_base: base as u32, ..self.params };
+            let params = Params { first_row, last_row, rows_base: base as u32, ..params };
             windows.push(Window { begins, params, offsets: None, bindings });
         }
         Ok(windows)
     }
 
-    fn end_windows(&mut self) -> Result<Vec<Window>> {
-        let Sizes { width, value_size, result_size, .. } = self.sizes;
+    /// `of_keys` is where the offsets lie, unless they are an argument.
+    fn end_windows(&mut self, of_keys: Option<Binding>) -> Result<Vec<Window>> {
+        let Sizes { width, value_size, result_size, product, .. } = self.sizes;
         let mut windows = Vec::new();
         for (begins, reach) in self.cut(self.sizes.capacities()[1]) {
             let (first_end, last_end) = (*begins.start() as u32, *begins.end() as u32);
@@ -194,17 +244,20 @@ impl Tiler<'_> {
             // End e reads offsets e − 1 and e, and writes segment e − 1.
             let first = reach.start.saturating_sub(1);
             let of_segments = |each: u64| first * each..(reach.end - 1) * each;
-            let elements = of_segments(self.sizes.results_per_segment());
+            let elements = match product {
+                Some(Product { c, .. }) => c.reach(of_segments(1)),
+                None => of_segments(self.sizes.results_per_segment()),
+            };
             let (results, base) = self.builder.window(RESULTS, result_size, elements)?;
-            params.results_base = base as u32;
+            params.results_base = product.map_or(base as u32, |p| p.c.base(base, p.pack));
             let mut bindings = vec![(slot::RESULTS, results)];
             if self.sizes.covariance {
                 let (means, base) = self.builder.window(MEANS, value_size, of_segments(width))?;
                 params.means_base = base as u32;
                 bindings.push((slot::MEANS, means));
             }
-            let mut offsets = None;
-            if self.sizes.fixed.is_none() {
+            let mut offsets = of_keys.clone().map(|scratch| (slot::OFFSETS, scratch));
+            if self.sizes.fixed.is_none() && offsets.is_none() {
                 let (binding, base) = self.builder.window(OFFSETS, 4, first..reach.end)?;
                 params.offsets_base = base as u32;
                 offsets = Some((slot::OFFSETS, binding));
@@ -214,16 +267,46 @@ impl Tiler<'_> {
         Ok(windows)
     }
 
+    /// Dispatches a kernel on some things, of which a workgroup takes `span`.
+    pub fn spread(
+        &mut self,
+        kernel: &Kernel,
+        things: Range<u64>,
+        span: u32,
+        params: Params,
+        bindings: Vec<(u32, Binding)>,
+    ) -> Result<()> {
+        runs(things, self.most_groups * u64::from(span)).try_for_each(|run| {
+            let params = Params { first: run.start as u32, ..params };
+            let groups = (run.end - run.start).div_ceil(span.into()) as u32;
+            self.builder.dispatch(kernel, words(&params), bindings.clone(), groups)
+        })
+    }
+
     fn split(&mut self, ends: &Window, bindings: Vec<(u32, Binding)>) -> Result<()> {
-        let size = u64::from(self.kernels.split_size);
         let lanes = if self.sizes.fixed.is_none() { self.tiles + 1 } else { 1 };
-        for run in runs(0..lanes, self.most_groups * size) {
-            let params =
-                Params { first: run.start as u32, count: self.tiles as u32, ..ends.params };
-            let groups = (run.end - run.start).div_ceil(size) as u32;
-            self.builder.dispatch(&self.kernels.split, words(&params), bindings.clone(), groups)?;
-        }
-        Ok(())
+        let params = Params { count: self.tiles as u32, ..ends.params };
+        self.spread(
+            &self.kernels.split.clone(),
+            0..lanes,
+            self.kernels.split_size,
+            params,
+            bindings,
+        )
+    }
+
+    fn offsets_of_keys(&mut self) -> Result<Binding> {
+        let ends = self.sizes.segments + 1;
+        let offsets = self.builder.scratch(4 * ends)?;
+        self.on_keys(0, ends, (slot::OFFSETS, offsets.clone()))?;
+        Ok(offsets)
+    }
+
+    fn on_keys(&mut self, step: usize, lanes: u64, output: (u32, Binding)) -> Result<()> {
+        let (keys, _) = self.builder.window(OFFSETS, 4, 0..self.sizes.positions)?;
+        let (kernel, size) = (self.kernels.keys[step].clone(), self.kernels.split_size);
+        let params = Params { count: lanes as u32, ..self.params };
+        self.spread(&kernel, 0..lanes, size, params, vec![(slot::INDICES, keys), output])
     }
 
     /// Dispatches every tile that could begin in both windows. The others leave at once.
@@ -242,12 +325,14 @@ impl Tiler<'_> {
         let last = (rows.begins.end() + ends.begins.end()) / self.tile_length;
         let all = shared.iter().chain(&rows.bindings).chain(&ends.bindings).chain(&ends.offsets);
         let bindings: Vec<_> = all.cloned().collect();
-        let Params { first_row, last_row, rows_base, .. } = rows.params;
+        let Params { first_end, last_end, offsets_base, results_base, means_base, .. } =
+            ends.params;
+        let both =
+            Params { first_end, last_end, offsets_base, results_base, means_base, ..rows.params };
         for run in
             runs(first..self.tiles.min(last + 1), (self.most_groups * size).min(1 << 31) / lanes)
         {
-            let (first, count) = (run.start as u32, run.end as u32);
-            let params = Params { first, count, first_row, last_row, rows_base, ..ends.params };
+            let params = Params { first: run.start as u32, count: run.end as u32, ..both };
             let groups = ((run.end - run.start) * lanes).div_ceil(size) as u32;
             self.builder.dispatch(&kernel, words(&params), bindings.clone(), groups)?;
         }

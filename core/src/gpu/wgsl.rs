@@ -6,15 +6,16 @@ use super::resident::Resident;
 use super::task::Task;
 use super::{Layout, SegmentLayout, System};
 use crate::backend::{
-    Backend, Bounds, Data, Download, Eigen, Form, Matrices, Reflectors, Segmented, own,
+    Backend, Bounds, Data, Download, Eigen, Form, Matrices, Reflectors, Segmented, SparseProduct,
+    own,
 };
 use crate::{
     CovarianceOptions, EighOptions, Extreme, Gpu, Reduction, Result, Side, Transpose, Triangle,
 };
 
-pub(crate) struct Wgsl(Gpu, Outbox);
+pub(crate) struct Wgsl(pub(super) Gpu, Outbox);
 
-fn chunks(data: &Data) -> Chunks<'_> {
+pub(super) fn chunks(data: &Data) -> Chunks<'_> {
     own::<Resident>(data).chunks()
 }
 
@@ -56,14 +57,27 @@ impl Wgsl {
         usize::try_from(limits.max_buffer_size).unwrap_or(usize::MAX) / alignment * alignment
     }
 
+    pub(super) fn send(
+        &self,
+        record: impl FnOnce(&mut wgpu::CommandEncoder) -> Result<()>,
+    ) -> Result<()> {
+        self.1.send(&self.0, record)
+    }
+
     fn write(&self, bytes: &[u8]) -> Result<Vec<wgpu::Buffer>> {
         let buffers = bytes.chunks(self.chunk_size()).map(|bytes| self.0.filled_storage(bytes));
         let buffers = buffers.collect::<Result<Vec<_>>>()?;
         // wgpu holds on to a write until the next submit, which a call that fails never reaches.
         if !buffers.is_empty() {
-            self.1.send(&self.0, |_| Ok(()))?;
+            self.send(|_| Ok(()))?;
         }
         Ok(buffers)
+    }
+
+    /// The chunks of a new array.
+    pub(super) fn allocate(&self, bytes: u64) -> Result<Vec<wgpu::Buffer>> {
+        let starts = (0..bytes).step_by(self.chunk_size());
+        starts.map(|start| self.0.storage((bytes - start).min(self.chunk_size() as u64))).collect()
     }
 
     /// Submits a program whose arguments are `inputs` and then `N` outputs, and returns those.
@@ -74,13 +88,11 @@ impl Wgsl {
     ) -> Result<[Vec<wgpu::Buffer>; N]> {
         let mut outputs = Vec::new();
         for argument in &program.arguments()[inputs.len()..] {
-            let sizes = (0..argument.bytes).step_by(self.chunk_size());
-            let sizes = sizes.map(|start| (argument.bytes - start).min(self.chunk_size() as u64));
-            outputs.push(sizes.map(|size| self.0.storage(size)).collect::<Result<Vec<_>>>()?);
+            outputs.push(self.allocate(argument.bytes)?);
         }
         let arrays: Vec<_> =
             inputs.iter().copied().chain(outputs.iter().map(Vec::as_slice)).collect();
-        self.1.send(&self.0, |encoder| program.record_chunks(encoder, &arrays))?;
+        self.send(|encoder| program.record_chunks(encoder, &arrays))?;
         Ok(outputs.try_into().expect("the caller knows its program's outputs"))
     }
 
@@ -234,5 +246,13 @@ impl Backend for Wgsl {
     fn covariance(&self, input: Segmented, options: &CovarianceOptions) -> Result<[Data; 2]> {
         let task = Task::covariance(input.dtype, segment_layout(input), options);
         self.run_segmented(task, input).map(|[_, matrices, means]| [means, matrices])
+    }
+
+    fn analyse(&self, offsets: &[u32]) -> Result<Option<Data>> {
+        self.sparse_analysis(offsets)
+    }
+
+    fn spmm(&self, product: SparseProduct) -> Result<Data> {
+        self.sparse_product(product)
     }
 }

@@ -7,6 +7,7 @@ mod matmul;
 mod qr;
 mod reduce;
 mod solve;
+mod sparse;
 mod tensor;
 
 use std::fmt;
@@ -18,6 +19,7 @@ pub use lu::{Determinant, Lu};
 pub use matmul::broadcast;
 pub use qr::{MatrixResult, Qr};
 pub use reduce::{Covariance, Segments};
+pub use sparse::{SparseMatrix, SparsePattern};
 pub use tensor::{Input, Tensor};
 
 use crate::backend::Backend;

@@ -3,26 +3,48 @@
 use crate::array::element_count;
 use crate::backend::{Bounds, Segmented};
 use crate::error::{ensure, error};
-use crate::options::fixed_segments;
+use crate::options::{count_between, fixed_segments};
+use crate::pattern::offsets_by_counting;
 use crate::{Context, CovarianceOptions, Element, Extreme, Input, Real, Reduction, Result, Tensor};
 
 /// How rows are cut into segments.
 #[derive(Clone, Copy, Debug)]
 pub struct Segments<'a> {
-    bounds: Bounds<'a>,
+    cut: Cut<'a>,
     indices: Option<&'a [u32]>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Cut<'a> {
+    Bounds(Bounds<'a>),
+    Keys(&'a [u32], usize),
+    Runs(&'a [u32]),
 }
 
 impl<'a> Segments<'a> {
     /// Segment s is the rows `offsets[s]..offsets[s + 1]`. Offsets never fall; rows before the
     /// first and after the last belong to no segment.
     pub fn offsets(offsets: &'a [u32]) -> Self {
-        Self { bounds: Bounds::Offsets(offsets), indices: None }
+        Self { cut: Cut::Bounds(Bounds::Offsets(offsets)), indices: None }
     }
 
     /// Every segment is `length` rows long, which must divide the number of rows.
     pub fn fixed(length: usize) -> Self {
-        Self { bounds: Bounds::Fixed(length), indices: None }
+        Self { cut: Cut::Bounds(Bounds::Fixed(length)), indices: None }
+    }
+
+    /// Segment s is the rows whose key is s, as for the edges of a graph that are sorted by node.
+    /// There is one key a row. They never fall, and are under `segments`.
+    #[doc(alias = "segment_sum")]
+    pub fn keys(keys: &'a [u32], segments: usize) -> Self {
+        Self { cut: Cut::Keys(keys, segments), indices: None }
+    }
+
+    /// Each run of equal keys is a segment, as for points that are sorted by voxel. There is one key
+    /// a row, and [`Vec::dedup`] leaves one a segment.
+    #[doc(alias = "reduce_by_key")]
+    pub fn runs(keys: &'a [u32]) -> Self {
+        Self { cut: Cut::Runs(keys), indices: None }
     }
 
     /// Cuts `indices` into segments instead, each entry standing for the row that it names: the
@@ -32,8 +54,12 @@ impl<'a> Segments<'a> {
         Self { indices: Some(indices), ..self }
     }
 
-    /// Validates these segments of `values`.
-    fn of<T: Element>(self, values: &'a Tensor<T>) -> Result<Segmented<'a>> {
+    /// Validates these segments of `values`. The offsets of keys go into `made`.
+    fn of<T: Element>(
+        self,
+        values: &'a Tensor<T>,
+        made: &'a mut Vec<u32>,
+    ) -> Result<Segmented<'a>> {
         let (rows, width) = match *values.shape() {
             [rows] => (rows, 1),
             [rows, width] => (rows, width),
@@ -41,8 +67,21 @@ impl<'a> Segments<'a> {
                 Err(error!(Input, "expected values of shape (N) or (N, k), not {shape:?}"))?
             }
         };
-        let Self { bounds, indices } = self;
+        let Self { cut, indices } = self;
         let (len, what) = indices.map_or((rows, "rows"), |indices| (indices.len(), "indices"));
+        let bounds = match cut {
+            Cut::Bounds(bounds) => bounds,
+            Cut::Keys(keys, _) | Cut::Runs(keys) => {
+                let count = keys.len();
+                ensure!(count == len, Input, "there are {count} keys, but {len} {what}");
+                ensure!(u32::try_from(len).is_ok(), Input, "a u32 cannot count {len} keys");
+                *made = match cut {
+                    Cut::Keys(_, segments) => offsets_of_keys(keys, segments)?,
+                    _ => offsets_of_runs(keys),
+                };
+                Bounds::Offsets(made)
+            }
+        };
         let segments = match bounds {
             Bounds::Offsets(offsets) => count_between(offsets, len, what)?,
             Bounds::Fixed(length) => fixed_segments(len, length)?,
@@ -63,21 +102,20 @@ impl<'a> Segments<'a> {
     }
 }
 
-/// Validates offsets into `len` things, and counts the segments between them.
-fn count_between(offsets: &[u32], len: usize, what: &str) -> Result<usize> {
-    let (&last, starts) = offsets.split_last().ok_or_else(|| {
-        error!(Input, "the offsets are empty: they need one entry more than there are segments")
-    })?;
-    for (at, pair) in offsets.windows(2).enumerate() {
-        let (start, end) = (pair[0], pair[1]);
-        ensure!(start <= end, Input, "the offsets fall from {start} to {end} at entry {}", at + 1);
+fn offsets_of_keys(keys: &[u32], segments: usize) -> Result<Vec<u32>> {
+    for (at, pair) in keys.windows(2).enumerate() {
+        let (before, key) = (pair[0], pair[1]);
+        ensure!(before <= key, Input, "the keys fall from {before} to {key} at entry {}", at + 1);
     }
-    ensure!(
-        last as usize <= len,
-        Input,
-        "the offsets overrun the data: the last is {last}, but there are {len} {what}"
-    );
-    Ok(starts.len())
+    if let Some(&last) = keys.last().filter(|&&last| last as usize >= segments) {
+        return Err(error!(Input, "the last key is {last}, but there are {segments} segments"));
+    }
+    offsets_by_counting(keys, segments)
+}
+
+fn offsets_of_runs(keys: &[u32]) -> Vec<u32> {
+    let starts = (0..keys.len()).filter(|&at| at == 0 || keys[at - 1] != keys[at]);
+    starts.chain([keys.len()]).map(|at| at as u32).collect()
 }
 
 /// The mean and the covariance of each segment of rows of k values.
@@ -111,7 +149,8 @@ impl Context {
     ) -> Result<Tensor<T>> {
         reduction.validate(T::DTYPE)?;
         let values = self.upload(values)?;
-        let input = segments.of(&values)?;
+        let mut offsets = Vec::new();
+        let input = segments.of(&values, &mut offsets)?;
         let data = self.backend.reduce(input, reduction)?;
         Ok(self.tensor(data, &[input.segments], &values.shape()[1..]))
     }
@@ -126,7 +165,8 @@ impl Context {
         extreme: Extreme,
     ) -> Result<Tensor<i32>> {
         let values = self.upload(values)?;
-        let input = segments.of(&values)?;
+        let mut offsets = Vec::new();
+        let input = segments.of(&values, &mut offsets)?;
         let rows = input.rows;
         ensure!(i32::try_from(rows).is_ok(), Input, "an i32 cannot index {rows} rows");
         let data = self.backend.arg_reduce(input, extreme)?;
@@ -142,7 +182,8 @@ impl Context {
         options: &CovarianceOptions,
     ) -> Result<Covariance<T>> {
         let rows = self.upload(rows)?;
-        let input = segments.of(&rows)?;
+        let mut offsets = Vec::new();
+        let input = segments.of(&rows, &mut offsets)?;
         let Segmented { segments, width, .. } = input;
         element_count(&[segments, width, width])?;
         let [means, matrices] = self.backend.covariance(input, options)?;

@@ -85,9 +85,9 @@ impl<T: Element> fmt::Debug for Tensor<T> {
 
 /// What a routine takes: an [`&Array`](Array), a [`View`], a slice, or a [`&Tensor`](Tensor) of
 /// the same context. Routines convert these themselves.
-pub struct Input<'a, T>(Source<'a, T>);
+pub struct Input<'a, T>(pub(super) Source<'a, T>);
 
-enum Source<'a, T> {
+pub(super) enum Source<'a, T> {
     Host(View<'a, T>),
     Resident(&'a Tensor<T>),
 }

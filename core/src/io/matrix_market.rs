@@ -1,16 +1,30 @@
-//! Reads Matrix Market into a dense matrix.
+//! Parses Matrix Market, and hands each entry to a store.
 
 use super::banner::{Banner, Field, Symmetry};
-use super::{AnyArray, Contents, Format, check_empty_shape, numbers};
-use crate::array::zeroed;
+use super::numbers;
 use crate::error::{ensure, error};
-use crate::{Array, Error, Result};
+use crate::{Error, Result};
 
-/// The most entries of the dense form, which is then 2 GiB. An allocation that succeeds proves
-/// nothing, since systems promise more memory than they have.
-const DENSE_LIMIT: usize = 1 << 28;
+/// What a file says before its entries.
+#[derive(Clone, Copy)]
+pub struct Header {
+    pub banner: Banner,
+    pub rows: usize,
+    pub cols: usize,
+    pub promised: usize,
+}
 
-pub fn read(bytes: &[u8]) -> Result<Contents> {
+/// Where the entries go, as they are listed.
+pub trait Store: Sized {
+    fn new(header: Header) -> Result<Self>;
+    /// Whether something other than zero was listed here. A file with a symmetry asks this of each
+    /// entry's mirror image.
+    fn has(&mut self, row: usize, column: usize) -> bool;
+    fn add(&mut self, row: usize, column: usize, value: f64) -> Result<()>;
+}
+
+/// Also counts the integers that were rounded.
+pub fn parse<S: Store>(bytes: &[u8]) -> Result<(S, usize)> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim);
     let mut lines = (1..).zip(lines).filter(|(_, line)| !line.is_empty());
@@ -60,20 +74,17 @@ fn index(word: &str, len: usize, what: &str) -> Result<usize> {
     Ok(index - 1)
 }
 
-/// A matrix as far as it has been read. Entries are mirrored only at the end.
-struct Matrix {
-    banner: Banner,
-    rows: usize,
-    cols: usize,
-    values: Vec<f64>,
-    promised: usize,
+/// A matrix as far as it has been read.
+struct Matrix<S> {
+    header: Header,
+    store: S,
     found: usize,
     /// The row and the column of an array file's next entry.
     next: (usize, usize),
     rounded: usize,
 }
 
-impl Matrix {
+impl<S: Store> Matrix<S> {
     fn new(banner: Banner, size_line: &str) -> Result<Self> {
         let (rows, cols, listed) = if banner.coordinate {
             let [rows, cols, entries] = words(size_line, "the size as `ROWS COLUMNS ENTRIES`")?;
@@ -87,67 +98,61 @@ impl Matrix {
             Input,
             "a symmetric or skew-symmetric matrix must be square, not {rows}×{cols}"
         );
-        check_empty_shape(&[rows, cols])?;
-        ensure!(
-            rows.saturating_mul(cols) <= DENSE_LIMIT,
-            Input,
-            "a {rows}×{cols} matrix is too large: held dense it takes {:.0} GiB of memory, and the \
-             limit for Matrix Market is 2 GiB",
-            rows as f64 * cols as f64 * 8.0 / f64::from(1 << 30)
-        );
+        let all = rows.saturating_mul(cols);
         let promised = listed.unwrap_or(match banner.symmetry {
-            Symmetry::General => rows * cols,
-            Symmetry::Symmetric => (rows * cols + rows) / 2,
-            Symmetry::Skew => (rows * cols - rows) / 2,
+            Symmetry::General => all,
+            Symmetry::Symmetric => all.saturating_add(rows) / 2,
+            Symmetry::Skew => (all - rows) / 2,
         });
-        let (values, next) = (zeroed(rows * cols)?, (first_row(banner.symmetry, 0), 0));
-        Ok(Self { banner, rows, cols, values, promised, found: 0, next, rounded: 0 })
+        let header = Header { banner, rows, cols, promised };
+        let (store, next) = (S::new(header)?, (first_row(banner.symmetry, 0), 0));
+        Ok(Self { header, store, found: 0, next, rounded: 0 })
     }
 
     fn add(&mut self, line: &str) -> Result<()> {
         ensure!(
-            self.found < self.promised,
+            self.found < self.header.promised,
             Input,
             "too many entries: `{line:.60}` follows the {} that the size line calls for",
-            self.promised
+            self.header.promised
         );
         self.found += 1;
-        if self.banner.coordinate { self.add_indexed(line) } else { self.add_next(line) }
+        if self.header.banner.coordinate { self.add_indexed(line) } else { self.add_next(line) }
     }
 
     fn add_next(&mut self, line: &str) -> Result<()> {
         // Several values a line may well be a row, and would be read as a column.
         let [value] = words(line, "one value a line, column by column")?;
         let (i, j) = self.next;
-        self.values[i * self.cols + j] = self.value(value)?;
-        let next_column = (first_row(self.banner.symmetry, j + 1), j + 1);
-        self.next = if i + 1 < self.rows { (i + 1, j) } else { next_column };
-        Ok(())
+        let value = self.value(value)?;
+        let next_column = (first_row(self.header.banner.symmetry, j + 1), j + 1);
+        self.next = if i + 1 < self.header.rows { (i + 1, j) } else { next_column };
+        self.store.add(i, j, value)
     }
 
     fn add_indexed(&mut self, line: &str) -> Result<()> {
-        let (row, column, value) = if self.banner.field == Field::Pattern {
+        let (row, column, value) = if self.header.banner.field == Field::Pattern {
             let [row, column] = words(line, "`ROW COLUMN`")?;
             (row, column, 1.0)
         } else {
             let [row, column, value] = words(line, "`ROW COLUMN VALUE`")?;
             (row, column, self.value(value)?)
         };
-        let (i, j) = (index(row, self.rows, "row")?, index(column, self.cols, "column")?);
-        let mirrored = self.banner.symmetry != Symmetry::General && i != j;
+        let (i, j) =
+            (index(row, self.header.rows, "row")?, index(column, self.header.cols, "column")?);
+        let mirrored = self.header.banner.symmetry != Symmetry::General && i != j;
         ensure!(
-            !mirrored || value == 0.0 || self.values[j * self.cols + i] == 0.0,
+            !mirrored || value == 0.0 || !self.store.has(j, i),
             Input,
             "both ({row}, {column}) and ({column}, {row}) are listed: keep one triangle, or call \
              the matrix `general`"
         );
-        self.values[i * self.cols + j] += value;
-        Ok(())
+        self.store.add(i, j, value)
     }
 
     fn value(&mut self, word: &str) -> Result<f64> {
         let value = numbers::decimal(word)?;
-        if self.banner.field == Field::Integer {
+        if self.header.banner.field == Field::Integer {
             ensure!(
                 value.fract() == 0.0,
                 Input,
@@ -158,23 +163,14 @@ impl Matrix {
         Ok(value)
     }
 
-    fn finish(self) -> Result<Contents> {
-        let Self { banner, rows, cols, mut values, promised, found, rounded, .. } = self;
+    fn finish(self) -> Result<(S, usize)> {
+        let Self { header: Header { promised, .. }, store, found, rounded, .. } = self;
         ensure!(
             found == promised,
             Input,
             "the file is truncated: it ends after {found} of its {promised} entries"
         );
-        if banner.symmetry != Symmetry::General {
-            let sign = if banner.symmetry == Symmetry::Skew { -1.0 } else { 1.0 };
-            for (i, j) in (0..rows).flat_map(|i| (0..i).map(move |j| (i, j))) {
-                let (lower, upper) = (values[i * cols + j], values[j * cols + i]);
-                values[i * cols + j] += sign * upper;
-                values[j * cols + i] += sign * lower;
-            }
-        }
-        let array = AnyArray::F64(Array::new([rows, cols], values)?);
-        Ok(Contents { array, format: Format::MatrixMarket, rounded })
+        Ok((store, rounded))
     }
 }
 

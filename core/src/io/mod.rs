@@ -15,12 +15,15 @@
 //! ```
 
 mod banner;
+mod dense;
 mod matrix_market;
 mod npy;
 mod numbers;
+mod sparse;
 mod stream;
 mod write;
 
+pub use sparse::{Entries, read_sparse};
 pub use stream::NpyReader;
 pub use write::{NpyElement, write_npy, write_npy_header};
 
@@ -95,6 +98,11 @@ pub struct Contents {
 ///
 /// [`Input`]: crate::ErrorKind::Input
 pub fn read(bytes: &[u8]) -> Result<Contents> {
+    if is_npy(bytes)? { npy::read(bytes) } else { dense::read(bytes) }
+}
+
+/// Whether a file is `.npy`, and not Matrix Market, unless it is clearly neither.
+fn is_npy(bytes: &[u8]) -> Result<bool> {
     ensure!(!bytes.is_empty(), Input, "the file is empty");
     ensure!(
         !bytes.starts_with(b"PK\x03\x04") && !bytes.starts_with(b"PK\x05\x06"),
@@ -102,7 +110,7 @@ pub fn read(bytes: &[u8]) -> Result<Contents> {
         "this is a zip archive such as .npz: unpack it, or save one array with numpy.save"
     );
     ensure!(!bytes.starts_with(b"\x1f\x8b"), Input, "this is a gzip archive: unpack it first");
-    if npy::recognises(bytes) { npy::read(bytes) } else { matrix_market::read(bytes) }
+    Ok(npy::recognises(bytes))
 }
 
 /// An empty array takes no room in a file whatever its other lengths, but its results would.

@@ -19,4 +19,4 @@ pub use scaled::{
 pub(crate) use scaled::{normalise, power_of_two, shift_to};
 pub use system::{Coefficients, RightSides, first_dependent, first_zero, pivots_of};
 
-pub use crate::cpu::{Cpu, cholesky_columns, factor_columns, lu_columns};
+pub use crate::cpu::{Cpu, cholesky_columns, factor_columns, lu_columns, tree};

@@ -32,8 +32,14 @@ impl From<Kernel> for Variant {
 pub type Family = fn(&Target, Scalar) -> Vec<Variant>;
 
 /// A template that none of these renders fails `every_template_has_a_variant`.
-pub const FAMILIES: &[Family] =
-    &[qr_variants, solvers::variants, blocked::variants, jacobi_variants, reduction_variants];
+pub const FAMILIES: &[Family] = &[
+    qr_variants,
+    solvers::variants,
+    blocked::variants,
+    jacobi_variants,
+    reduction_variants,
+    sparse_variants,
+];
 
 fn is_float(scalar: Scalar) -> bool {
     matches!(scalar, Scalar::F32 | Scalar::F64)
@@ -119,6 +125,25 @@ fn reduction_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
                 Reduction { scalar, op, width, offsets: case % 2 == 0, gather: case % 3 == 2 };
             let steps = reduce(target, reduction);
             kernels.extend([steps.tile(true), steps.tile(false), steps.split, steps.carry]);
+            kernels.extend(steps.keys.into_iter().filter(|_| op == Sum && case == 0));
+        }
+    }
+    kernels.into_iter().map(Variant::from).collect()
+}
+
+fn sparse_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
+    if !is_float(scalar) {
+        return Vec::new();
+    }
+    let mut kernels = vec![sparse_order(target, scalar)];
+    for pack in [1, 2, 4].into_iter().filter(|pack| pack * scalar.size() <= 16) {
+        for width in [1, 2, 3, 8, 37] {
+            let op = Op::Weighted { pack };
+            let steps =
+                reduce(target, Reduction { scalar, op, width, offsets: true, gather: true });
+            kernels.extend([steps.tile(true), steps.carry]);
+            let scheduled = ScheduleTile::new(target).kernels(target, scalar, width, pack);
+            kernels.extend(scheduled.into_iter().flatten());
         }
     }
     kernels.into_iter().map(Variant::from).collect()

@@ -2,7 +2,7 @@
 // runs combine (the earlier one first), and how a finished segment is written.
 
 #set float = scalar in ["f32", "f64"]
-@group(0) @binding(1) var<storage, read_write> results: array<{{ "i32" if op in ["argmin", "argmax"] else "T" }}>;
+@group(0) @binding(1) var<storage, read_write> results: array<{{ "i32" if op in ["argmin", "argmax"] else "Partial" if op == "weighted" else "T" }}>;
 
 #if op == "covariance"
 @group(0) @binding(2) var<storage, read_write> means: array<T>;
@@ -130,6 +130,28 @@ fn finish(segment: u32, column: u32, total: Partial, length: u32) {
     let exponent = clamp(total.exponent, 2 - 2 * BIAS, 2 * BIAS - 2) * i32(ordinary);
     let halfway = total.fraction * power_of_two(exponent / 2);
     results[segment * WIDTH + column - params.results_base] = halfway * power_of_two(exponent - exponent / 2);
+}
+#elif op == "weighted"
+// Neighbouring columns go together, in packs. WIDTH and the strides count those.
+alias Partial = {{ "T" if packed == 1 else "vec" ~ packed ~ "<T>" }};
+
+fn identity() -> Partial {
+    return Partial();
+}
+
+fn combine(a: Partial, b: Partial) -> Partial {
+    return a + b;
+}
+
+fn factor(bits: vec2u) -> T {
+    return bitcast<T>({{ "bits.x" if scalar == "f32" else "(u64(bits.y) << 32u) | u64(bits.x)" }});
+}
+
+fn finish(segment: u32, column: u32, total: Partial, length: u32) {
+    let at = segment * params.result_strides.x + column * params.result_strides.y - params.results_base;
+    var result = factor(params.alpha) * total;
+    if ((params.beta.x | params.beta.y) != 0u) { result += factor(params.beta) * results[at]; }
+    results[at] = result;
 }
 #else
 alias Partial = T;

@@ -11,25 +11,28 @@ struct Prefix {
     closed: u32,
 }
 
-// Every lane calls it, with its own run's part. Each level reaches four times as far back.
-fn scan_runs(lane: u32, own: Prefix) {
+// Every lane calls it, with its own run's part. Each level reaches four times as far back, until a
+// prefix covers `reach` runs, which is the same for all lanes.
+fn scan_runs(lane: u32, own: Prefix, reach: u32) {
     var prefix = own;
 #for level in range(levels)
-    publish(lane, prefix);
-    workgroupBarrier(); // This level is published.
+    if (reach > {{ 4 ** level }}u) {
+        publish(lane, prefix);
+        workgroupBarrier(); // This level is published.
 #for hops in range(1, 4) if hops * 4 ** level < runs
-    {
-        const BACK = {{ hops * 4 ** level }}u * SPAN;
-        if ((lane >= BACK) & (prefix.closed == 0u)) {
-            let before = prefix_of(lane - BACK);
+        {
+            const BACK = {{ hops * 4 ** level }}u * SPAN;
+            if ((lane >= BACK) & (prefix.closed == 0u)) {
+                let before = prefix_of(lane - BACK);
 #for c in range(parts)
-            prefix.totals[{{ c }}] = combine(before.totals[{{ c }}], prefix.totals[{{ c }}]);
+                prefix.totals[{{ c }}] = combine(before.totals[{{ c }}], prefix.totals[{{ c }}]);
 #endfor
-            prefix.closed = before.closed;
+                prefix.closed = before.closed;
+            }
         }
-    }
 #endfor
-    workgroupBarrier(); // This level has been read.
+        workgroupBarrier(); // This level has been read.
+    }
 #endfor
     publish(lane, prefix);
     workgroupBarrier(); // The prefixes are published.

@@ -33,8 +33,20 @@ struct Params {
     offsets_base: u32,
     results_base: u32,
     means_base: u32,
+    weights_base: u32,
+    // A weighted sum is α times itself plus β times what it replaces; these are their bits. Its two
+    // dense matrices have strides, between rows and between packs of columns.
+    alpha: vec2u,
+    beta: vec2u,
+    source_strides: vec2u,
+    result_strides: vec2u,
+    source_base: u32,
 }
 @group(0) @binding(0) var<uniform> params: Params;
+
+// The bits of the status.
+const OFFSETS_CLAMPED = 1u;
+const INDICES_CLAMPED = 2u;
 
 // A tile's or a block of tiles' part in the segments that reach over its edges.
 struct Carry {

@@ -1,13 +1,10 @@
-// What the two tile kernels share: where a tile lies, how it reads rows and offsets, and what it
+// What the tile kernels share: where a tile lies, how it reads rows and offsets, and what it
 // does with a segment that ends in it. Offsets and indices are clamped, which sets a status bit.
 
 #include "shared/segments.wgsl"
 #include "shared/partial.wgsl"
 
-const OFFSETS_CLAMPED = 1u;
-const INDICES_CLAMPED = 2u;
-
-@group(0) @binding(3) var<storage, read> values: array<T>;
+@group(0) @binding(3) var<storage, read> values: array<{{ "Partial" if op == "weighted" else "T" }}>;
 #if offsets
 @group(0) @binding(4) var<storage, read> offsets: array<u32>;
 @group(0) @binding(5) var<storage, read> splits: array<u32>;
@@ -20,6 +17,9 @@ const INDICES_CLAMPED = 2u;
 #endif
 #if carries
 @group(0) @binding(8) var<storage, read_write> carries: array<Carry>;
+#endif
+#if op == "weighted"
+@group(0) @binding(11) var<storage, read> weights: array<T>;
 #endif
 
 struct Tile {
@@ -71,11 +71,47 @@ fn offset(end: u32) -> u32 {
     return {{ "offsets[end - params.offsets_base]" if offsets else "end * params.fixed_length" }};
 }
 
+// The first row and the row after the last of the segment that an end closes.
+fn bounds(end: u32) -> vec2u {
+    return vec2(select(offset(max(end, 1u) - 1u), 0u, end == 0u), offset(end));
+}
+
+// Such bounds within a tile, counted from its first row.
+fn piece(tile: Tile, segment: vec2u) -> vec2u {
+    return min(max(segment, vec2(tile.first_row)) - tile.first_row, vec2(tile.rows));
+}
+
+#if gather
+// A branch for each index would make the loads wait for each other.
+var<private> largest_index = 0u;
+
+fn picked(position: u32) -> u32 {
+    let index = indices[position - params.rows_base];
+    largest_index = max(largest_index, index);
+    return min(index, params.source_rows - 1u);
+}
+#endif
+
+// Follows a lane's loads.
+fn report_indices() {
+#if gather
+    if (largest_index >= max(params.source_rows, 1u)) { atomicOr(&status, INDICES_CLAMPED); }
+#endif
+}
+
+#if op == "weighted"
+fn weight(position: u32) -> T {
+    return weights[position - params.weights_base];
+}
+
+fn load(position: u32, column: u32) -> Partial {
+    let strides = params.source_strides;
+    return weight(position) * values[picked(position) * strides.x + column * strides.y - params.source_base];
+}
+#else
 fn load(position: u32, column: u32) -> Partial {
 #if gather
-    let index = indices[position - params.rows_base];
-    if (index >= params.source_rows) { atomicOr(&status, INDICES_CLAMPED); }
-    let row = min(index, params.source_rows - 1u);
+    let row = picked(position);
     let at = row * WIDTH;
 #else
     let row = position;
@@ -91,6 +127,7 @@ fn load(position: u32, column: u32) -> Partial {
     return single(values[at + column], row);
 #endif
 }
+#endif
 
 fn length_of(segment: vec2u) -> u32 {
     let last = min(segment.y, params.rows);

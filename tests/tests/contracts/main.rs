@@ -14,3 +14,4 @@ mod solver_cases;
 mod solver_data;
 mod solver_members;
 mod solvers;
+mod sparse;

@@ -2,6 +2,7 @@
 //! that moves an access across a barrier shows only so: the race checker sees the source alone.
 
 mod solvers;
+mod sparse;
 mod subjects;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};

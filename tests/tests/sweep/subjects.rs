@@ -92,10 +92,11 @@ pub fn all() -> Vec<Subject> {
         empty(),
     ]);
     subjects.extend(crate::solvers::all());
+    subjects.extend(crate::sparse::all());
     subjects
 }
 
-fn scalar<T: Element>() -> Scalar {
+pub fn scalar<T: Element>() -> Scalar {
     match T::DTYPE {
         Dtype::F32 => Scalar::F32,
         Dtype::F64 => Scalar::F64,

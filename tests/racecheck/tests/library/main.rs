@@ -9,6 +9,7 @@ mod layouts;
 mod origins;
 mod segmented;
 mod solvers;
+mod sparse;
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -20,10 +21,17 @@ use manymat_shaders::SOURCES;
 
 static SEEN: LazyLock<Seen> = LazyLock::new(|| {
     emulator::run(
-        [layouts::cases(), segmented::cases(), dense::cases(), solvers::cases(), blocked::cases()]
-            .into_iter()
-            .flatten()
-            .collect(),
+        [
+            layouts::cases(),
+            segmented::cases(),
+            sparse::cases(),
+            dense::cases(),
+            solvers::cases(),
+            blocked::cases(),
+        ]
+        .into_iter()
+        .flatten()
+        .collect(),
     )
 });
 
@@ -56,7 +64,13 @@ fn every_template_is_reached_line_by_line() {
 
 #[test]
 fn every_answer_of_the_tuning_table_is_reached() {
-    let answers = [dense::tunings(), solvers::tunings(), blocked::tunings(), segmented::tunings()];
+    let answers = [
+        dense::tunings(),
+        solvers::tunings(),
+        blocked::tunings(),
+        segmented::tunings(),
+        sparse::tunings(),
+    ];
     let answers: BTreeSet<String> = answers.into_iter().flatten().collect();
     println!("{} answers", answers.len());
     assert_none("tunings are in no case", &answers - &SEEN.tunings);
@@ -88,6 +102,7 @@ fn every_shape_is_clean() {
 #[ignore = "twenty times the bad input of the other tests"]
 fn more_bad_input_is_clean() {
     assert_clean(segmented::bad_input(1..21));
+    assert_clean(sparse::bad_input(1..21));
 }
 
 fn assert_clean(cases: Vec<Case>) {

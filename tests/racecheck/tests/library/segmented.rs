@@ -157,7 +157,7 @@ fn reduce<T: Element + Into<f64>>(
         Op::Min => Reduction::Min,
         Op::Max => Reduction::Max,
         Op::Mean => Reduction::Mean,
-        Op::Covariance => unreachable!("it has a function of its own"),
+        Op::Covariance | Op::Weighted { .. } => unreachable!("it has a function of its own"),
     };
     widen(&context.reduce(values, segments, reduction).unwrap())
 }
@@ -271,8 +271,32 @@ pub fn cases() -> Vec<Case> {
         target(TARGETS[0], &[]),
         vec![Input::whole(9, false)],
     ));
+    cases.extend(TARGETS.map(|limits| Case::new("keys".into(), target(limits, &[]), keys)));
+    cases.push(Case::cramped("keys".into(), keys));
     cases.extend(bad_input(0..1));
     cases
+}
+
+/// Counts the rows of each key on the device, for sound keys and then for spoilt ones.
+fn keys(gpu: &Gpu) {
+    let mut rng = Rng::with_seed(2);
+    for (rows, segments) in [(700, 900), (1000, 3), (1, 1), (0, 2)] {
+        let layout = SegmentLayout::keys(rows, 1, segments);
+        let plan = gpu.plan_reduce::<u32>(layout, Reduction::Sum).unwrap();
+        let (ones, status) = (gpu.upload(&vec![1_u32; rows]).unwrap(), gpu.upload(&[9]).unwrap());
+        let counts = gpu.buffer::<u32>(segments).unwrap();
+        for mut keys in bad_offsets(segments as u32 - 1, rows.max(1) - 1, &mut rng) {
+            keys.truncate(rows);
+            let on_device = gpu.upload(&keys).unwrap();
+            let inputs = ReduceInputs::new(&ones).keys(&on_device);
+            record(gpu, |encoder| plan.record(encoder, inputs, &counts, &status));
+            let bad = !keys.is_sorted() || keys.iter().any(|&key| key as usize >= segments);
+            assert_eq!(gpu.read_blocking::<i32>(&status).unwrap(), [i32::from(bad)]);
+            let count = |key| keys.iter().filter(|&&other| other == key).count() as u32;
+            let expected: Vec<u32> = (0..segments as u32).map(count).collect();
+            assert!(!keys.is_sorted() || gpu.read_blocking::<u32>(&counts).unwrap() == expected);
+        }
+    }
 }
 
 /// Each plan meets every kind of bad offsets, with the scratch that the last kind left. Each round
@@ -340,7 +364,7 @@ fn spoil(
 }
 
 /// Sound offsets, and then many ways to spoil them.
-fn bad_offsets(rows: u32, segments: usize, rng: &mut Rng) -> Vec<Vec<u32>> {
+pub fn bad_offsets(rows: u32, segments: usize, rng: &mut Rng) -> Vec<Vec<u32>> {
     let mut sound: Vec<u32> = (0..=segments).map(|_| rng.u32(..=rows)).collect();
     sound.sort_unstable();
     let (at, stretch) = (rng.usize(..=segments), rng.usize(2..segments / 2 + 3));

@@ -1,0 +1,186 @@
+//! The cases of a sparse matrix of 2²⁰ rows and columns times a dense one.
+
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use manymat::gpu::{CsrBuffers, Layout};
+use manymat::wgpu::Buffer;
+use manymat::{Array, Context, Gpu, Pattern, Real, SparseMatrix, Tensor};
+use manymat_vendor::peer::{Cuda, SparseProblem};
+
+use crate::Result;
+use crate::rig::Run;
+use crate::workload::{Peer, Workload, read_first, run_on_poison};
+
+const SIDE: usize = 1 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Plain,
+    Transposed,
+    /// The pattern is on the device, and is not analysed.
+    Unprepared,
+}
+
+struct Sparse<T: Real> {
+    /// A, as both sides are given it.
+    pattern: Pattern,
+    values: Vec<T>,
+    form: Form,
+    b: Array<T>,
+    /// op(A), and how long the host took to arrange it.
+    arranged: Pattern,
+    analysis: Duration,
+    on_cpu: (SparseMatrix<T>, Tensor<T>),
+    expected: Vec<T>,
+    /// The offsets, the columns, the values, B, C and the status.
+    buffers: [Buffer; 6],
+}
+
+/// The offsets and the columns of a pattern.
+fn csr(name: &str, rng: &mut Rng) -> Result<(Vec<u32>, Vec<u32>)> {
+    let (mut offsets, mut columns, side) = (vec![0], Vec::new(), SIDE as u32);
+    for row in 0..side {
+        match name {
+            "banded" => columns.extend((row..row + 16).map(|column| column % side)),
+            "power-law" => {
+                let length = (2.0 * (1.0 - rng.f64()).powf(-0.9).floor()) as usize;
+                columns.extend((0..length.min(SIDE)).map(|_| rng.u32(..side)));
+            }
+            _ => Err(format!("expected the pattern banded or power-law, not {name}"))?,
+        }
+        offsets.push(columns.len() as u32);
+    }
+    Ok((offsets, columns))
+}
+
+pub fn workload<T: Real>(
+    gpu: &Gpu,
+    routine: &str,
+    pattern: &str,
+    width: usize,
+) -> Result<Box<dyn Workload>> {
+    let form = match routine {
+        "csrmm" => Form::Plain,
+        "csrmm-transposed" => Form::Transposed,
+        "csrmm-unprepared" => Form::Unprepared,
+        _ => Err(format!("no routine is named {routine}"))?,
+    };
+    let mut rng = Rng::with_seed(1);
+    let (offsets, columns) = csr(pattern, &mut rng)?;
+    let mut random = |len| (0..len).map(|_| T::from_f64(rng.f64())).collect::<Vec<_>>();
+    let (values, b) = (random(columns.len()), Array::new([SIDE, width], random(SIDE * width))?);
+
+    let start = Instant::now();
+    let pattern = Pattern::from_csr([SIDE; 2], &offsets, &columns)?;
+    let transposed = (form == Form::Transposed).then(|| pattern.transposed()).transpose()?;
+    let analysis = start.elapsed();
+    let arranged = transposed.unwrap_or_else(|| pattern.clone());
+
+    let cpu = Context::cpu();
+    let on_cpu = (cpu.prepare(&arranged)?.with_values(&values[..])?, cpu.upload(&b)?);
+    Ok(Box::new(Sparse {
+        expected: on_cpu.0.multiply(&on_cpu.1)?.read_blocking()?.into_data(),
+        buffers: [
+            gpu.upload(arranged.offsets())?,
+            gpu.upload(arranged.columns())?,
+            gpu.upload(&values)?,
+            gpu.upload(b.data())?,
+            gpu.buffer::<T>(SIDE * width)?,
+            gpu.buffer::<i32>(1)?,
+        ],
+        pattern,
+        values,
+        form,
+        b,
+        arranged,
+        analysis,
+        on_cpu,
+    }))
+}
+
+impl<T: Real> Sparse<T> {
+    fn width(&self) -> usize {
+        self.b.shape()[1]
+    }
+
+    /// Each result may be off by `roundings(its row's length)`. No term is negative, so a sum is
+    /// its own scale.
+    fn judge(&self, results: &[T], roundings: fn(f64) -> f64) -> Result<()> {
+        let offsets = self.arranged.offsets();
+        let right = |&(at, (&ours, &theirs)): &(usize, (&T, &T))| {
+            let (row, theirs): (_, f64) = (at / self.width(), theirs.into());
+            let len = f64::from(offsets[row + 1] - offsets[row]);
+            (ours.into() - theirs).abs() <= roundings(len + 1.0) * T::EPSILON * theirs
+        };
+        match results.iter().zip(&self.expected).enumerate().find(|pair| !right(pair)) {
+            Some((at, (ours, theirs))) => Err(format!("result {at} is {ours:?}, not {theirs:?}"))?,
+            None => Ok(()),
+        }
+    }
+}
+
+impl<T: Real> Workload for Sparse<T> {
+    fn bytes(&self) -> u64 {
+        self.buffers.iter().map(Buffer::size).sum()
+    }
+
+    fn plan(&self, gpu: &Gpu) -> manymat::Result<Run<'_>> {
+        let (dense, [one, zero]) =
+            (Layout::new(1, SIDE, self.width()), [1.0, 0.0].map(T::from_f64));
+        let [offsets, columns, values, b, c, status] = &self.buffers;
+        if self.form == Form::Unprepared {
+            let plan = gpu.plan_spmm_csr(one, self.values.len(), dense, zero, dense)?;
+            let a = CsrBuffers { offsets, columns, values };
+            return Ok(Box::new(move |encoder| plan.record(encoder, a, b, c, status)));
+        }
+        let plan = gpu.plan_spmm(one, &self.arranged, dense, zero, dense)?;
+        Ok(Box::new(move |encoder| plan.record(encoder, values, b, c)))
+    }
+
+    fn check(&self, gpu: &Gpu, run: &Run, members: usize) -> Result<()> {
+        let ([.., c, status], len) = (&self.buffers, SIDE.min(members) * self.width());
+        run_on_poison(gpu, run, &[c], (len * size_of::<T>()) as u64)?;
+        match gpu.read_blocking::<i32>(status)?[0] {
+            0 => self.judge(&read_first(gpu, c, len)?, |len| len.min(8.0 + len.log2() / 2.0)),
+            status => Err(format!("status {status}"))?,
+        }
+    }
+
+    fn peers<'a>(&'a self, cuda: Option<&'a Cuda>) -> Result<Vec<Peer<'a>>> {
+        let Some(cuda) = cuda else {
+            return Ok(vec![Peer::cpu(|| self.on_cpu.0.multiply(&self.on_cpu.1).map(drop))]);
+        };
+        let Self { pattern, values, form, b, .. } = self;
+        let problem = SparseProblem {
+            pattern,
+            values,
+            transpose: *form == Form::Transposed,
+            b: b.data(),
+            width: self.width(),
+        };
+        let millis = |time: Duration| time.as_secs_f64() * 1e3;
+        let mut notes = format!(
+            "  {} entries; analysis in ms: ours {:.1} and the plan",
+            values.len(),
+            millis(self.analysis)
+        );
+        let mut peers = Vec::new();
+        for (name, call) in cuda.sparse_calls(problem)? {
+            // The first run also loads the algorithm's kernels.
+            if let Err(why) = call.time(1) {
+                println!("  {name} does not take this case: {why}");
+                continue;
+            }
+            notes += &format!(", {name} {:.2}", millis(call.time(1)?.0));
+            // cuSPARSE promises no order of summation.
+            self.judge(&call.result()?, |len| len).map_err(|why| format!("{name}: {why}"))?;
+            peers.push(Peer {
+                name: name.into(),
+                time: Box::new(move |runs| Ok(call.time(runs)?.1)),
+            });
+        }
+        println!("{notes}");
+        Ok(peers)
+    }
+}

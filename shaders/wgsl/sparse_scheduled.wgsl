@@ -1,0 +1,108 @@
+// A sparse matrix times a narrow one, by a schedule that the host made from a validated pattern.
+//
+// A tile is whole rows, or a piece of one that is too long for a tile, so nothing is carried between
+// workgroups. The sums of such pieces are the terms of the next level, which gathers nothing.
+//
+// A run of lanes, one for each pack of the dense rows, owns DEPTH neighbouring entries, and the
+// schedule tells it which of them end a row. It leaves those sums in workgroup memory, and completes
+// its first after a scan across the runs. The scan reaches only as far as the tile's longest row.
+//
+// Launch: one workgroup of RUNS × WIDTH lanes a tile.
+
+#include "shared/segments.wgsl"
+#include "shared/partial.wgsl"
+#include "shared/run_scan.wgsl"
+#include "shared/lane_prefixes.wgsl"
+#set quads = range(depth // 4)
+
+const DEPTH = {{ depth }}u;
+
+// For each tile a `Tile`, and then a word a run: bit i is set if its entry i ends a row, and the
+// upper half counts the tile's sums before its own.
+@group(0) @binding(5) var<storage, read> schedule: array<u32>;
+@group(0) @binding(3) var<storage, read> values: array<Partial>;
+@group(0) @binding(8) var<storage, read_write> pieces: array<Partial>;
+#if gather
+// These two are also bound as quads, but for up to three entries at their ends.
+@group(0) @binding(6) var<storage, read> indices: array<u32>;
+@group(0) @binding(11) var<storage, read> weights: array<T>;
+@group(0) @binding(9) var<storage, read> index_quads: array<vec4u>;
+@group(0) @binding(10) var<storage, read> weight_quads: array<vec4<T>>;
+#endif
+
+struct Tile {
+    first: u32,
+    stop: u32,
+    // The most runs from the end of one row to that of the next.
+    reach: u32,
+    // The rows that it writes from `output` on, or none if that is the number of its piece.
+    rows: u32,
+    output: u32,
+    // Unless 0, where the schedule lists each row and its sum, which is NO_SUM if the row is empty.
+    list: u32,
+}
+const TILE_WORDS = 6u;
+const NO_SUM = 0xffffffffu;
+
+var<workgroup> wg_sums: array<Partial, {{ rows }}u * WIDTH>;
+
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let run = lane / WIDTH;
+    let column = lane % WIDTH;
+    let at = (params.first + group.x) * (TILE_WORDS + RUNS);
+    let tile = Tile({% for i in range(6) %}schedule[at + {{ i }}u], {% endfor %});
+    let word = schedule[at + TILE_WORDS + run];
+    let first = (tile.first & ~3u) + run * DEPTH;
+    let first_sum = (word >> 16u) * WIDTH + column;
+    var sum = identity();
+    // What follows the tile's last entry is added up too, and dropped.
+    if (first < tile.stop) {
+#if gather
+        var index: array<vec4u, DEPTH / 4u>;
+        var weight: array<vec4<T>, DEPTH / 4u>;
+        if (first + DEPTH <= params.rows) {
+#for q in quads
+            index[{{ q }}] = index_quads[first / 4u + {{ q }}u];
+            weight[{{ q }}] = weight_quads[first / 4u + {{ q }}u];
+#endfor
+        } else {
+#for q in quads
+            let at{{ q }} = min(first + {{ 4 * q }}u + vec4(0u, 1u, 2u, 3u), vec4(params.rows - 1u));
+            index[{{ q }}] = vec4({% for i in range(4) %}indices[at{{ q }}[{{ i }}]], {% endfor %});
+            weight[{{ q }}] = vec4({% for i in range(4) %}weights[at{{ q }}[{{ i }}]], {% endfor %});
+#endfor
+        }
+        let across = column * params.source_strides.y - params.source_base;
+#for i in range(depth)
+        let term{{ i }} = weight[{{ i // 4 }}][{{ i % 4 }}] * values[index[{{ i // 4 }}][{{ i % 4 }}] * params.source_strides.x + across];
+#endfor
+#else
+#for i in range(depth)
+        let term{{ i }} = values[min(first + {{ i }}u, params.rows - 1u) * WIDTH + column];
+#endfor
+#endif
+        var next_sum = first_sum;
+#for i in range(depth)
+        sum += {% if i < 3 %}select(term{{ i }}, identity(), first + {{ i }}u < tile.first){% else %}term{{ i }}{% endif %};
+        if ((word & {{ 2 ** i }}u) != 0u) {
+            wg_sums[next_sum] = sum;
+            next_sum += WIDTH;
+            sum = identity();
+        }
+#endfor
+    }
+    let ends = word & 0xffffu;
+    scan_runs(lane, Prefix(array<Partial, 1>(sum), ends), tile.reach);
+    if (ends != 0u && run > 0u) { wg_sums[first_sum] += wg_totals[lane - WIDTH]; }
+    workgroupBarrier(); // The sums are whole.
+
+    if (tile.rows == 0u && run == 0u) { pieces[tile.output * WIDTH + column] = wg_sums[column]; }
+    for (var n = run; n < tile.rows; n += RUNS) {
+        var row = vec2(tile.output + n, n);
+        if (tile.list != 0u) { row = vec2(schedule[tile.list + 2u * n], schedule[tile.list + 2u * n + 1u]); }
+        var total = identity();
+        if (row.y != NO_SUM) { total = wg_sums[row.y * WIDTH + column]; }
+        finish(row.x, column, total, 0u);
+    }
+}

@@ -1,0 +1,206 @@
+//! Cases for the sparse products: sound input against a serial loop, and offsets and columns that
+//! are already on the device and hold anything.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use fastrand::Rng;
+use manymat::gpu::{CsrBuffers, Layout};
+use manymat::{Context, Gpu};
+use manymat_shaders::{self as shaders, Kernel, Op, ReduceKernels, Scalar, ScheduleTile, Target};
+use manymat_tests::{Triplets, assert_close, assert_planned_product, read, small, wide};
+
+use crate::emulator::{Case, TARGETS, target};
+use crate::layouts::record;
+use crate::segmented::bad_offsets;
+
+#[derive(Clone, Copy, Debug)]
+struct Problem {
+    scalar: Scalar,
+    /// A dense row is `packs` of `pack` values.
+    packs: u32,
+    pack: u32,
+    prepared: bool,
+}
+
+impl Problem {
+    fn steps(self, target: &Target) -> ReduceKernels {
+        let (scalar, op, width) = (self.scalar, Op::Weighted { pack: self.pack }, self.packs);
+        shaders::reduce(
+            target,
+            shaders::Reduction { scalar, op, width, offsets: true, gather: true },
+        )
+    }
+
+    fn scheduled(self, target: &Target) -> Option<[Kernel; 2]> {
+        let kernels = ScheduleTile::new(target).kernels(target, self.scalar, self.packs, self.pack);
+        kernels.filter(|_| self.prepared)
+    }
+
+    fn tile_length(self, target: &Target) -> usize {
+        let ScheduleTile { runs, depth, .. } = ScheduleTile::new(target);
+        self.scheduled(target).map_or(self.steps(target).tile_length, |_| runs * depth) as usize
+    }
+
+    fn tunings(self, target: &Target) -> BTreeSet<String> {
+        let steps = self.steps(target);
+        let unscheduled = vec![steps.tile(true), steps.split, steps.carry];
+        let mut kernels = self.scheduled(target).map_or(unscheduled, Vec::from);
+        kernels.extend(self.prepared.then(|| shaders::sparse_order(target, self.scalar)));
+        kernels.iter().map(|kernel| kernel.tuning()).collect()
+    }
+
+    fn run(self, gpu: &Gpu, a: &Triplets, beta: f64, place: &dyn Fn(usize) -> (usize, [isize; 2])) {
+        let run = match self.scalar {
+            Scalar::F32 => assert_planned_product::<f32>,
+            _ => assert_planned_product::<f64>,
+        };
+        run(gpu, (a, self.prepared), ((self.packs * self.pack) as usize, beta), place);
+    }
+
+    /// On packed rows, whose offset allows no larger packs.
+    fn run_packed(self, gpu: &Gpu, a: &Triplets, beta: f64) {
+        self.run(gpu, a, beta, &|_| (self.pack as usize, [(self.packs * self.pack) as isize, 1]));
+    }
+}
+
+/// Every type and pack, at widths well past the table's last switch.
+fn problems() -> Vec<Problem> {
+    use Scalar::*;
+    let mut problems = Vec::new();
+    for packs in 1..=40 {
+        for (scalar, pack) in [(F32, 1), (F32, 2), (F32, 4), (F64, 1), (F64, 2)] {
+            problems.extend([true, false].map(|prepared| Problem {
+                scalar,
+                packs,
+                pack,
+                prepared,
+            }));
+        }
+    }
+    problems
+}
+
+pub fn tunings() -> BTreeSet<String> {
+    let on = |limits| problems().into_iter().flat_map(move |p| p.tunings(&target(limits, &[])));
+    TARGETS.into_iter().flat_map(on).collect()
+}
+
+/// One problem for each design of kernel.
+fn designs() -> [Problem; 5] {
+    [
+        (Scalar::F32, 1, 1, true),
+        (Scalar::F64, 1, 1, false),
+        (Scalar::F32, 3, 2, true),
+        (Scalar::F32, 2, 4, false),
+        (Scalar::F64, 19, 1, false),
+    ]
+    .map(|(scalar, packs, pack, prepared)| Problem { scalar, packs, pack, prepared })
+}
+
+pub fn cases() -> Vec<Case> {
+    let (mut cases, mut reached, mut rng) = (Vec::new(), BTreeSet::new(), Rng::with_seed(1));
+    for (limits, problem) in
+        TARGETS.into_iter().flat_map(|l| problems().into_iter().map(move |p| (l, p)))
+    {
+        let target = target(limits, &[]);
+        if !problem.tunings(&target).is_subset(&reached) {
+            reached.extend(problem.tunings(&target));
+            let a = Triplets::uneven(problem.tile_length(&target), 37, &mut rng);
+            let beta = f64::from(rng.u8(..2));
+            let calls = move |gpu: &Gpu| problem.run_packed(gpu, &a, beta);
+            cases.push(Case::new(format!("{problem:?}"), target, calls));
+        }
+    }
+    for problem in designs() {
+        let default = target(TARGETS[1], &[]);
+        let tile = problem.tile_length(&default);
+        // Next to nothing, and rows on either side of a tile's edge at every alignment.
+        let mut lengths: Vec<Vec<usize>> = (0..6).map(|length| vec![length]).collect();
+        lengths.extend([vec![], vec![0, 0], vec![1; tile + 1], vec![16; tile / 8]]);
+        lengths.extend((0..5).map(|lead| vec![lead, tile - 2, tile + 1, 0]));
+        let edges: Vec<_> =
+            lengths.iter().map(|l| Triplets::with_lengths(l, 5, &mut rng)).collect();
+        let a = Triplets::uneven(tile / 4, 37, &mut rng);
+        cases.push(Case::new(format!("{problem:?}, edges and strides"), default, move |gpu| {
+            edges.iter().for_each(|a| problem.run_packed(gpu, a, 0.0));
+            problem.run_packed(
+                gpu,
+                &Triplets::with_lengths(&[0; 3], 0, &mut Rng::with_seed(0)),
+                1.0,
+            );
+            let width = (problem.packs * problem.pack) as usize;
+            problem.run(gpu, &a, 1.0, &|rows| (70, [1, rows as isize + 3]));
+            problem.run(gpu, &a, 0.0, &|rows| (rows * width + 100, [-(width as isize), -1]));
+        }));
+
+        // The smallest workgroups, whose carries and pieces take many levels, and the largest.
+        for size in [1, 24, 1024] {
+            let target = target(TARGETS[0], &[("size", size), ("carry", size), ("search", size)]);
+            let tile = problem.tile_length(&target);
+            let a = Triplets::uneven(if size < 1024 { 12 * tile } else { tile }, 37, &mut rng);
+            let calls = move |gpu: &Gpu| problem.run_packed(gpu, &a, 1.0);
+            cases.push(Case::new(format!("{problem:?}, long rows"), target, calls));
+        }
+
+        // The host layer, since only its arrays can be cut into many buffers.
+        let width = (problem.packs * problem.pack) as usize;
+        let a = Triplets::uneven(if width == 1 { 7000 } else { 20_000 / width }, 37, &mut rng);
+        let few = Triplets::uneven(1200, 37, &mut rng);
+        cases.push(Case::cramped(format!("{problem:?}"), move |gpu| {
+            for a in [&a, &few].into_iter().take(if width == 1 { 2 } else { 1 }) {
+                let rng = &mut Rng::with_seed(2);
+                let (values, b) = (small::<f32>(&[a.rows.len()], rng), small(&[37, width], rng));
+                let c = small(&[a.shape[0], width], rng);
+                let pattern = Context::from(gpu.clone()).prepare(&a.pattern()).unwrap();
+                let found = pattern.with_values(&values).unwrap().multiply_add(1.0, &b, 1.0, &c);
+                let sums = a.times(&values, &b).into_iter().zip(wide(&c));
+                let expected: Vec<f64> = sums.map(|(ab, c)| ab + c).collect();
+                assert_close(&wide(&read(&found.unwrap())), &expected, 0.0, "A·B + C");
+            }
+        }));
+    }
+    cases.extend(bad_input(0..1));
+    cases
+}
+
+/// Each plan meets every kind of bad offsets, with the scratch that the last kind left.
+pub fn bad_input(rounds: Range<u64>) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for (seed, width) in rounds.flat_map(|seed| [1, 3, 8].map(|width| (seed, width))) {
+        let name = format!("bad sparse input {seed} of width {width}");
+        let calls = move |most: usize| {
+            move |gpu: &Gpu| {
+                let mut rng = Rng::with_seed(seed);
+                let [large, other] = [(); 2].map(|()| rng.usize(most / 2..most));
+                let (small, tiny) = (rng.usize(1..70), rng.usize(1..4));
+                for sizes in [(large, other), (large, tiny), (small, other), (0, tiny)] {
+                    spoil(gpu, width, sizes, &mut rng);
+                }
+            }
+        };
+        cases.push(Case::new(name.clone(), target(TARGETS[1], &[("carry", 16)]), calls(2500)));
+        cases.extend((width == 8).then(|| Case::cramped(name, calls(1500))));
+    }
+    cases
+}
+
+fn spoil(gpu: &Gpu, width: usize, (entries, rows): (usize, usize), rng: &mut Rng) {
+    let [b, c] = [50, rows].map(|rows| Layout::new(1, rows, width));
+    let plan = gpu.plan_spmm_csr(1.0_f32, entries, b, 1.0, c).unwrap();
+    let ones = |len: usize| gpu.upload(&vec![1.0_f32; len]).unwrap();
+    let [values, b, c, status] = &[entries, 50 * width, rows * width, 1].map(ones);
+    let column = |_| [rng.u32(..50), 50, u32::MAX, rng.u32(..)][rng.usize(..4)];
+    let list: Vec<u32> = (0..entries).map(column).collect();
+    let columns = &gpu.upload(&list).unwrap();
+    for (kind, ends) in bad_offsets(entries as u32, rows, rng).into_iter().enumerate() {
+        let a = CsrBuffers { offsets: &gpu.upload(&ends).unwrap(), columns, values };
+        record(gpu, |encoder| plan.record(encoder, a, b, c, status));
+        let status = gpu.read_blocking::<i32>(status).unwrap()[0];
+        let bad = !ends.is_sorted() || ends[rows] as usize > entries;
+        assert_eq!(status & 1, i32::from(bad), "offsets of kind {kind}");
+        let used = list.get(ends[0] as usize..ends[rows] as usize).filter(|_| !bad);
+        let clamped = used.is_some_and(|used| used.iter().any(|&column| column >= 50));
+        assert!(status & 2 != 0 || !clamped, "status {status}");
+    }
+}
