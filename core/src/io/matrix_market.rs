@@ -26,8 +26,7 @@ pub trait Store: Sized {
 /// Also counts the integers that were rounded.
 pub fn parse<S: Store>(bytes: &[u8]) -> Result<(S, usize)> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim);
-    let mut lines = (1..).zip(lines).filter(|(_, line)| !line.is_empty());
+    let mut lines = (1..).zip(lines(&text).map(str::trim)).filter(|(_, line)| !line.is_empty());
     let (number, line) = lines.next().unwrap_or_default();
     let banner = Banner::parse(line).ok_or_else(|| {
         error!(Input, "this is neither .npy nor Matrix Market, which begins with `%%MatrixMarket`")
@@ -45,20 +44,32 @@ pub fn parse<S: Store>(bytes: &[u8]) -> Result<(S, usize)> {
     matrix.finish().map_err(on_line(last))
 }
 
+/// Lines that end in any of the three ways.
+fn lines(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let end = text.bytes().position(|byte| matches!(byte, b'\n' | b'\r'));
+        let (line, rest) = text.split_at(end.unwrap_or(text.len()));
+        text = rest.strip_prefix("\r\n").or(rest.get(1..)).unwrap_or_default();
+        (end.is_some() || !line.is_empty()).then_some(line)
+    })
+}
+
 fn on_line(number: usize) -> impl Fn(Error) -> Error {
     move |why| Error::new(why.kind(), format!("line {number}: {why}"))
 }
 
 /// The words of a line that must have exactly `N`.
 fn words<'a, const N: usize>(line: &'a str, expected: &str) -> Result<[&'a str; N]> {
-    let mut words = line.split_whitespace();
-    let first = [(); N].map(|()| words.next().unwrap_or_default());
-    ensure!(
-        !first.contains(&"") && words.next().is_none(),
-        Input,
-        "expected {expected}, not `{line:.60}`"
-    );
-    Ok(first)
+    fn exactly<'a, const N: usize>(
+        mut words: impl Iterator<Item = &'a str>,
+    ) -> Option<[&'a str; N]> {
+        let first = [(); N].map(|()| words.next().unwrap_or_default());
+        (!first[N - 1].is_empty() && words.next().is_none()).then_some(first)
+    }
+    // The first way is the faster, and the second also knows spaces that do not break.
+    let plain = line.is_ascii().then(|| exactly(line.split_ascii_whitespace())).flatten();
+    (plain.or_else(|| exactly(line.split_whitespace())))
+        .ok_or_else(|| error!(Input, "expected {expected}, not `{line:.60}`"))
 }
 
 fn size(word: &str) -> Result<usize> {

@@ -13,8 +13,8 @@ pub fn integer(value: i128) -> (f64, bool) {
 pub fn decimal(word: &str) -> Result<f64> {
     let value: f64 = (word.parse().or_else(|_| word.replace(['d', 'D'], "e").parse()))
         .map_err(|_| error!(Input, "`{word:.40}` is not a number"))?;
-    let has_digits = word.contains(|c: char| c.is_ascii_digit());
-    ensure!(value.is_finite() || !has_digits, Input, "`{word:.40}` is too large for f64");
+    let has_digits = || word.contains(|c: char| c.is_ascii_digit());
+    ensure!(value.is_finite() || !has_digits(), Input, "`{word:.40}` is too large for f64");
     Ok(value)
 }
 
