@@ -22,8 +22,8 @@
 //! Conventions are numpy's and LAPACK's, and so is the accuracy: see [`check`]. Each matrix has its
 //! own status, which [`failures`] decodes; an [`Error`] is about a shape, a limit or a device.
 //!
-//! It is not the tool for one large matrix: WGSL takes up to [`gpu::MAX_SIDE`] a side, and the CPU
-//! back end, which takes any size, gives each matrix one thread.
+//! It is not the fastest tool for one large matrix. WGSL takes up to [`gpu::MAX_SIDE`] a side, and
+//! the CPU back end, which takes any size, gives each matrix one thread.
 //!
 //! # Features
 //!

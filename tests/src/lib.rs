@@ -9,7 +9,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 pub use backends::{
-    backends, gpu, limited_gpu, own_backends, portable_gpu, present, vendors, wanted,
+    backends, backends_for, gpu, limited_gpu, own_backends, portable_gpu, present, spares_wgsl,
+    vendors, wanted,
 };
 use manymat::check::{self, Ratios};
 use manymat::{

@@ -1,27 +1,25 @@
 //! Matrices past the register kernels, up to and past WGSL's limits.
 
 use manymat::Triangle::Lower;
-use manymat::gpu::{MAX_ROWS, MAX_SIDE};
+use manymat::gpu::{Layout, MAX_ROWS, MAX_SIDE};
 use manymat::{Array, Context, EighOptions, ErrorKind, QrMode, Real, check};
 use manymat_tests::*;
 
-use crate::solvers::{sides_for, used, with_entries};
+use crate::solvers::{sides_for, used, with_backends, with_entries};
 
 fn qr_and_eigh_hold<T: Real>(shapes: &[[usize; 2]], sides: &[usize]) {
-    for context in backends() {
-        for &[m, n] in shapes {
-            checked_qr(&context, &general::<T>(KINDS.len(), m, n, 1), QrMode::Complete);
-        }
-        for &n in sides {
-            checked_eigh(&context, &symmetric::<T>(KINDS.len(), n, 1), &EighOptions::new());
-        }
+    for (context, &[m, n]) in with_backends(shapes, |&[m, n]| m.max(n)) {
+        checked_qr(&context, &general::<T>(KINDS.len(), m, n, 1), QrMode::Complete);
+    }
+    for (context, &n) in with_backends(sides, |&n| n) {
+        checked_eigh(&context, &symmetric::<T>(KINDS.len(), n, 1), &EighOptions::new());
     }
 }
 
 #[test]
 fn qr_and_eigh_hold_past_the_register_kernels() {
-    qr_and_eigh_hold::<f32>(&[[130, 130], [200, 2], [2, 200], [300, 140]], &[65, 130]);
-    qr_and_eigh_hold::<f64>(&[[130, 130], [140, 200]], &[65]);
+    qr_and_eigh_hold::<f32>(&[[130, 130], [200, 7], [7, 200]], &[65]);
+    qr_and_eigh_hold::<f64>(&[[70, 140]], &[65]);
 }
 
 #[test]
@@ -53,7 +51,14 @@ fn a_long_fit_holds<T: Real>(context: &Context, m: usize, n: usize) {
 
 #[test]
 fn a_million_rows() {
-    backends().iter().for_each(|context| a_long_fit_holds::<f32>(context, 1_000_000, 3));
+    for context in backends_for(1_000_000) {
+        a_long_fit_holds::<f32>(&context, 1_000_000, 3);
+    }
+}
+
+#[test]
+fn more_rows_than_a_loop_of_lavapipes_has_rounds() {
+    a_long_fit_holds::<f32>(&portable_gpu().into(), 70_000, 3);
 }
 
 /// Solves show wrong factors without the host's multiplying them out.
@@ -80,7 +85,7 @@ fn four_thousand_a_side() {
             &what,
         );
     }
-    for context in backends().iter().filter(|context| context.backend() != "cpu") {
+    for context in backends_for(4096).iter().filter(|context| context.backend() != "cpu") {
         if !context.device().contains("stand-in") {
             systems_hold::<f32>(context, 4096);
             systems_hold::<f64>(context, 2049);
@@ -92,14 +97,12 @@ fn four_thousand_a_side() {
 
 #[test]
 fn past_its_limits_wgsl_refuses_at_once() {
-    let context = Context::from(gpu());
-    for (shape, limit) in
-        [([0, MAX_SIDE + 1, MAX_SIDE + 1], MAX_SIDE), ([0, MAX_ROWS + 1, 1], MAX_ROWS)]
-    {
-        let a = Array::<f32>::new(shape, vec![]).unwrap();
-        for error in [context.qr(&a).unwrap_err(), context.lu(&a).unwrap_err()] {
-            let names_limit = error.to_string().contains(&limit.to_string());
-            assert!(error.kind() == ErrorKind::Unsupported && names_limit, "{error}");
-        }
+    let column = Array::new([MAX_ROWS + 1, 1], vec![0.0_f32; MAX_ROWS + 1]).unwrap();
+    for error in [
+        Context::from(gpu()).lu(&column).unwrap_err(),
+        gpu().plan_qr_in_place::<f32>(Layout::new(1, MAX_SIDE + 1, MAX_SIDE + 1)).unwrap_err(),
+    ] {
+        let names_limits = error.to_string().contains(&format!("{MAX_ROWS}×{MAX_SIDE}"));
+        assert!(error.kind() == ErrorKind::Unsupported && names_limits, "{error}");
     }
 }

@@ -167,8 +167,8 @@ fn q_follows_the_factorisation_from_any_thread() {
             assert_eq!(read(&r), a);
         }
     };
-    for context in backends() {
-        for n in [256, 512, 1024] {
+    for n in [64, 256, 512, 1024] {
+        for context in backends_for(n) {
             repeat(&context, n);
             std::thread::scope(|scope| {
                 (0..4).for_each(|_| drop(scope.spawn(|| repeat(&context, n))))

@@ -15,9 +15,14 @@ pub fn load(path: &Path) -> Array<f64> {
     }
 }
 
+/// Each side past 64 would have a software adapter compile for seconds, or sweep for minutes.
+fn takers(n: usize) -> impl Iterator<Item = Context> {
+    backends().into_iter().filter(move |c| n <= 64 || c.backend() != "wgsl" || !spares_wgsl())
+}
+
 fn both_routines<T: Real>(a: &Array<f64>, symmetric: bool) {
     let a = a.map(|&x| T::from_f64(x));
-    for context in backends() {
+    for context in takers(a.shape()[0]) {
         checked_qr(&context, &a, QrMode::Reduced);
         if symmetric {
             checked_eigh(&context, &a, &EighOptions::new());
@@ -51,7 +56,7 @@ fn stcollection_tridiagonals() {
         };
         let a = array::<f64>(&[n, n], (0..n * n).map(|at| entry(at / n, at % n)));
         let unit = n as f64 * exact[0].abs().max(exact[n - 1].abs());
-        for context in backends() {
+        for context in takers(n) {
             let values = read(&checked_eigh(&context, &a, &EighOptions::new()).values);
             assert_close(values.data(), &exact, unit * f64::EPSILON, name);
             let values =

@@ -6,7 +6,7 @@ use manymat::{Array, Context, ErrorKind, MatrixResult, Real, Result, TriangularO
 use manymat::{failures, wgpu};
 use manymat_tests::*;
 
-use crate::solvers::{only, sides_for, used, with_entries};
+use crate::solvers::{only, sides_for, used, with_backends, with_entries};
 
 fn outcome<T: Real>(result: Result<MatrixResult<T>>) -> (Vec<f64>, Vec<i32>) {
     let result = result.unwrap();
@@ -44,7 +44,7 @@ fn staircase(batch: usize, n: usize) -> Array<f32> {
 
 #[test]
 fn a_failed_factor_keeps_its_leading_block() {
-    for (context, (n, k)) in backends().iter().flat_map(|c| [(c, (17, 9)), (c, (130, 100))]) {
+    for (context, (n, k)) in with_backends([(17, 9), (130, 100)], |(n, _)| n) {
         let a = with_entries(
             &staircase(3, n),
             |i, j, x| if i == j && i + 1 == k { x - 17.0 } else { x },
@@ -60,7 +60,7 @@ fn a_failed_factor_keeps_its_leading_block() {
 fn no_pivot_is_raced() {
     let a = staircase(2000, 96);
     let expected = wide(&only(&a.map(|_| 4.0_f32), Lower, 0.0));
-    for context in backends() {
+    for context in backends_for(96) {
         let cholesky = context.cholesky(&a, Lower).unwrap();
         assert_eq!(read(cholesky.status()).data(), [0; 2000]);
         assert!(wide(&read(cholesky.factor())) == expected, "{context:?}");
@@ -323,11 +323,9 @@ fn a_solve_follows_the_factorisation_from_any_thread() {
             }
         }
     };
-    for context in backends() {
-        repeat(&context, 256);
-        std::thread::scope(|scope| {
-            (0..4).for_each(|_| drop(scope.spawn(|| repeat(&context, 256))))
-        });
+    for (context, n) in with_backends([17, 256], |n| n) {
+        repeat(&context, n);
+        std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| repeat(&context, n)))));
     }
 }
 

@@ -6,6 +6,7 @@ use manymat::{Array, Context, Real, TriangularOptions};
 use manymat_tests::*;
 
 use crate::members::Outputs;
+use crate::solvers::with_backends;
 
 /// Every routine that takes A and B, and then those that take A alone.
 fn every_routine<T: Real>(context: &Context, a: &Array<T>, b: &Array<T>) -> [Vec<Outputs>; 2] {
@@ -43,7 +44,7 @@ fn spoilt_members_are_flagged<T: Real>(n: usize, k: usize, patterns: [T; 3]) {
     bad_b[3 * n * k - 1] = patterns[2];
     let [bad_a, bad_b] =
         [(&a, bad_a), (&b, bad_b)].map(|(clean, bad)| Array::new(clean.shape(), bad).unwrap());
-    for context in backends() {
+    for context in backends_for(n) {
         let (before, after) =
             (every_routine(&context, &a, &b), every_routine(&context, &bad_a, &bad_b));
         for (group, (before, after)) in before.iter().zip(after).enumerate() {
@@ -91,9 +92,8 @@ fn spoilt_members_are_flagged_in_f64() {
 /// Failed members count too: the kinds hold singular and indefinite ones.
 #[test]
 fn neighbours_change_no_bit() {
-    for (context, (n, k)) in
-        own_backends().iter().flat_map(|c| [(3, 2), (17, 5), (130, 3)].map(|s| (c, s)))
-    {
+    let cases = with_backends([(3, 2), (17, 5), (130, 3)], |(n, _)| n);
+    for &(ref context, (n, k)) in cases.iter().filter(|(context, _)| !is_vendor(context)) {
         let a = [positive_definite::<f32>(2, n, 2), general(KINDS.len(), n, n, 2)]
             .map(Array::into_data)
             .concat();

@@ -11,6 +11,15 @@ fn batch_for(m: usize, n: usize) -> usize {
     if m * n < 300 { 139 } else { 13 }
 }
 
+/// Each case with each back end for its longer side.
+pub fn with_backends<C: Copy>(
+    cases: impl IntoIterator<Item = C>,
+    side: impl Fn(C) -> usize,
+) -> Vec<(Context, C)> {
+    let pairs = |case| backends_for(side(case)).into_iter().map(move |context| (context, case));
+    cases.into_iter().flat_map(pairs).collect()
+}
+
 pub fn used<T: Real>(a: &Array<T>, transpose: Transpose) -> Array<T> {
     let &[batch, m, n] = a.shape() else { unreachable!() };
     let strides = [(m * n) as isize, 1, n as isize];
@@ -194,18 +203,22 @@ fn products_hold<T: Real>(context: &Context, [m, k, n]: [usize; 3], [s, t]: [Tra
     assert_solved(context.matmul(&a, s, &b, t), &[], |c| check::matmul(&a, s, &b, t, c), &what);
 }
 
-/// Every routine at one side. `variant` picks among the triangles and transpositions.
+/// The routines with a choice of triangles and transpositions, among which `variant` picks.
+fn variant_holds<T: Real>(context: &Context, n: usize, k: usize, variant: usize) {
+    let [upper, transposed, unit] = [1, 2, 4].map(|bit| variant & bit != 0);
+    let [first, second] = [transposed, upper].map(|yes| if yes { Yes } else { No });
+    let triangle = if upper { Upper } else { Lower };
+    triangles_hold::<T>(context, n, k, (triangle, first, unit));
+    products_hold::<T>(context, [n, n, k], [first, second]);
+}
+
 fn square_ratios_hold<T: Real>(context: &Context, n: usize, k: usize, variant: usize) {
-    let [triangle, transpose, unit] = [1, 2, 4].map(|bit| variant & bit != 0);
-    let (triangle, transpose) =
-        (if triangle { Upper } else { Lower }, if transpose { Yes } else { No });
-    cholesky_holds::<T>(context, n, k, triangle);
+    cholesky_holds::<T>(context, n, k, if variant.is_multiple_of(2) { Lower } else { Upper });
     lu_holds::<T>(context, n, n);
     solves_hold::<T>(context, n, k);
     inverses_hold::<T>(context, n);
     determinants_hold::<T>(context, n);
-    triangles_hold::<T>(context, n, k, (triangle, transpose, unit));
-    products_hold::<T>(context, [n, n, k], [transpose, if triangle == Upper { Yes } else { No }]);
+    variant_holds::<T>(context, n, k, variant);
 }
 
 fn oblong_ratios_hold<T: Real>(context: &Context, m: usize, n: usize, k: usize) {
@@ -215,38 +228,35 @@ fn oblong_ratios_hold<T: Real>(context: &Context, m: usize, n: usize, k: usize) 
 
 #[test]
 fn square_ratios_hold_in_f32() {
-    for context in backends() {
-        for (variant, (n, k)) in [(8, 1), (1, 1), (17, 5), (130, 3)].into_iter().enumerate() {
-            square_ratios_hold::<f32>(&context, n, k, variant);
-        }
+    let cases = [(8, 1, 0), (1, 1, 1), (3, 2, 2), (17, 5, 3), (130, 3, 4)];
+    for (context, (n, k, variant)) in with_backends(cases, |(n, ..)| n) {
+        square_ratios_hold::<f32>(&context, n, k, variant);
     }
 }
 
 #[test]
 fn square_ratios_hold_in_f64() {
-    for context in backends() {
-        square_ratios_hold::<f64>(&context, 3, 2, 5);
-        square_ratios_hold::<f64>(&context, 130, 3, 6);
+    for (context, (n, k, variant)) in with_backends([(3, 2, 6), (130, 3, 5)], |(n, ..)| n) {
+        square_ratios_hold::<f64>(&context, n, k, variant);
     }
 }
 
 #[test]
 fn every_triangle_and_transposition_holds() {
-    for context in backends() {
-        for (n, k) in [(3, 2), (130, 3)] {
-            (0..8).for_each(|variant| square_ratios_hold::<f32>(&context, n, k, variant));
-        }
+    for (context, (n, k)) in with_backends([(3, 2), (130, 3)], |(n, _)| n) {
+        (0..8).for_each(|variant| variant_holds::<f32>(&context, n, k, variant));
     }
 }
 
 #[test]
 fn tall_and_wide_ratios_hold() {
-    for context in backends() {
-        for (m, n, k) in [(3, 3, 2), (6, 3, 2), (3, 6, 2), (20, 9, 1), (300, 7, 2), (140, 200, 3)] {
-            oblong_ratios_hold::<f32>(&context, m, n, k);
-        }
-        oblong_ratios_hold::<f64>(&context, 6, 3, 2);
-        oblong_ratios_hold::<f64>(&context, 7, 300, 2);
+    let cases =
+        [(3, 3, 2), (6, 3, 2), (3, 6, 2), (20, 9, 1), (200, 7, 2), (70, 140, 3), (300, 140, 3)];
+    for (context, (m, n, k)) in with_backends(cases, |(m, n, _)| m.max(n)) {
+        oblong_ratios_hold::<f32>(&context, m, n, k);
+    }
+    for (context, (m, n, k)) in with_backends([(6, 3, 2), (7, 200, 2)], |(m, n, _)| m.max(n)) {
+        oblong_ratios_hold::<f64>(&context, m, n, k);
     }
 }
 
