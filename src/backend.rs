@@ -11,6 +11,7 @@ use crate::console;
 use crate::verdict::Verdict;
 
 /// Where a job ran, and why there.
+#[derive(Clone)]
 pub struct Place {
     pub backend: Backend,
     pub context: Context,

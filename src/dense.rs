@@ -16,7 +16,7 @@ use crate::input::{self, Float};
 use crate::operand::Operand;
 use crate::output::{Output, Sink};
 use crate::preview::count;
-use crate::report::{Failures, Report, STATUS};
+use crate::report::{Report, STATUS};
 use crate::verdict::Verdict;
 use crate::{chunks, console, symmetry};
 
@@ -75,6 +75,14 @@ impl<T> Chunk<T> {
     }
 }
 
+/// A chunk that has been computed and checked, and which begins at member `first`.
+struct Done {
+    first: usize,
+    results: Results,
+    verdict: Option<Verdict>,
+    warning: Option<String>,
+}
+
 pub fn run(routine: &impl Routine, common: &Common, mut operands: Vec<Operand>) -> Result<Report> {
     let all_f32 = operands.iter().all(|operand| operand.holds_f32);
     let report = match common.dtype.unwrap_or(if all_f32 { Precision::F32 } else { Precision::F64 })
@@ -119,44 +127,26 @@ fn stream<T: Float, R: Routine>(
                 routine.check(check.sample(share), &arrays, (place.backend.name(), &found), other)
             })?,
         };
-        Ok((first, routine.results(found), verdict, warning))
+        Ok(Done { first, results: routine.results(found), verdict, warning })
     };
-    let (mut sink, mut failures) = (Sink::new(common), Failures::default());
-    let (mut verdict, mut convergence, mut warned) = (None::<Verdict>, None, false);
-    let chunks =
-        [Ok((first, Some(found)))].into_iter().chain(chunks.map(|chunk| Ok((chunk?, None))));
-    chunks::overlap(
-        chunks,
-        compute,
-        |(first, results, judged, warning): (_, Results, Option<Verdict>, _)| {
-            if let Some(warning) = warning.filter(|_| !warned) {
-                bar.suspend(|| console::tell("warning", &warning));
-                warned = true;
-            }
-            match (&mut verdict, judged) {
-                (Some(verdict), Some(later)) => verdict.report.append(later.report, first),
-                (verdict @ None, judged) => *verdict = judged,
-                _ => {}
-            }
-            let Results { mut outputs, status, convergence: latest } = results;
-            convergence =
-                latest.into_iter().chain(convergence).reduce(|a, b| (a.0.max(b.0), a.1.max(b.1)));
-            failures.add(status.data(), &dims, |status| routine.explain(status));
-            bar.inc(status.data().len() as u64);
-            outputs
-                .iter_mut()
-                .for_each(|output| output.shape.truncate(if vectors { 2 } else { 3 }));
-            outputs.push(Output::new(STATUS, status));
-            outputs
-                .iter_mut()
-                .for_each(|output| output.shape = [&dims, &output.shape[1..]].concat());
-            sink.append(&outputs)
-        },
-    )?;
-
-    let mut report = Report::new(routine.name(), job, T::DTYPE, &shape, place);
-    (report.outputs, report.failures) = (sink.finish()?, Some(failures));
-    (report.convergence, report.verdict) = (convergence, verdict);
+    let mut report = Report::new(routine.name(), job, T::DTYPE, &shape, place.clone());
+    let (mut sink, mut warned) = (Sink::new(common), false);
+    let take = |Done { first, results, verdict, warning }| {
+        if let Some(warning) = warning.filter(|_| !warned) {
+            bar.suspend(|| console::tell("warning", &warning));
+            warned = true;
+        }
+        let Results { outputs, status, convergence } = results;
+        report.add_chunk(first, verdict, convergence);
+        let failures = report.failures.get_or_insert_default();
+        failures.add(status.data(), &dims, |status| routine.explain(status));
+        bar.inc(status.data().len() as u64);
+        let outputs = outputs.into_iter().chain([Output::new(STATUS, status)]);
+        sink.append(&Vec::from_iter(outputs.map(|output| output.part_of(&dims, vectors))))
+    };
+    let later = chunks.map(|chunk| Ok((chunk?, None)));
+    chunks::overlap([Ok((first, Some(found)))].into_iter().chain(later), compute, take)?;
+    report.outputs = sink.finish()?;
     Ok(report)
 }
 

@@ -42,13 +42,19 @@ impl<T: Number> Table for Array<T> {
 pub struct Output {
     name: &'static str,
     /// That of the whole result.
-    pub shape: Vec<usize>,
+    shape: Vec<usize>,
     table: Box<dyn Table>,
 }
 
 impl Output {
     pub fn new<T: Number>(name: &'static str, array: Array<T>) -> Self {
         Self { name, shape: array.shape().to_vec(), table: Box::new(array) }
+    }
+
+    /// This chunk as a part of a batch of shape `dims`. With `vectors`, its matrices are columns.
+    pub fn part_of(self, dims: &[usize], vectors: bool) -> Self {
+        let member = self.shape[1..].iter().take(if vectors { 1 } else { 2 });
+        Self { shape: dims.iter().chain(member).copied().collect(), ..self }
     }
 }
 

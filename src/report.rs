@@ -48,7 +48,7 @@ pub struct Report {
     pub failures: Option<Failures>,
     pub outputs: Vec<Preview>,
     /// The most sweeps and the largest residual of Jacobi.
-    pub convergence: Option<(u32, f64)>,
+    convergence: Option<(u32, f64)>,
     pub verdict: Option<Verdict>,
 }
 
@@ -72,6 +72,22 @@ impl Report {
             convergence: None,
             verdict: None,
         }
+    }
+
+    /// Takes in what was found for the members from `first` on.
+    pub fn add_chunk(
+        &mut self,
+        first: usize,
+        verdict: Option<Verdict>,
+        convergence: Option<(u32, f64)>,
+    ) {
+        match (&mut self.verdict, verdict) {
+            (Some(earlier), Some(later)) => earlier.report.append(later.report, first),
+            (earlier @ None, verdict) => *earlier = verdict,
+            _ => {}
+        }
+        let both = self.convergence.into_iter().chain(convergence);
+        self.convergence = both.reduce(|a, b| (a.0.max(b.0), a.1.max(b.1)));
     }
 
     pub fn succeeded(&self) -> bool {
