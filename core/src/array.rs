@@ -172,7 +172,7 @@ pub(crate) fn zeroed<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
     Ok(zeros)
 }
 
-fn check_len(shape: &[usize], len: usize) -> Result<()> {
+pub(crate) fn check_len(shape: &[usize], len: usize) -> Result<()> {
     let count = element_count(shape)?;
     ensure!(
         count == len,

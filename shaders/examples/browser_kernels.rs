@@ -23,7 +23,8 @@ fn main() -> io::Result<()> {
         for variant in variants::FAMILIES.iter().flat_map(|family| family(&target, scalar)) {
             let (kernel, source) = (&variant.kernel, variant.kernel.render());
             if seen.insert(source.clone()) {
-                let file = folder.join(format!("{:04}-{}", seen.len(), kernel.name()));
+                let file =
+                    folder.join(format!("{:04}-{}", seen.len(), kernel.name().replace('/', ".")));
                 fs::write(file, format!("// {kernel:?}\n{source}"))?;
             }
         }

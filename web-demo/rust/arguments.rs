@@ -3,16 +3,16 @@
 use std::collections::VecDeque;
 
 use js_sys::Object;
-use manymat::{Context, Segments, Tensor};
+use manymat::{Context, Segments, Tensor, Transpose, Triangle};
 use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::prelude::*;
 
 use crate::error::{Result, error};
-use crate::tensor::{AnyTensor, Handle};
+use crate::tensor::{AnyTensor, Handle, Operand};
 use crate::{array, js};
 
 pub struct Arguments<'a> {
-    context: &'a Context,
+    pub context: &'a Context,
     routine: &'a str,
     /// Each is a tensor already, or else whatever the caller passed.
     arrays: VecDeque<std::result::Result<Handle, JsValue>>,
@@ -22,14 +22,25 @@ pub struct Arguments<'a> {
 
 /// The owner of what a [`Segments`] borrows.
 pub struct Cut {
-    offsets: Vec<u32>,
-    length: Option<usize>,
+    bounds: Bounds,
     indices: Option<Vec<u32>>,
+}
+
+enum Bounds {
+    Offsets(Vec<u32>),
+    Fixed(u32),
+    /// With the number of segments, unless each run of keys is one.
+    Keys(Vec<u32>, Option<u32>),
 }
 
 impl Cut {
     pub fn segments(&self) -> Segments<'_> {
-        let segments = self.length.map_or(Segments::offsets(&self.offsets), Segments::fixed);
+        let segments = match &self.bounds {
+            Bounds::Offsets(offsets) => Segments::offsets(offsets),
+            Bounds::Fixed(length) => Segments::fixed(*length as usize),
+            Bounds::Keys(keys, Some(count)) => Segments::keys(keys, *count as usize),
+            Bounds::Keys(keys, None) => Segments::runs(keys),
+        };
         self.indices.as_ref().map_or(segments, |indices| segments.through(indices))
     }
 }
@@ -50,14 +61,19 @@ impl<'a> Arguments<'a> {
         Ok(Self { context, routine, arrays, options, known: Vec::new() })
     }
 
-    fn next(&mut self) -> std::result::Result<Handle, JsValue> {
+    pub fn next(&mut self) -> std::result::Result<Handle, JsValue> {
         self.arrays.pop_front().unwrap_or(Err(JsValue::UNDEFINED))
     }
 
     /// The next array, of any type.
     pub fn array(&mut self, name: &str) -> Result<AnyTensor> {
         match self.next() {
-            Ok(Handle(tensor)) => Ok(tensor),
+            Ok(Handle(tensor, None)) => Ok(tensor),
+            Ok(_) => Err(error!(
+                Input,
+                "{} takes an array as {name}, not prepared factors or a sparse matrix",
+                self.routine
+            )),
             Err(value) => AnyTensor::upload(self.context, &value, name),
         }
     }
@@ -73,7 +89,18 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    /// The next argument, which is offsets or a fixed length, with the option `indices`.
+    /// The next argument, which is prepared or holds floats.
+    pub fn operand(&mut self, name: &str) -> Result<Operand> {
+        if let Some(Ok(Handle(_, prepared))) = self.arrays.front_mut()
+            && let Some(prepared) = prepared.take()
+        {
+            self.arrays.pop_front();
+            return Ok(Operand::Prepared(prepared));
+        }
+        self.floats(name).map(Operand::Floats)
+    }
+
+    /// The next argument, which is offsets, keys or a fixed length, with the option `indices`.
     pub fn cut(&mut self) -> Result<Cut> {
         let on_host = |name| error!(Unsupported, "{name} cannot be a GpuArray: read() it first");
         let bounds = self.next().err().ok_or_else(|| on_host("offsets"))?;
@@ -84,20 +111,24 @@ impl<'a> Arguments<'a> {
             Ok(array::counts(&indices, "indices")?.into_data())
         });
         let indices = indices.transpose()?;
-        if let Some(length) = bounds.as_f64() {
-            let length = js::count(length).ok_or_else(|| {
-                error!(Input, "the length of a segment must be a whole number, not {length}")
-            })?;
-            return Ok(Cut { offsets: Vec::new(), length: Some(length as usize), indices });
-        }
-        let offsets = array::counts(&bounds, "offsets")?;
-        if let shape @ ([] | [_, _, ..]) = offsets.shape() {
-            return Err(error!(Input, "expected a vector of offsets, not the shape {shape:?}"));
-        }
-        Ok(Cut { offsets: offsets.into_data(), length: None, indices })
+        let whole = |value: &JsValue, what| {
+            (value.as_f64().and_then(js::count)).ok_or_else(|| {
+                error!(Input, "{what} must be a whole number, not {}", js::describe(value))
+            })
+        };
+        let [keys, count] = ["keys", "count"].map(|key| js::get(&bounds, key));
+        let bounds = if bounds.as_f64().is_some() {
+            Bounds::Fixed(whole(&bounds, "the length of a segment")?)
+        } else if keys.is_object() {
+            let count = (!count.is_undefined()).then(|| whole(&count, "the count of segments"));
+            Bounds::Keys(array::vector_of_counts(&keys, "keys")?, count.transpose()?)
+        } else {
+            Bounds::Offsets(array::vector_of_counts(&bounds, "offsets")?)
+        };
+        Ok(Cut { bounds, indices })
     }
 
-    fn option(&mut self, name: &'static str) -> Option<JsValue> {
+    pub fn option(&mut self, name: &'static str) -> Option<JsValue> {
         self.known.push(name);
         Some(js::get(&self.options, name)).filter(|value| !value.is_undefined())
     }
@@ -118,6 +149,15 @@ impl<'a> Arguments<'a> {
 
     pub fn flag(&mut self, name: &'static str) -> Result<bool> {
         Ok(self.parsed(name, "true or false", JsValue::as_bool)?.unwrap_or(false))
+    }
+
+    /// The option `upper`.
+    pub fn triangle(&mut self) -> Result<Triangle> {
+        Ok(if self.flag("upper")? { Triangle::Upper } else { Triangle::Lower })
+    }
+
+    pub fn transpose(&mut self, name: &'static str) -> Result<Transpose> {
+        Ok(if self.flag(name)? { Transpose::Yes } else { Transpose::No })
     }
 
     pub fn number(&mut self, name: &'static str) -> Result<Option<f64>> {

@@ -74,7 +74,7 @@ pub fn from_js<T: Number>(value: &JsValue, name: &str) -> Result<Array<T>> {
     Array::new(shape, elements).map_err(|why| error!(Input, "{name}: {why}"))
 }
 
-fn shape(value: &JsValue, name: &str) -> Result<Vec<usize>> {
+pub fn shape(value: &JsValue, name: &str) -> Result<Vec<usize>> {
     let shape = js::get(value, "shape").dyn_into::<js_sys::Array>().map_err(|other| {
         error!(Input, "{name}.shape must be an array of lengths, not {}", js::describe(&other))
     })?;
@@ -108,6 +108,15 @@ pub fn counts(value: &JsValue, name: &str) -> Result<Array<u32>> {
         _ if holds::<f32>(value) => convert::<f32>(value, name),
         _ if holds::<f64>(value) => convert::<f64>(value, name),
         _ => from_js(value, name),
+    }
+}
+
+/// As [`counts`], of one dimension.
+pub fn vector_of_counts(value: &JsValue, name: &str) -> Result<Vec<u32>> {
+    let counts = counts(value, name)?;
+    match counts.shape() {
+        [_] => Ok(counts.into_data()),
+        shape => Err(error!(Input, "expected a vector of {name}, not the shape {shape:?}")),
     }
 }
 

@@ -7,7 +7,6 @@ use crate::arguments::Arguments;
 use crate::error::{Result, error};
 use crate::js;
 use crate::routines::{ROUTINES, Work};
-use crate::tensor::Handle;
 
 #[wasm_bindgen]
 pub struct Backend(pub(crate) Context);
@@ -39,6 +38,6 @@ impl Call {
     /// Queues the work, and gives a handle for each result.
     pub fn run(&self) -> Result<JsValue> {
         let results = (self.work)(&self.context)?.into_iter();
-        Ok(js::object(results.map(|(name, tensor)| (name, Handle(tensor).into()))))
+        Ok(js::object(results.map(|(name, handle)| (name, handle.into()))))
     }
 }

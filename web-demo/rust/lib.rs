@@ -11,6 +11,8 @@ mod error;
 mod gpu;
 mod js;
 mod routines;
+mod solvers;
+mod sparse;
 mod tensor;
 #[cfg(feature = "tools")]
 mod tools;

@@ -1,15 +1,14 @@
 //! The table of routines. Each is named as in the command, as are its options and results.
 
-use manymat::{
-    Context, CovarianceOptions, EighMethod, EighOptions, Extreme, QrMode, Reduction, Triangle,
-};
+use manymat::{Context, CovarianceOptions, EighMethod, EighOptions, Extreme, QrMode, Reduction};
 
 use crate::arguments::Arguments;
 use crate::error::{Result, error};
-use crate::tensor::{AnyTensor, with_tensor};
+use crate::tensor::{Handle, with_tensor};
+use crate::{solvers, sparse};
 
 /// Queues a routine's work, and names its results. It runs again if a kernel had to be compiled.
-pub type Work = Box<dyn Fn(&Context) -> manymat::Result<Vec<(&'static str, AnyTensor)>>>;
+pub type Work = Box<dyn Fn(&Context) -> manymat::Result<Vec<(&'static str, Handle)>>>;
 
 /// Takes a routine's arguments.
 type Routine = fn(&mut Arguments) -> Result<Work>;
@@ -18,6 +17,18 @@ pub const ROUTINES: &[(&str, Routine)] = &[
     ("upload", upload),
     ("qr", qr),
     ("eigh", eigh),
+    ("cholesky", solvers::cholesky),
+    ("lu", solvers::lu),
+    ("factor", solvers::factor),
+    ("solve", solvers::solve),
+    ("solveSpd", solvers::solve_spd),
+    ("solveTriangular", solvers::solve_triangular),
+    ("lstsq", solvers::lstsq),
+    ("inv", solvers::inv),
+    ("det", solvers::det),
+    ("matmul", solvers::matmul),
+    ("sparse", sparse::sparse),
+    ("spmm", sparse::spmm),
     ("reduce", reduce),
     ("covariance", covariance),
 ];
@@ -48,7 +59,7 @@ fn qr(arguments: &mut Arguments) -> Result<Work> {
 fn eigh(arguments: &mut Arguments) -> Result<Work> {
     let a = arguments.floats("a")?;
     let values_only = arguments.flag("valuesOnly")?;
-    let triangle = if arguments.flag("upper")? { Triangle::Upper } else { Triangle::Lower };
+    let triangle = arguments.triangle()?;
     let methods = [("auto", EighMethod::Auto), ("jacobi", EighMethod::Jacobi)];
     let method = arguments.choice("method", &methods)?.unwrap_or_default();
     let options = EighOptions::new().triangle(triangle).method(method);

@@ -1,7 +1,7 @@
 //! An array that stays with its back end, as JavaScript holds it.
 
 use js_sys::Promise;
-use manymat::{Context, Tensor};
+use manymat::{Cholesky, Context, Lu, Qr, SparseMatrix, SparsePattern, Tensor};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
@@ -65,14 +65,45 @@ impl AnyTensor {
     }
 }
 
-/// One share in a tensor, whose memory is freed with the last.
+/// What stays with its back end and is no array.
+#[derive(Clone)]
+pub enum Prepared {
+    Lu(Lu<f32>),
+    Cholesky(Cholesky<f32>),
+    Qr(Qr<f32>),
+    Sparse(SparsePattern, SparseMatrix<f32>),
+}
+
+/// The first argument of a routine that takes either.
+pub enum Operand {
+    Floats(Tensor<f32>),
+    Prepared(Prepared),
+}
+
+/// One share in a tensor, whose memory is freed with the last. What is prepared goes with one of its
+/// tensors, which tells whether the device accepted the work.
 #[wasm_bindgen]
-pub struct Handle(pub(crate) AnyTensor);
+pub struct Handle(pub(crate) AnyTensor, pub(crate) Option<Prepared>);
+
+impl Handle {
+    pub fn prepared(carrier: impl Into<AnyTensor>, prepared: Prepared) -> Self {
+        Self(carrier.into(), Some(prepared))
+    }
+}
+
+impl<T> From<Tensor<T>> for Handle
+where
+    Tensor<T>: Into<AnyTensor>,
+{
+    fn from(tensor: Tensor<T>) -> Self {
+        Self(tensor.into(), None)
+    }
+}
 
 #[wasm_bindgen]
 impl Handle {
     pub fn share(&self) -> Self {
-        Self(self.0.clone())
+        Self(self.0.clone(), self.1.clone())
     }
 
     pub fn dtype(&self) -> String {

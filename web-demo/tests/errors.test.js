@@ -47,7 +47,7 @@ const BAD_CALLS = [
   ],
   [() => gpu.eigh(v), /^input: expected matrices of shape/],
   [() => gpu.eigh({ ...a, shape: [1, 4] }), /^input: eigh needs square matrices, not 1×4/],
-  [() => gpu.qr(f32([65, 1], Array(65).fill(1))), /^unsupported: .*64/],
+  [() => gpu.qr({ data: new Float32Array(5e6), shape: [5e6, 1] }), /^unsupported: .*4194304/],
   [() => gpu.qr(a, "r"), /^input: the options of qr must be an object, not "r"/],
   [
     () => gpu.qr(a, { mode: "full" }),
@@ -70,6 +70,8 @@ const BAD_CALLS = [
     /^input: the length of a segment must be a whole number/,
   ],
   [() => gpu.reduce(v, [0, 4], { op: "sum" }), /^input: offsets must be \{ data, shape \}/],
+  [() => gpu.reduce(v, { keys: v, count: 0.5 }, { op: "sum" }), /^input: the count of segments/],
+  [() => gpu.solve(a, v), /^input: the system is 2×2, so B needs 2 rows, not 4/],
   [() => gpu.reduce(v, a, { op: "sum" }), /^input: expected a vector of offsets/],
   [() => gpu.reduce(v, f32([2], [3, 1]), { op: "sum" }), /^input: the offsets fall from 3 to 1/],
   [() => gpu.reduce(v, f32([2], [0, 5]), { op: "sum" }), /^input: the offsets overrun the data/],

@@ -8,7 +8,9 @@ import { launch, serve } from "./support/browser.js";
 import { root, temporaryFolder } from "./support/files.js";
 import { native } from "./support/native.js";
 
-const templates = readdirSync(join(root, "shaders/wgsl")).filter((name) => name.endsWith(".wgsl"));
+const templates = readdirSync(join(root, "shaders/wgsl"), { recursive: true }).filter(
+  (name) => name.endsWith(".wgsl") && !name.startsWith("shared/"),
+);
 const folder = temporaryFolder();
 let browser, server, page;
 
@@ -48,7 +50,9 @@ test("the compiler that is asked refuses a barrier in non-uniform control flow",
 
 for (const template of templates) {
   test(`${template} compiles with no error and no warning`, async () => {
-    const files = readdirSync(folder).filter((name) => name.endsWith(`-${template}`));
+    const files = readdirSync(folder).filter((name) =>
+      name.endsWith(`-${template.replace("/", ".")}`),
+    );
     assert.ok(files.length > 0, "it has no variant: add its kernels to shaders/tests/variants");
     const refused = await page.evaluate(async (files) => {
       const refused = [];

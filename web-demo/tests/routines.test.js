@@ -1,4 +1,4 @@
-// Every routine of the package, against the native command.
+// QR, the eigensolver and the reductions, against the native command.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
@@ -105,12 +105,14 @@ for (const [Type, op, shape] of [
   });
 }
 
-test("segments are offsets of any type, or a length, perhaps through indices", async () => {
+test("segments are offsets of any type, a length or keys, perhaps through indices", async () => {
   const values = array(Float32Array, [60], (at) => at * at);
   const bounds = [0, 20, 40, 60];
   const expected = command("reduce", [values, vector(Uint32Array, bounds)], "--op", "sum");
   for (const segments of [
     20,
+    { keys: array(Uint32Array, [60], (at) => at / 20), count: 3 },
+    { keys: array(Int32Array, [60], (at) => 9 - Math.floor(at / 20)) },
     ...[Int32Array, Float32Array, Float64Array].map((Type) => vector(Type, bounds)),
   ]) {
     assert.deepEqual(await call("reduce", values, segments, { op: "sum" }), expected);
@@ -148,15 +150,10 @@ test("covariance, against the command's means of the rows and of their products"
   }
 });
 
-test("these tests cover every method of Gpu", async () => {
+test("these tests and those of the solvers cover every method of Gpu", async () => {
   const methods = await site.page.evaluate(() => Object.getOwnPropertyNames(manymat.Gpu.prototype));
-  assert.deepEqual(methods.sort(), [
-    "constructor",
-    "covariance",
-    "destroy",
-    "eigh",
-    "qr",
-    "reduce",
-    "upload",
-  ]);
+  const here = "constructor destroy upload qr eigh reduce covariance";
+  const solvers =
+    "cholesky lu factor solve solveSpd solveTriangular lstsq inv det matmul sparse spmm";
+  assert.deepEqual(methods.sort(), `${here} ${solvers}`.split(" ").sort());
 });

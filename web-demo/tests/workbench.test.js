@@ -186,6 +186,17 @@ test("the workbench", async (t) => {
     },
   );
 
+  await t.test("gives the command's cholesky, lu and inv", async () => {
+    const a = tame([5, 3, 3]);
+    await give("a.npy", a);
+    for (const routine of ["cholesky", "lu", "inv"]) {
+      await choose("Routine", routine);
+      assert.match((await fact(page, "Worst test ratio"))[1], /^passes/);
+      const expected = command(routine, [a]);
+      assertSameFactors(await downloads(...Object.keys(expected)), expected, 3);
+    }
+  });
+
   await t.test("says what is wrong with a file, and what to do", async () => {
     for (const [name, contents, expected] of [
       ["empty.npy", "", /file is empty/],
@@ -210,8 +221,9 @@ test("the workbench", async (t) => {
     );
     await page.getByRole("button", { name: "Round to f32" }).click();
     assert.match(await notice(page, "Cannot use “huge.npy”"), /1e\+300.*too large for f32/);
-    await give("large.npy", tame([2, 65, 65]));
-    assert.match(await notice(page, "Cannot run eigh"), /64.*command takes any size/s);
+    await give("wide.npy", tame([2, 65]));
+    await choose("Routine", "covariance");
+    assert.match(await notice(page, "Cannot run covariance"), /64.*command takes any size/s);
   });
 
   await t.test("takes empty batches", async () => {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use crate::array::{element_count, zeroed};
+use crate::array::{check_len, element_count, zeroed};
 use crate::backend::{Data, Matrices};
 use crate::error::{ensure, error};
 use crate::{Array, Context, Element, Result, View};
@@ -22,6 +22,13 @@ impl<T: Element> Tensor<T> {
     /// The length of each dimension.
     pub fn shape(&self) -> &[usize] {
         &self.shape
+    }
+
+    /// The same elements in another shape, with no copy. Fails unless that has as many.
+    pub fn reshaped(&self, shape: impl Into<Vec<usize>>) -> Result<Self> {
+        let shape = shape.into();
+        check_len(&shape, self.shape.iter().product())?;
+        Ok(Self { shape, ..self.clone() })
     }
 
     /// Waits for the work that makes this array, and copies it to the host.

@@ -5,21 +5,24 @@ use manymat::{Array, Triangle, failures};
 use wasm_bindgen::prelude::*;
 
 use crate::array::{Number, from_js};
-use crate::error::Result;
+use crate::error::{Result, error};
 use crate::js;
 
 fn floats(object: &JsValue, name: &str) -> Result<Array<f32>> {
     from_js(&js::get(object, name), name)
 }
 
-/// One typed array for each field, with an entry for each member.
+/// One typed array for each field, with an entry for each member. A member whose limit has grown
+/// with its pivots has its ratios shrunk instead.
 fn columns(ratios: &[Ratios]) -> JsValue {
-    let column =
-        |field: fn(&Ratios) -> f64| f64::typed_array(&Vec::from_iter(ratios.iter().map(field)));
+    let limit = ratios.iter().map(|ratios| ratios.limit).fold(f64::NAN, f64::min);
+    let column = |field: fn(&Ratios) -> f64| {
+        f64::typed_array(&Vec::from_iter(ratios.iter().map(|r| field(r) * (limit / r.limit))))
+    };
     js::object([
         ("residual", column(|ratios| ratios.residual)),
         ("orthogonality", column(|ratios| ratios.orthogonality)),
-        ("limit", ratios.first().map_or(f64::NAN, |ratios| ratios.limit).into()),
+        ("limit", limit.into()),
     ])
 }
 
@@ -33,6 +36,22 @@ pub fn check_eigh(a: &JsValue, results: &JsValue, upper: bool) -> Result<JsValue
     let triangle = if upper { Triangle::Upper } else { Triangle::Lower };
     let (values, vectors) = (floats(results, "values")?, floats(results, "vectors")?);
     Ok(columns(&check::eigh(&from_js(a, "a")?, triangle, &values, &vectors)?))
+}
+
+/// `b` is a batch of matrices, for the routines that have one.
+#[wasm_bindgen(js_name = checkSolver)]
+pub fn check_solver(routine: &str, a: &JsValue, b: &JsValue, results: &JsValue) -> Result<JsValue> {
+    let (a, b) = (&from_js(a, "a")?, || from_js(b, "b"));
+    let result = |name| floats(results, name);
+    Ok(columns(&match routine {
+        "cholesky" => check::cholesky(a, Triangle::Lower, &result("l")?),
+        "lu" => check::lu(a, &result("lu")?, &from_js(&js::get(results, "pivots"), "pivots")?),
+        "inv" => check::inverse(a, &result("inverse")?),
+        "solve" => check::solve(a, &b()?, &result("x")?),
+        "solveSpd" => check::solve_spd(a, Triangle::Lower, &b()?, &result("x")?),
+        "lstsq" => check::least_squares(a, &b()?, &result("x")?),
+        _ => Err(error!(Input, "{routine} has no residual check"))?,
+    }?))
 }
 
 /// Why a member with this status failed.

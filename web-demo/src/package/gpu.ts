@@ -3,6 +3,7 @@ import { type Elements, GpuArray, type Input, type NdArray } from "./array.js";
 import { Compiler } from "./compiler.js";
 import { checkOptions, ManymatError, translated } from "./error.js";
 import { loaded } from "./init.js";
+import { Prepared } from "./prepared.js";
 import type * as R from "./routines.js";
 
 export interface GpuOptions {
@@ -67,6 +68,109 @@ export class Gpu {
     return this.#run("eigh", [a], options);
   }
 
+  /** Factors each positive definite matrix of shape (…, n, n) as L·Lᵀ, from its lower triangle. */
+  cholesky<Keep extends boolean = false>(
+    a: Input,
+    options?: R.RoutineOptions<Keep>,
+  ): Promise<R.CholeskyResult<Keep>> {
+    return this.#run("cholesky", [a], options);
+  }
+
+  /** Factors each matrix of shape (…, m, n) as P·A = L·U, with partial pivoting. */
+  lu<Keep extends boolean = false>(
+    a: Input,
+    options?: R.RoutineOptions<Keep>,
+  ): Promise<R.LuResult<Keep>> {
+    return this.#run("lu", [a], options);
+  }
+
+  /** Factors each matrix once, for many calls of `solve`. A failure shows in their statuses. */
+  factor(a: Input, options?: R.FactorOptions): Promise<Prepared<"factors">> {
+    return this.#prepare("factors", "factor", [a], options);
+  }
+
+  /** Solves each A·X = B, by LU or by the factors given. One A serves any batch of B. */
+  solve<Keep extends boolean = false>(
+    a: Input | Prepared<"factors">,
+    b: Input,
+    options?: R.SolveOptions<Keep>,
+  ): Promise<R.SolveResult<Keep>> {
+    return this.#run("solve", [a, b], options);
+  }
+
+  /** As `solve`, by Cholesky, for positive definite A of which it reads the lower triangle. */
+  solveSpd<Keep extends boolean = false>(
+    a: Input,
+    b: Input,
+    options?: R.SolveOptions<Keep>,
+  ): Promise<R.SolveResult<Keep>> {
+    return this.#run("solveSpd", [a, b], options);
+  }
+
+  /** As `solve`, for triangular A. */
+  solveTriangular<Keep extends boolean = false>(
+    a: Input,
+    b: Input,
+    options?: R.TriangularOptions<Keep>,
+  ): Promise<R.SolveResult<Keep>> {
+    return this.#run("solveTriangular", [a, b], options);
+  }
+
+  /** Minimises each ‖A·X − B‖ by QR, or for wide A the norm of X. A needs full rank. */
+  lstsq<Keep extends boolean = false>(
+    a: Input,
+    b: Input,
+    options?: R.SolveOptions<Keep>,
+  ): Promise<R.SolveResult<Keep>> {
+    return this.#run("lstsq", [a, b], options);
+  }
+
+  /** Inverts each matrix of shape (…, n, n). */
+  inv<Keep extends boolean = false>(
+    a: Input,
+    options?: R.RoutineOptions<Keep>,
+  ): Promise<R.InvResult<Keep>> {
+    return this.#run("inv", [a], options);
+  }
+
+  /** The determinant of each matrix of shape (…, n, n), with its sign and logarithm. */
+  det<Keep extends boolean = false>(
+    a: Input,
+    options?: R.RoutineOptions<Keep>,
+  ): Promise<R.DetResult<Keep>> {
+    return this.#run("det", [a], options);
+  }
+
+  /** Multiplies each A by its B. One matrix on either side serves any batch on the other. */
+  matmul<Keep extends boolean = false>(
+    a: Input,
+    b: Input,
+    options?: R.MatmulOptions<Keep>,
+  ): Promise<R.MatmulResult<Keep>> {
+    return this.#run("matmul", [a, b], options);
+  }
+
+  /**
+   * Prepares a sparse matrix for many calls of `spmm`. It has a value for each entry of the pattern,
+   * in the same order. An earlier matrix lends its pattern, transposed or not, to new values.
+   */
+  sparse(
+    pattern: R.SparsePattern | Prepared<"sparse">,
+    values: Input,
+    options?: R.SparseOptions,
+  ): Promise<Prepared<"sparse">> {
+    return this.#prepare("sparse", "sparse", [pattern, values], options);
+  }
+
+  /** A·B, or α·A·B + β·C, for a sparse m×n A and a B of shape (n) or (n, k). */
+  spmm<Keep extends boolean = false>(
+    a: Prepared<"sparse">,
+    b: Input,
+    options?: R.SpmmOptions<Keep>,
+  ): Promise<R.SpmmResult<Keep>> {
+    return this.#run("spmm", [a, b, options?.c], options);
+  }
+
   /** Reduces each segment of values of shape (N) or (N, k), each column by itself. */
   reduce<T extends Elements, Op extends R.ReduceOp, Keep extends boolean = false>(
     values: Input<T>,
@@ -96,8 +200,23 @@ export class Gpu {
       throw new ManymatError("device", `${this.#gone}: make a new one with Gpu.create()`);
   };
 
+  async #prepare<Kind extends "factors" | "sparse">(
+    kind: Kind,
+    routine: string,
+    arrays: unknown[],
+    options: unknown,
+  ): Promise<Prepared<Kind>> {
+    const { prepared } = await this.#run<{ prepared: GpuArray }>(routine, arrays, options, true);
+    return Prepared.of(kind, prepared);
+  }
+
   /** Runs a routine of the table in rust/routines.rs. */
-  async #run<Result>(routine: string, arrays: unknown[], options: unknown): Promise<Result> {
+  async #run<Result>(
+    routine: string,
+    arrays: unknown[],
+    options: unknown,
+    alwaysKeep = false,
+  ): Promise<Result> {
     let call: Call | undefined;
     let unwanted: GpuArray<Elements>[] = [];
     try {
@@ -107,7 +226,7 @@ export class Gpu {
       const names = Object.keys(handles);
       const results = Object.values(handles).map((made) => GpuArray.of(made, this.#checkDevice));
       unwanted = results;
-      const keep = call.keep;
+      const keep = alwaysKeep || call.keep;
       const finished = await Promise.all(
         results.map((array) => (keep ? array.handle.accepted().then(() => array) : array.read())),
       );
@@ -125,10 +244,12 @@ export class Gpu {
   }
 }
 
-/** The arguments, with a share of its own for the call in place of each `GpuArray`. */
+/** The arguments, with a share of its own for the call in place of each that is on the GPU. */
 function shares(arrays: unknown[]): unknown[] {
   // A destroyed array throws, and must do so before any share is made.
-  const handles = arrays.map((array) => (array instanceof GpuArray ? array.handle : undefined));
+  const handles = arrays
+    .map((array) => (array instanceof Prepared ? array.carrier : array))
+    .map((array) => (array instanceof GpuArray ? array.handle : undefined));
   return arrays.map((array, at) => handles[at]?.share() ?? array);
 }
 

@@ -8,6 +8,7 @@ export type { GpuOptions } from "./gpu.js";
 export { Gpu } from "./gpu.js";
 export type { InitOptions } from "./init.js";
 export { init as default } from "./init.js";
+export { Prepared } from "./prepared.js";
 export type * from "./routines.js";
 
 // These merge with WebGPU's types, and stand in for them where a project has none.

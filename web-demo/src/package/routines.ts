@@ -1,6 +1,6 @@
 // The options and results of each routine. Later versions may add to both.
 
-import type { Elements, NdArray, Output } from "./array.js";
+import type { Elements, Input, NdArray, Output } from "./array.js";
 
 export interface RoutineOptions<Keep extends boolean = boolean> {
   /** Leaves the results on the GPU, as `GpuArray`s. The call then does not wait for its kernels. */
@@ -48,11 +48,104 @@ export interface EighResult<Keep extends boolean = false, ValuesOnly extends boo
   status: Output<Int32Array, Keep>;
 }
 
+export interface SolverResult<Keep extends boolean = false> {
+  /** As for `qr`, and k > 0 if pivot or column k, counted from 1, failed. */
+  status: Output<Int32Array, Keep>;
+}
+
+export interface CholeskyResult<Keep extends boolean = false> extends SolverResult<Keep> {
+  /** Lower triangular. */
+  l: Output<Float32Array, Keep>;
+}
+
+export interface LuResult<Keep extends boolean = false> extends SolverResult<Keep> {
+  /** U on and above the diagonal, and below it L without its ones. */
+  lu: Output<Float32Array, Keep>;
+  /** Shape (…, min(m, n)): step j exchanged row j with this row, counted from 0. */
+  pivots: Output<Int32Array, Keep>;
+}
+
+export interface FactorOptions {
+  /** The default is `lu`. `cholesky` reads the lower triangle; `qr` also fits tall matrices. */
+  method?: "lu" | "cholesky" | "qr";
+}
+
+export interface SolveOptions<Keep extends boolean = boolean> extends RoutineOptions<Keep> {
+  /** B is a batch of vectors, and so is the result. A B of one dimension is a vector anyway. */
+  vectors?: boolean;
+}
+
+export interface TriangularOptions<Keep extends boolean = boolean> extends SolveOptions<Keep> {
+  /** Reads the upper triangle instead of the lower. */
+  upper?: boolean;
+  /** Solves with that triangle's transpose. */
+  transpose?: boolean;
+  /** Takes the diagonal to hold ones, and does not read it. */
+  unitDiagonal?: boolean;
+}
+
+export interface SolveResult<Keep extends boolean = false> extends SolverResult<Keep> {
+  /** NaN for a member whose status is positive. */
+  x: Output<Float32Array, Keep>;
+}
+
+export interface InvResult<Keep extends boolean = false> extends SolverResult<Keep> {
+  inverse: Output<Float32Array, Keep>;
+}
+
+export interface DetResult<Keep extends boolean = false> extends SolverResult<Keep> {
+  det: Output<Float32Array, Keep>;
+  sign: Output<Float32Array, Keep>;
+  /** The logarithm of the magnitude, which is right even where `det` is out of range. */
+  logabsdet: Output<Float32Array, Keep>;
+}
+
+export interface MatmulOptions<Keep extends boolean = boolean> extends SolveOptions<Keep> {
+  transposeA?: boolean;
+  /** Only for matrices. */
+  transposeB?: boolean;
+}
+
+export interface MatmulResult<Keep extends boolean = false> extends SolverResult<Keep> {
+  c: Output<Float32Array, Keep>;
+}
+
+/**
+ * Where a sparse matrix's entries lie: each in its column, and in the row that `rows` gives or that
+ * the CSR `offsets` do. They may be unsorted, and repeated ones add up.
+ */
+export type SparsePattern = { shape: readonly number[]; columns: Indices } & (
+  | { offsets: Indices }
+  | { rows: Indices }
+);
+
+export interface SparseOptions {
+  /** Prepares the transpose of a pattern. */
+  transpose?: boolean;
+}
+
+export interface SpmmOptions<Keep extends boolean = boolean> extends RoutineOptions<Keep> {
+  /** Added to the product, which has its shape. */
+  c?: Input;
+  /** With `c`, the factors of the product and of C. Both are 1 by default; with β = 0 C is not read. */
+  alpha?: number;
+  beta?: number;
+}
+
+export interface SpmmResult<Keep extends boolean = false> {
+  /** Shape (m) or (m, k). */
+  c: Output<Float32Array, Keep>;
+}
+
 /** Whole numbers from 0 on, of any element type. */
 export type Indices = NdArray<Elements | Float64Array>;
 
-/** Offsets, so that segment s is the rows from entry s up to entry s + 1; or a length for all. */
-export type Segments = Indices | number;
+/**
+ * Offsets, so that segment s is the rows from entry s up to entry s + 1; a length for all; or a key
+ * for each row. With `count` the keys never fall, and number the segments. Without, each run of equal
+ * keys is a segment.
+ */
+export type Segments = Indices | number | { keys: Indices; count?: number };
 
 export interface SegmentOptions<Keep extends boolean = boolean> extends RoutineOptions<Keep> {
   /** Cuts these into segments instead, each standing for the row that it names. Any shape will do. */

@@ -28,6 +28,8 @@ export async function mistakes(): Promise<unknown[]> {
     gpu.qr({ data: new Float64Array(1), shape: [1, 1] }),
     // @ts-expect-error: a reduction needs its operation
     gpu.reduce(a, 1, {}),
+    // @ts-expect-error: factors are no sparse matrix
+    gpu.spmm(await gpu.factor(a), a),
     // @ts-expect-error: the handle is not public
     kept.handle,
   ];

@@ -102,8 +102,7 @@ export const CASES: Case[] = [
         const exact = (k: number) => 2 - 2 * Math.cos(((k + 1) * Math.PI) / (n + 1));
         close(`the values for n = ${n}`, values, exact, eigenvalueBound(n, 4));
       };
-      await Promise.all([7, 8, 31, 32, 33, 63, 64].map(sized));
-      await refused("n = 65", t.gpu.eigh(tridiagonal(65)), "unsupported");
+      await Promise.all([7, 8, 31, 32, 33, 63, 64, 65].map(sized));
     },
     "A column with nothing to reflect": (t) =>
       t.passes(
@@ -114,6 +113,44 @@ export const CASES: Case[] = [
         ),
       ),
     "Columns that fall to 1e−24": (t) => t.passes("qr", graded(13, 16, 16, 1e-24)),
+  }),
+
+  ...group("Solvers and products", {
+    ...Object.fromEntries(
+      [4, 16, 100].map((n) => [
+        `Cholesky, LU and solves of ${n}×${n}`,
+        async (t) => {
+          const count = n > 64 ? 2 : batchOf(n);
+          const [a, b] = [random(count, n, n), random(count, n, 1)];
+          // A heavy diagonal makes it positive definite.
+          const definite = matrices(
+            [count, n, n],
+            (i, j, m) => (i === j ? n : 0) + Math.cos(i * j + m),
+          );
+          await t.passes("cholesky", definite);
+          await t.passes("lu", a);
+          await t.passes("solve", [a, b]);
+        },
+      ]),
+    ),
+    "Least squares of 200×5": (t) => t.passes("lstsq", [random(3, 200, 5), random(3, 200, 1)]),
+    async "Not positive definite, and exactly singular"({ gpu }) {
+      const indefinite = array([3, 2, 2], [4, 2, 2, 2, 4, 2, 2, 1, -1, 0, 0, 1]);
+      equal("Cholesky’s status", (await gpu.cholesky(indefinite)).status, [0, 2, 1]);
+      equal("LU’s status", (await gpu.lu(matrices([1, 4, 4], () => 2))).status, [2]);
+    },
+    async "Sparse rows of 0 to 2,053 entries, up to 64 wide"({ gpu }) {
+      const lengths = [2053, 3, 0, 700, 3, 2053, 5, 129];
+      const offsets = offsetsOf(lengths);
+      const columns = vector(new Uint32Array(offsets.data[8]).map((_, at) => at % 50));
+      const a = await gpu.sparse({ shape: [8, 50], offsets, columns }, ones(offsets.data[8]));
+      for (const width of [1, 64]) {
+        const b = { data: matrices([1, 50, width], (_i, j) => j + 1).data, shape: [50, width] };
+        const sums = matrices([1, 8, width], (i, j) => lengths[i] * (j + 1));
+        equal(`the product of width ${width}`, (await gpu.spmm(a, b)).c, sums.data);
+      }
+      a.destroy();
+    },
   }),
 
   ...group("Batches and calls", {

@@ -16,8 +16,12 @@ export class Probe {
   constructor(readonly gpu: Gpu) {}
 
   /** Runs a dense routine, whose members must all succeed and pass LAPACK's tests. */
-  async passes(routine: string, a: NdArray, options: Job["options"] = {}): Promise<Results> {
-    const job = { routine, arrays: [a], options };
+  async passes(
+    routine: string,
+    arrays: NdArray | NdArray[],
+    options: Job["options"] = {},
+  ): Promise<Results> {
+    const job = { routine, arrays: [arrays].flat(), options };
     const results = await onGpu(this.gpu, job);
     await this.accept(job, results);
     return results;

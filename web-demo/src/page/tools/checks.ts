@@ -1,7 +1,7 @@
 // How each routine's results are judged, for the workbench and the suite.
 
 import type { NdArray } from "manymat";
-import { checkEigh, checkQr, type Ratios } from "manymat-tools-wasm";
+import { checkEigh, checkQr, checkSolver, type Ratios } from "manymat-tools-wasm";
 import { largest, size } from "../arrays.js";
 import { onCpu, type Results } from "./wasm.js";
 
@@ -22,6 +22,9 @@ export interface Verdict {
 
 type Checked = Ratios & Pick<Verdict, "warning">;
 
+const solver = (a: NdArray, results: Results, { routine, arrays }: Job) =>
+  checkSolver(routine, a, arrays[1], results);
+
 /** The library's residual checks. Other routines are compared with the CPU back end. */
 const RESIDUALS: Record<string, (a: NdArray, results: Results, job: Job) => Checked> = {
   qr: checkQr,
@@ -29,6 +32,12 @@ const RESIDUALS: Record<string, (a: NdArray, results: Results, job: Job) => Chec
     ...checkEigh(a, results, options.upper === true),
     warning: asymmetry(a),
   }),
+  cholesky: (a, results, job) => ({ ...solver(a, results, job), warning: asymmetry(a) }),
+  lu: solver,
+  inv: solver,
+  solve: solver,
+  solveSpd: solver,
+  lstsq: solver,
 };
 
 export async function judge(job: Job, results: Results): Promise<Verdict> {
@@ -39,7 +48,9 @@ export async function judge(job: Job, results: Results): Promise<Verdict> {
   for (const [member, status] of results.status.data.entries()) {
     if (status !== 0) residual[member] = orthogonality[member] = 0;
   }
-  return { errors: { residual, orthogonality }, limit, warning };
+  const errors: Verdict["errors"] = { residual };
+  if (["qr", "eigh", "lstsq"].includes(job.routine)) errors.orthogonality = orthogonality;
+  return { errors, limit, warning };
 }
 
 /** Each segment's largest difference, as a share of the largest entry of that result. */

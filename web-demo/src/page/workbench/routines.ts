@@ -38,6 +38,8 @@ function diagonal({ data, shape: [rows, cols] }: AnyArray): number[] {
   return Array.from({ length: Math.min(rows, cols) }, (_, j) => Math.abs(data[j * cols + j]));
 }
 
+const square = (shape: readonly number[]) => shape.length >= 2 && shape.at(-1) === shape.at(-2);
+
 export const ROUTINES: Routine[] = [
   {
     name: "eigh",
@@ -50,7 +52,7 @@ export const ROUTINES: Routine[] = [
         choices: { "100 (default)": 100, "5 sweeps": 5, "1 sweep": 1 },
       },
     ],
-    suits: (shape) => shape.length >= 2 && shape.at(-1) === shape.at(-2),
+    suits: square,
     heatmaps: (a, { values, vectors }) => ({
       A: a,
       "V, vectors": vectors,
@@ -69,13 +71,52 @@ export const ROUTINES: Routine[] = [
     options: [
       { name: "mode", label: "Mode", choices: { Reduced: "reduced", Complete: "complete" } },
     ],
-    suits: (shape) => shape.length >= 2 && Math.max(...shape.slice(-2)) <= 64,
+    suits: (shape) => shape.length >= 2,
     heatmaps: (a, { q, r }) => ({ A: a, Q: q, R: r }),
     spectrum: ({ r }) => ({
       title: "Diagonal of R",
       note: "In size: what each column adds to those before",
       axis: "Column",
       values: diagonal(r),
+    }),
+  },
+  {
+    name: "cholesky",
+    title: "cholesky: positive definite matrices",
+    options: [],
+    suits: square,
+    heatmaps: (a, { l }) => ({ A: a, L: l }),
+    spectrum: ({ l }) => ({
+      title: "Diagonal of L",
+      note: "The roots of the pivots",
+      axis: "Column",
+      values: diagonal(l),
+    }),
+  },
+  {
+    name: "lu",
+    title: "lu: LU with partial pivoting",
+    options: [],
+    suits: (shape) => shape.length >= 2,
+    heatmaps: (a, { lu }) => ({ A: a, "L and U": lu }),
+    spectrum: ({ lu }) => ({
+      title: "Diagonal of U",
+      note: "The pivots, in size",
+      axis: "Column",
+      values: diagonal(lu),
+    }),
+  },
+  {
+    name: "inv",
+    title: "inv: inverse",
+    options: [],
+    suits: square,
+    heatmaps: (a, { inverse }) => ({ A: a, Inverse: inverse }),
+    spectrum: ({ inverse }) => ({
+      title: "Diagonal of the inverse",
+      note: "In size",
+      axis: "Column",
+      values: diagonal(inverse),
     }),
   },
   {
