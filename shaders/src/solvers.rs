@@ -204,7 +204,7 @@ pub fn lu(
         _ => None,
     };
     let mut parts = Parts::factorisation(kernel, (scalar, lanes, false), a, factors);
-    parts.bytes += (2 * column_bytes(scalar, m) + 8) * u32::from(!serial);
+    parts.bytes += (2 * column_bytes(scalar, m) + 4 * scalar.size()) * u32::from(!serial);
     match sequel {
         Sequel::Keep(pivots) => {
             parts.operands.push(Operand::output("pivots", Scalar::I32, pivots).staged(serial, 1));

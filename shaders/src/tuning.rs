@@ -25,16 +25,42 @@ pub const EMPTY_SIZE: u32 = 64;
 #[expect(missing_docs)]
 pub enum Family {
     Qr,
-    Solvers,
+    Cholesky,
+    Lu,
+    Solve,
     Jacobi,
     Product,
 }
 
 /// The longest side of a matrix that is held in registers. Longer ones are worked on in blocks.
 pub fn register_side(target: &Target, scalar: Scalar, family: Family) -> u32 {
-    let side = match (family, scalar) {
-        (Family::Qr | Family::Solvers, Scalar::F32) => 128_u32,
-        _ => 64,
+    let (single, wide) = (scalar == Scalar::F32, target.lanes >= 256);
+    let side = match family {
+        Family::Solve => 1024,
+        Family::Qr if single && wide => 160,
+        Family::Cholesky if wide => {
+            if single {
+                256_u32
+            } else {
+                160
+            }
+        }
+        Family::Jacobi if single && wide => {
+            if target.workgroup_bytes > 20_000 {
+                128
+            } else {
+                112
+            }
+        }
+        Family::Jacobi if wide && target.workgroup_bytes > 30_000 => 96,
+        Family::Jacobi | Family::Product => 64,
+        _ => {
+            if single {
+                128
+            } else {
+                96
+            }
+        }
     };
     target.knob("side", side)
 }
@@ -147,9 +173,10 @@ pub struct Jacobi {
 pub fn jacobi(target: &Target, scalar: Scalar, n: u32, vectors: bool) -> Jacobi {
     let single = scalar == Scalar::F32;
     let serial = n < 3 || target.knob("serial", n <= if single { 7 } else { 6 }) != 0;
-    let split = vectors && target.knob("split", !single && n > 44) != 0;
+    let split = vectors && target.knob("split", n > if single { 96 } else { 44 }) != 0;
     let size = match (serial, split) {
         (true, _) => WARP,
+        (_, true) if n > 64 => 6 * WARP,
         (_, true) if (49..=54).contains(&n) => 8 * WARP,
         (_, true) => 3 * WARP,
         // With all registers taken, a multiprocessor holds only eight warps.

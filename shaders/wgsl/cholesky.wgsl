@@ -84,9 +84,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let largest = member_max(0u, member, own_largest);
     let spoilt = largest >= INFINITE;
     let shift = tame(largest);
+## A loop seals the values that it carries.
 #for r, c in kept
 #for u in edge
-    var a{{ r }}_{{ c }}_{{ u }} = Line({% for v in edge %}entry{{ r }}_{{ c }}_{{ u }}_{{ v }}, {% endfor %}) * power_of_two(shift);
+    var a{{ r }}_{{ c }}_{{ u }} = Line({% for v in edge %}{{ "sealed" if phases[0][1] == 1 }}(entry{{ r }}_{{ c }}_{{ u }}_{{ v }} * power_of_two(shift)), {% endfor %});
 #endfor
 #endfor
 
@@ -127,7 +128,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
             let over = select(T(0), T(1) / pivot, is_positive(pivot));
 #set beyond = 1 if lanes == 1 else 0
 #for c in range(left + beyond, column_slots)
-            let step{{ c }} = over * {% if lanes == 1 %}a{{ c }}_{{ left }}_0{% else %}(*shelf)[min(column{{ c }}, {{ count - 1 }}u)]{% endif %};
+## Only a product that is used once can be regrouped.
+#set once = side == 1 and (top + 2 > row_slots or [row_slots - 2, c] not in kept)
+            let step{{ c }} = {{ "sealed" if once }}(over * {% if lanes == 1 %}a{{ c }}_{{ left }}_0{% else %}(*shelf)[min(column{{ c }}, {{ count - 1 }}u)]{% endif %});
 #endfor
 #for r in range(top + beyond, row_slots)
             let v{{ r }} = {% if lanes == 1 %}a{{ r }}_{{ left }}_0{% else %}(*shelf)[row{{ r }}]{% endif %};
@@ -150,7 +153,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #for c in range(column_slots)
 #for v in edge
     let root{{ c }}_{{ v }} = sqrt({% if lanes == 1 %}a{{ c }}_{{ c }}_0{% else %}wg_diagonal[member][min(column{{ c }}, {{ count - 1 }}u) * {{ side }}u + {{ v }}u]{% endif %});
-    let over_root{{ c }}_{{ v }} = scale / root{{ c }}_{{ v }};
+    let over_root{{ c }}_{{ v }} = sealed(scale / root{{ c }}_{{ v }});
 #endfor
 #for r in range(row_slots)
     if ({{ "live" if lanes > 1 else "true" }} && row{{ r }} < {{ count }}u && column{{ c }} < {{ count }}u) {

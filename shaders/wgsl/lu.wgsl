@@ -1,8 +1,8 @@
 // LU with partial pivoting (getrf), or with a solve (gesv) or the determinant after it.
 //
 // LANES lanes share a matrix. Lane j owns the columns j, j + LANES, …, each in a slot of registers,
-// so the search for a pivot needs no reduction. At step k the owner of column k broadcasts the pivot's
-// place and the multipliers, every lane swaps and updates its own columns, and row k is written out.
+// so the search for a pivot needs no reduction. At step k the owner of column k broadcasts it and the
+// pivot's place, every lane swaps and updates its own columns, and row k is written out.
 //
 // As in qr_factor, an update moves each column up by one register, so that the steps of a phase can
 // share one loop body.
@@ -18,11 +18,31 @@
 const LANES = {{ lanes }}u;
 
 #if lanes > 1
-// The multipliers and the pivot's place, by the parity of their step. An odd length spreads members
-// over the banks.
+struct Pivot {
+    over: T,
+    place: u32,
+}
+
+// The pivot column after its swap, divided by the pivot's size; and the pivot's reciprocal and place.
+// Both are by the parity of their step. An odd length spreads members over the banks.
 alias Pack = vec{{ pack }}<T>;
-var<workgroup> wg_multipliers: array<array<Pack, {{ (m + pack - 1) // pack // 2 * 2 + 1 }}>, 2u * MEMBERS>;
-var<workgroup> wg_place: array<u32, 2u * MEMBERS>;
+var<workgroup> wg_column: array<array<Pack, {{ (m + pack - 1) // pack // 2 * 2 + 1 }}>, 2u * MEMBERS>;
+var<workgroup> wg_pivot: array<Pivot, 2u * MEMBERS>;
+
+fn largest_in(sizes: Pack) -> T {
+    return {{ "max(max(sizes.x, sizes.y), max(sizes.z, sizes.w))" if pack == 4 else "max(sizes.x, sizes.y)" }};
+}
+
+// `first` is the column's first entry, which takes the pivot's place.
+fn publish_pivot(shelf: u32, pack: u32, over: T, first: T) {
+    let entries = wg_column[shelf][pack];
+#for i in range(pack)
+    let entry{{ i }} = entries[{{ i }}];
+#endfor
+    {{ first_largest("entry", pack) }}
+    wg_column[shelf][pack][at0] = first * over;
+    wg_pivot[shelf] = Pivot(select(over, -over, best0 < T(0)), pack * {{ pack }}u + at0);
+}
 #endif
 #if passes
 #include "shared/substitution.wgsl"
@@ -74,16 +94,18 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let spoilt = largest >= INFINITE;
     let taint = select(T(0), nan(), spoilt);
     let shift = tame(largest);
+## A loop seals the values that it carries.
 #for c in range(slots)
 #for i in range(m)
-    a{{ c }}_{{ i }} *= power_of_two(shift);
+    a{{ c }}_{{ i }} = {{ "sealed" if phases[0][1] == 1 }}(a{{ c }}_{{ i }} * power_of_two(shift));
 #endfor
     // Turns the column's next entry into output: one of U until its own step, then one of L.
     var scale{{ c }} = power_of_two({{ "-shift" if alone else "0i" }}) + taint;
     var pivot{{ c }}: T;
     var place{{ c }}: u32;
 #endfor
-    var peak = 0u;
+    // An overflow reaches an output as an infinity before it can turn into NaN.
+    var peak: T;
 
 #for first, end in phases
 #set p = first // lanes
@@ -96,24 +118,28 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         const k = {{ first }}u;
 #endif
         let mine = column{{ p }} == k;
-        var over: T;
 #if lanes == 1
         {{ first_largest("a" ~ p ~ "_", rows) }}
-        over = reciprocal(best0);
+        let over = reciprocal(best0);
         let place = at0;
 #else
         let shelf = (k & 1u) * MEMBERS + member;
         if (mine) {
-            {{ first_largest("a" ~ p ~ "_", rows) }}
-            over = reciprocal(best0);
+            // The search finds the pivot's pack in registers, and then the pivot in that pack.
 #for at in range(0, rows, pack)
-            wg_multipliers[shelf][{{ at // pack }}] = over * Pack({% for i in range(at, at + pack) %}a{{ p }}_{{ [i, rows - 1] | min }}, {% endfor %});
+            let pack{{ loop.index0 }} = Pack({% for i in range(at, at + pack) %}a{{ p }}_{{ [i, rows - 1] | min }}, {% endfor %});
+            let size{{ loop.index0 }} = largest_in(abs(pack{{ loop.index0 }}));
 #endfor
-            wg_multipliers[shelf][at0 / {{ pack }}u][at0 % {{ pack }}u] = over * a{{ p }}_0;
-            wg_place[shelf] = at0;
+            {{ first_largest("size", (rows + pack - 1) // pack) }}
+            let over = reciprocal(best0);
+#for at in range(0, rows, pack)
+            wg_column[shelf][{{ loop.index0 }}] = pack{{ loop.index0 }} * over;
+#endfor
+            publish_pivot(shelf, at0, over, a{{ p }}_0);
         }
         workgroupBarrier(); // Column k is published, and step k − 1 has read the other shelf.
-        let place = wg_place[shelf];
+        let over = wg_pivot[shelf].over;
+        let place = wg_pivot[shelf].place;
 #endif
 
         // Registers have no addresses, so a branch narrows the swap to a few and selects do the rest.
@@ -132,27 +158,32 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
             }
 #endfor
         }
-#if lanes == 1
-#for i in range(1, rows)
-        let l{{ i }} = over * a{{ p }}_{{ i }};
-#endfor
+#if lanes > 1
+        {{ unpack("l", "wg_column[shelf]", rows, pack) }}
 #else
-        {{ unpack("l", "wg_multipliers[shelf]", rows, pack) }}
+#for i in range(1, rows)
+        let l{{ i }} = sealed(over * a{{ p }}_{{ i }});
+#endfor
 #endif
 
+#if not determinant
+        if ({{ "live" if lanes > 1 else "true" }}) {
+#for c in open
+            let entry{{ c }} = u{{ c }} * scale{{ c }};
+            peak = max(peak, abs(entry{{ c }}));
+            if (column{{ c }} < {{ n }}u) { put_factors(index, member, k, column{{ c }}, entry{{ c }}); }
+#endfor
+        }
+#endif
 #for c in open
         {
-#if not determinant
-            let entry = u{{ c }} * scale{{ c }};
-            peak = max(peak, magnitude(entry));
-            if (owned{{ c }}) { put_factors(index, member, k, column{{ c }}, entry); }
-#endif
 #if c == p
             scale{{ c }} = select(scale{{ c }}, over + taint, mine);
             pivot{{ c }} = select(pivot{{ c }}, u{{ c }}, mine);
             place{{ c }} = select(place{{ c }}, select(min(k + place, {{ m - 1 }}u), k, spoilt), mine);
 #endif
-            let step = {% if c == p %}select(T(0), u{{ c }}, column{{ c }} > k){% else %}u{{ c }}{% endif %};
+            let signed = {% if lanes > 1 %}select(u{{ c }}, -u{{ c }}, over < T(0)){% else %}u{{ c }}{% endif %};
+            let step = {% if c == p %}select(T(0), signed, column{{ c }} > k){% else %}signed{% endif %};
 #for i in range(1, rows)
             a{{ c }}_{{ i - 1 }} = a{{ c }}_{{ i }}{% if c > p or c == p and lanes > 1 %} - step * l{{ i }}{% endif %};
 #endfor
@@ -169,7 +200,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if (owned{{ c }}) {
 #for i in range(steps, m)
         let entry{{ i }} = a{{ c }}_{{ i - steps }} * scale{{ c }};
-        peak = max(peak, magnitude(entry{{ i }}));
+        peak = max(peak, abs(entry{{ i }}));
         put_factors(index, member, {{ i }}u, column{{ c }}, entry{{ i }});
 #endfor
     }
@@ -194,7 +225,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endif
     if (live && j == 0u) { put_determinant(index, {{ n }}u, shift, select(0u, SPOILT, spoilt), OVERFLOWED); }
 #else
-    verdict = member_max(1u, member, max(verdict, u32(peak >= INFINITE)));
+    verdict = member_max(1u, member, max(verdict, u32(magnitude(peak) >= INFINITE)));
     if (live && j == 0u) { put_status(index, member, 0u, 0u, status_from(select(verdict, SPOILT, spoilt))); }
 #if tiles
     workgroupBarrier(); // The tiles hold the results.

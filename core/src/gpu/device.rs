@@ -13,6 +13,9 @@ use super::ledger::{IN_BROWSER, Ledger, Owned};
 use crate::error::{ensure, error};
 use crate::{Dtype, Result};
 
+/// A software adapter takes many seconds to compile a kernel that holds longer sides in registers.
+const SOFTWARE_SIDE: u32 = 64;
+
 /// A wgpu device and the pipelines compiled for it. Clones share them.
 #[derive(Clone)]
 pub struct Gpu {
@@ -76,12 +79,13 @@ impl Gpu {
     /// [`F64_FEATURES`](Self::F64_FEATURES). The device's error handlers are left as they are.
     pub fn from_device(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let limits = device.limits();
+        let software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
         let target = Target {
             lanes: limits
                 .max_compute_invocations_per_workgroup
                 .min(limits.max_compute_workgroup_size_x),
             workgroup_bytes: limits.max_compute_workgroup_storage_size,
-            knobs: BTreeMap::new(),
+            knobs: BTreeMap::from_iter(software.then(|| ("side".into(), SOFTWARE_SIDE))),
         };
         let shared = Shared {
             device: device.clone(),

@@ -25,14 +25,14 @@ pub struct Round {
 }
 
 impl Batch<'_> {
-    /// The order of a pair of blocks.
-    pub fn pair_order(self) -> u32 {
-        tuning::pair_order(self.target, self.scalar)
+    /// The order of a pair of blocks in an n×n matrix.
+    pub fn pair_order(self, n: u32) -> u32 {
+        tuning::pair_order(self.target, self.scalar, n)
     }
 
     fn round(self, template: &'static str, size: u32, round: &Round) -> Draft {
-        (self.draft(template, size).with("n", self.pair_order()).write("a", round.a))
-            .tuned(self.pair_order())
+        (self.draft(template, size).with("n", round.q.cols).write("a", round.a))
+            .tuned(round.q.cols)
             .number("order", round.a.rows)
             .number("pairs", round.q.rows / round.q.cols)
             .number("sweep", round.sweep)
@@ -41,7 +41,7 @@ impl Batch<'_> {
 
     /// Rotates within each pair of blocks.
     pub fn jacobi_pairs(self, round: &Round) -> Step {
-        let n = self.pair_order();
+        let n = round.q.cols;
         let members = (2 * WARP / n).max(1);
         (self.round("blocked/jacobi_pairs.wgsl", members * n / 2, round).with("members", members))
             .with("split", false)
@@ -56,7 +56,7 @@ impl Batch<'_> {
 
     /// Applies those rotations to the rest.
     pub fn jacobi_turn(self, round: &Round) -> Step {
-        let n = self.pair_order();
+        let n = round.q.cols;
         let pairs = round.q.rows / n;
         let tiles = pairs * (pairs / 2 + if round.vectors.is_some() { pairs } else { 0 });
         let spread = tuning::jacobi_groups(self.target, round.sweep) / self.count;

@@ -58,14 +58,23 @@ pub fn product(target: &Target, scalar: Scalar, rows: u32, columns: u32) -> Prod
     }
 }
 
-/// The order of a pair of Jacobi's blocks.
-pub fn pair_order(target: &Target, scalar: Scalar) -> u32 {
-    let fits = 600 * 4 * scalar.size() <= target.workgroup_bytes;
-    target.knob("pair", if fits { 32_u32 } else { 16 })
+/// The order of a pair of Jacobi's blocks in an n×n matrix. Larger ones mean fewer rounds, but may
+/// need more padding.
+pub fn pair_order(target: &Target, scalar: Scalar, n: u32) -> u32 {
+    let fits = |&order: &u32| {
+        let bytes = 2 * order * (order + 4) * scalar.size();
+        bytes < target.workgroup_bytes
+            && order * order / 16 <= target.lanes
+            && order * scalar.size() <= 256
+    };
+    let cost = |order: &u32| {
+        u64::from(n.next_multiple_of(*order)).pow(3) * u64::from(order + 40) / u64::from(*order)
+    };
+    target.knob("pair", [16, 32, 48, 64].into_iter().filter(fits).min_by_key(cost).unwrap_or(16))
 }
 
 /// The workgroups that a step of block Jacobi spreads over. They cost time even if the matrices have
 /// converged, so there are fewer in the sweeps that most matrices do not need.
 pub fn jacobi_groups(target: &Target, sweep: u32) -> u32 {
-    if sweep < 12 { target.knob("spread", 4096_u32) } else { 512 }
+    if sweep < 12 { target.knob("spread", 1024_u32) } else { 512 }
 }

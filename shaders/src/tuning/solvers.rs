@@ -26,7 +26,7 @@ impl Grid {
 
 /// Whether one lane takes a whole n×n matrix, which is then staged to coalesce its accesses.
 pub fn is_serial(target: &Target, scalar: Scalar, n: u32) -> bool {
-    target.knob("serial", n <= if scalar == Scalar::F32 { 6 } else { 4 }) != 0
+    target.knob("serial", n <= if scalar == Scalar::F32 { 7 } else { 5 }) != 0
 }
 
 /// For a triangle of `count` tiles a side, each of `side` entries a side.
@@ -34,21 +34,28 @@ pub fn cholesky(target: &Target, serial: bool, count: u32, side: u32) -> Grid {
     let grid = match (side, count) {
         _ if serial => (1, 1),
         (4, ..=2) => (1, 2),
-        (4, ..=4) => (2, count),
+        (4, ..=6) => (2, count.min(4)),
         (4, ..=8) => (4, 4),
         (4, ..=16) => (4, 8),
-        (4, _) => (8, 8),
+        (4, ..=32) => (8, 8),
         (2, ..=8) => (count.div_ceil(4), count),
         (2, ..=16) => (4, 4),
-        (2, _) => (8, 8),
+        (2, ..=32) => (8, 8),
+        (2, ..=48) => (8, 16),
+        (2 | 4, _) => (16, 16),
         (_, ..=8) => (1, count),
         (_, ..=16) => (2, 8),
         (_, ..=40) => (4, 8),
         (_, ..=72) => (8, 8),
-        _ => (8, 16),
+        (_, ..=128) => (8, 16),
+        _ => (16, 16),
     };
     match serial {
-        true => Grid { down: 1, across: 1, size: target.knob("size", 2 * WARP) },
+        true => Grid {
+            down: 1,
+            across: 1,
+            size: target.knob("size", if count > 4 { WARP } else { 2 * WARP }),
+        },
         false => Grid::new(target, grid, WARP),
     }
 }
@@ -60,7 +67,7 @@ pub fn lu(
     (m, n): (u32, u32),
     may_be_serial: bool,
 ) -> (Columns, u32) {
-    let serial_words = if may_be_serial { 36 } else { 0 };
+    let serial_words = if may_be_serial { 64 } else { 0 };
     let phase = match m {
         ..=8 => 1,
         9..=20 => 4,
@@ -75,7 +82,8 @@ pub fn lu(
             match m {
                 ..=8 => 8_u32,
                 9..=40 => 4,
-                _ => 8,
+                41..=96 => 8,
+                _ => 16,
             },
         ),
     )
@@ -93,11 +101,14 @@ pub struct Rows {
 pub fn solve(target: &Target, serial: bool, n: u32) -> Rows {
     let lanes = match n {
         _ if serial => 1,
-        ..=16 => target.knob("lanes", n.div_ceil(2).max(2)),
-        17..=64 => target.knob("lanes", n),
-        _ => target.knob("lanes", n.next_multiple_of(WARP)),
+        ..=32 => target.knob("lanes", n.div_ceil(2).max(2)),
+        33..=64 => target.knob("lanes", n),
+        _ => target.knob("lanes", n.next_multiple_of(WARP).min(target.lanes).min(8 * WARP)),
     };
-    Rows { lanes, size: target.knob("size", filled_size(lanes, 2 * WARP)) }
+    Rows {
+        lanes,
+        size: target.knob("size", filled_size(lanes, if n > 16 { WARP } else { 2 * WARP })),
+    }
 }
 
 /// The coefficients of a row that a lane loads at once, if it has `rows` rows.

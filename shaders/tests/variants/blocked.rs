@@ -13,7 +13,8 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
     let [a, b, c, d] = [0, 1, 2, 3].map(|buffer| View::packed(buffer, scalar, 128, 128));
     let [notes, ranks] = [4, 5].map(|buffer| View::packed(buffer, Scalar::U32, 1, 128));
     let [pivots, status] = [6, 7].map(|buffer| View::packed(buffer, Scalar::I32, 1, 128));
-    let (q, corner) = (View::packed(2, scalar, 128, batch.pair_order()), a.rows(0..32).cols(0..32));
+    let (q, corner) =
+        (View::packed(2, scalar, 128, batch.pair_order(128)), a.rows(0..32).cols(0..32));
     let round =
         Round { a, vectors: Some(b), q, notes, sweep: 0, round: 0, max_sweeps: 1, tolerance: 0 };
     let mut steps = vec![

@@ -9,7 +9,7 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
         return Vec::new();
     }
     let mut kernels = Vec::new();
-    let longest = register_side(target, scalar, Family::Solvers);
+    let longest = register_side(target, scalar, Family::Lu);
     for (turn, n) in [1, 2, 3, 4, 6, 7, 8, 12, 17, 32, 33, longest].into_iter().enumerate() {
         let (packed, row, odd) = (Shape::packed(n, n), Shape::packed(1, n), turn % 2 == 1);
         let x = Shape::packed(n, [1, n, 5][turn % 3]);
@@ -27,6 +27,7 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
                 oblong,
                 Sequel::Keep(Shape::packed(1, n.min(oblong.cols))),
             ),
+            lu(target, scalar, odd.then_some(packed), packed, Sequel::Keep(row)),
             lu(target, scalar, Some(packed), packed, Sequel::Solve(sides)),
             lu(target, scalar, Some(packed), packed, Sequel::Determinant),
             solve(target, scalar, (packed, Some(row)), Factors::Lu { transposed: odd }, sides),

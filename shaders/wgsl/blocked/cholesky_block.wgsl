@@ -25,7 +25,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         let pivot = wg_block[k][k];
         verdict = max(verdict, select(failed_at(params.offset + k), 0u, is_positive(pivot)));
         if (j > k && j < params.order) {
-            let step = wg_block[j][k] / pivot;
+            let step = sealed(wg_block[j][k] / pivot);
             for (var i = first; i < params.order; i += STRIDE) { wg_block[i][j] -= wg_block[i][k] * step; }
         }
     }

@@ -55,10 +55,10 @@ fn advance(k: u32) {
     let over = reciprocal(wg_rows[1][k]);
     let u = wg_rows[1][column];
     let step = select(T(0), u, column > k);
-    let moved = wg_rows[0][column] - step * (wg_rows[0][k] * over);
+    let moved = wg_rows[0][column] - step * sealed(wg_rows[0][k] * over);
     let place = pivot.row - row_of(0u);
 #for r in range(height)
-    a[{{ r }}] = select(a[{{ r }}] - step * (v[{{ r }}] * over), moved, place == {{ r * teams }}u);
+    a[{{ r }}] = select(a[{{ r }}] - step * sealed(v[{{ r }}] * over), moved, place == {{ r * teams }}u);
 #endfor
     set_diagonal_row(k, u);
     scale = select(scale, over, column == k);

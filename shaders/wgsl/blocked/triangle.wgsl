@@ -53,7 +53,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     workgroupBarrier(); // The triangle is published.
 
 #for k in range(order)
-    x{{ k }} = x{{ k }} * wg_over[{{ k }}].x * wg_over[{{ k }}].y;
+    x{{ k }} = divided(x{{ k }}, wg_over[{{ k }}]);
     if (j < params.columns && {{ k }}u <= last) { put_b(index, {{ k }}u, j, x{{ k }}); }
 #for i in range(k + 1, order)
 #if i % 4 == 0 or loop.first

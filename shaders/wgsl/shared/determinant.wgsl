@@ -22,7 +22,7 @@ fn put_determinant(index: u32, n: u32, shift: i32, known: u32, wild: u32) {
         let pivot = signed_pivot(index, k);
         verdict = max(verdict, select(select(0u, failed_at(k), is_zero(pivot)), wild, magnitude(pivot) >= INFINITE));
         let before = shift_to(0i, magnitude(pivot));
-        product *= pivot * power_of_two(before);
+        product *= sealed(pivot * power_of_two(before));
         let after = shift_to(0i, magnitude(product));
         product *= power_of_two(after);
         exponent -= before + after;

@@ -22,10 +22,17 @@ fn fit(largest: u32, matrix: i32) -> i32 {
     return clamp(exponent, max(centre, 0i) - half, min(centre + half, BIAS - 27)) - exponent;
 }
 
+// x itself. Compilers regroup products, which would bring a scale together with another factor and
+// undo its purpose, but they cannot see through this.
+fn sealed(x: T) -> T {
+#set bits = "u32" if scalar == "f32" else "u64"
+    return bitcast<T>(bitcast<{{ bits }}>(x) | {{ bits }}(params.zero));
+}
+
 // x·2^shift, also where that power itself is out of range.
 fn shifted(x: T, shift: i32) -> T {
     let first = clamp(shift, 1 - BIAS, BIAS);
-    return x * power_of_two(first) * power_of_two(clamp(shift - first, 1 - BIAS, BIAS));
+    return sealed(sealed(sealed(x) * power_of_two(first)) * power_of_two(clamp(shift - first, 1 - BIAS, BIAS)));
 }
 
 // A pivot under the normal range counts as zero, since a GPU may flush it.
@@ -50,5 +57,9 @@ fn reciprocal(pivot: T) -> T {
 // Two factors whose product is 1/pivot, and which are normal even where that is not.
 fn divisor(pivot: T) -> vec2<T> {
     let part = select(T(1), T(0.25), exponent_of(magnitude(pivot)) > BIAS - 3);
-    return vec2(part, reciprocal(pivot * part));
+    return vec2(part, sealed(reciprocal(sealed(pivot * part))));
+}
+
+fn divided(x: T, by: vec2<T>) -> T {
+    return sealed(x * by.x) * by.y;
 }

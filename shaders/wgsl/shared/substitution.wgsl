@@ -43,12 +43,17 @@ fn factor_entry(index: u32, member: u32, i: u32, j: u32) -> T {
 {% if transposed -%}
 let column{{ s }}_{{ t }} = factor_entry(source, member, {{ k }}, i{{ s }});
 {% elif factors_in_packs -%}
-{% if t % pack == 0 %}let pack{{ s }}_{{ t }} = get_factors(source, 0u, i{{ s }}, {{ k }} / {{ pack }}u); {% endif -%}
-let row{{ s }}_{{ t }} = pack{{ s }}_{{ t - t % pack }}[{{ t % pack }}];
+{% if t % pack == 0 %}let pack{{ s }}_{{ t // pack }} = get_factors(source, 0u, i{{ s }}, {{ k }} / {{ pack }}u); {% endif -%}
+let row{{ s }}_{{ t }} = pack{{ s }}_{{ t // pack }}[{{ t % pack }}];
 {% else -%}
 let row{{ s }}_{{ t }} = factor_entry(source, member, i{{ s }}, {{ k }});
 {% endif -%}
 {% endfor %}{% endfor -%}
+{%- endmacro %}
+
+## The solution of a lane's row, once the rows before it have been subtracted.
+{% macro solved(way, s) -%}
+Solution({% for w in range(width) %}{% set x = part("x" ~ s, w, width) %}{{ x if way.unit else "divided(" ~ x ~ ", over" ~ s ~ ")" }}, {% endfor %})
 {%- endmacro %}
 
 // Every lane calls this, and then passes a barrier.
@@ -159,7 +164,6 @@ fn substitute(group: u32, lane: u32, matrix: u32) {
 #endfor
 
 #for way in passes
-#set quotient = "" if way.unit else " * over#.x * over#.y"
         for (var turn = 0u; turn < {{ chunks }}u; turn++) {
             let base = {{ "0u" if chunks == 1 else "turn" if way.lower else "(" ~ (chunks - 1) ~ "u - turn)" }} * {{ chunk }}u;
 #if chunks > 1
@@ -172,15 +176,15 @@ fn substitute(group: u32, lane: u32, matrix: u32) {
             if ({{ "true" if steps | length == chunks else "base + " ~ t ~ "u - " ~ (0 if way.lower else 1) ~ "u < " ~ (n - 1) ~ "u" }}) {
                 let k = base + {{ t }}u;
 #if lanes == 1
-                let solved = x{{ t }}{{ quotient | replace("#", t) }};
+                let solved = {{ solved(way, t) }};
 #else
-#for s in own_rows
-                if (row{{ s }} == k) { wg_solved[(k & 1u) * MEMBERS + member] = x{{ s }}{{ quotient | replace("#", s) }}; }
+#for s in own_rows if chunks > 1 or s == t // lanes
+                if (row{{ s }} == k) { wg_solved[(k & 1u) * MEMBERS + member] = {{ solved(way, s) }}; }
 #endfor
                 workgroupBarrier(); // Row k is published, and the step before has read the other slot.
                 let solved = wg_solved[(k & 1u) * MEMBERS + member];
 #endif
-#for s in own_rows
+#for s in own_rows if chunks > 1 or ((s + 1) * lanes > t + 1 if way.lower else s * lanes < t)
                 let coefficient{{ s }} = select(T(0), {{ "column" if way.transposed else "row" }}{{ s }}_{{ t }}, i{{ s }} {{ ">" if way.lower else "<" }} k);
                 seen = max(seen, magnitude(coefficient{{ s }}));
                 x{{ s }} -= coefficient{{ s }} * solved;
@@ -190,7 +194,7 @@ fn substitute(group: u32, lane: u32, matrix: u32) {
 #endfor
         }
 #for s in own_rows if not way.unit
-        x{{ s }} = x{{ s }}{{ quotient | replace("#", s) }};
+        x{{ s }} = {{ solved(way, s) }};
 #endfor
 #endfor
 

@@ -2,6 +2,7 @@
 
 mod covariance;
 mod eigh;
+mod groups;
 mod host;
 mod large;
 mod limits;

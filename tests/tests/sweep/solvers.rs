@@ -25,7 +25,7 @@ pub fn all() -> Vec<Subject> {
         blocks::<f32>(40).with(BLOCKS).large(),
         blocks::<f64>(40).with(&[("side", 0)]).large(),
         solves::<f64>(24).large(),
-        solves::<f32>(8),
+        solves::<f32>(9),
         subject::<f32>(
             "products",
             6,

@@ -11,7 +11,7 @@ impl Planner<'_> {
         if a.is_empty() {
             return self.succeed(status);
         }
-        if self.holds(Family::Solvers, &[a]) {
+        if self.holds(Family::Cholesky, &[a]) {
             let a = (a != factors).then_some(a);
             let views = [("a", a), ("factors", Some(factors)), ("status", Some(status))];
             return self.run_whole(&views, &[], |target, scalar| {
@@ -36,7 +36,7 @@ impl Planner<'_> {
     /// Factors and solves.
     pub fn solve_positive_definite(&mut self, a: View, upper: bool, solution: Solution) {
         let factors = self.matrix(a.rows, a.cols);
-        if self.holds(Family::Solvers, &[solution.x]) {
+        if self.holds(Family::Cholesky, &[a]) && self.holds_solution(solution) {
             let views =
                 [&[("a", Some(a)), ("factors", Some(factors))][..], &solution.views()].concat();
             return self.run_whole(&views, &[], |target, scalar| {

@@ -51,8 +51,11 @@ impl Planner<'_> {
     }
 
     fn block_jacobi(&mut self, problem: &Eigenproblem) {
-        let (lower, n, order) =
-            (problem.a.transposed_if(problem.upper), problem.a.rows, self.batch.pair_order());
+        let (lower, n, order) = (
+            problem.a.transposed_if(problem.upper),
+            problem.a.rows,
+            self.batch.pair_order(problem.a.rows),
+        );
         let pairs = n.div_ceil(order);
         // The notes of `shared/blocks.wgsl`, and one for what is left off the diagonal.
         let notes = self.notes(2 + pairs + 1);

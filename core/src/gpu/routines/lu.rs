@@ -14,7 +14,7 @@ impl Planner<'_> {
         if a.is_empty() {
             return self.succeed(status);
         }
-        if self.holds(Family::Solvers, &[a]) {
+        if self.holds(Family::Lu, &[a]) {
             let a = (a != factors).then_some(a);
             let views = [
                 ("a", a),
@@ -42,7 +42,7 @@ impl Planner<'_> {
     /// Factors and solves.
     pub fn solve_general(&mut self, a: View, solution: Solution) {
         let factors = self.matrix(a.rows, a.cols);
-        if self.holds(Family::Solvers, &[solution.x]) {
+        if self.holds(Family::Lu, &[a]) && self.holds_solution(solution) {
             let views =
                 [&[("a", Some(a)), ("factors", Some(factors))][..], &solution.views()].concat();
             return self.run_whole(&views, &[], |target, scalar| {
@@ -75,7 +75,7 @@ impl Planner<'_> {
         if let Some(pivots) = pivots {
             return self.run(|batch| batch.determinant(a, pivots, None, outputs));
         }
-        if !a.is_empty() && self.holds(Family::Solvers, &[a]) {
+        if !a.is_empty() && self.holds(Family::Lu, &[a]) {
             let names = ["value", "signs", "log_abs", "status"].into_iter();
             let views = Vec::from_iter(names.zip(outputs.map(Some)).chain([("a", Some(a))]));
             return self.run_whole(&views, &[], |target, scalar| {

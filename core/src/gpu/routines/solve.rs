@@ -25,9 +25,14 @@ impl Solution {
 }
 
 impl Planner<'_> {
+    /// Whether one kernel is the faster way. It takes a few right-hand sides at a time.
+    pub(super) fn holds_solution(&self, Solution { x, .. }: Solution) -> bool {
+        self.holds(Family::Solve, &[x]) && x.cols <= 128 && x.rows * x.cols <= 8192
+    }
+
     /// Solves with the `factors` that the square `a` holds. The solutions have entries.
     pub fn solve(&mut self, a: View, pivots: Option<View>, factors: Factors, solution: Solution) {
-        if self.holds(Family::Solvers, &[solution.x]) {
+        if self.holds_solution(solution) {
             let views =
                 [&[("factors", Some(a)), ("pivots", pivots)][..], &solution.views()].concat();
             return self.run_whole(&views, &[], |target, scalar| {

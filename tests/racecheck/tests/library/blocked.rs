@@ -25,7 +25,7 @@ pub fn tunings() -> BTreeSet<String> {
     {
         let batch = Batch { target: &target(limits, &[]), scalar, count: 1 };
         let view = |rows, cols| View::packed(0, scalar, rows, cols);
-        let (a, q) = (view(1, 1), view(64, batch.pair_order()));
+        let (a, q) = (view(1, 1), view(64, batch.pair_order(64)));
         let round = Round {
             a,
             vectors: None,

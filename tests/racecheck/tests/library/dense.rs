@@ -96,7 +96,7 @@ pub fn batch_for(kernel: &DenseKernel) -> usize {
 
 /// Every shape to 64×64, and those on either side of each switch from there on.
 pub fn shapes() -> impl Iterator<Item = (u32, u32)> {
-    let sides = || (1..=64).chain([65, 72, 73, 96, 97, 128]);
+    let sides = || (1..=64).chain([65, 72, 73, 96, 97, 112, 128, 129, 160]);
     sides().flat_map(move |m| sides().map(move |n| (m, n)))
 }
 

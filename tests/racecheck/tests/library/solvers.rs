@@ -195,10 +195,15 @@ impl Problem {
 fn problems(targets: &[(u32, u32)]) -> Vec<(Problem, Target)> {
     use Routine::*;
     let (mut problems, mut rng) = (Vec::new(), Rng::with_seed(5));
-    for (m, n) in shapes() {
+    for (m, n) in shapes().chain([161, 193, 256, 257].map(|n| (n, n))) {
         let routines = [Lu, Matmul, Cholesky, Substitute, Solve, SolveSpd, Inverse, Determinant];
         for &routine in &routines[..if m == n { routines.len() } else { 2 }] {
-            let family = if routine == Matmul { Family::Product } else { Family::Solvers };
+            let family = match routine {
+                Matmul => Family::Product,
+                Cholesky | SolveSpd => Family::Cholesky,
+                Substitute => Family::Solve,
+                _ => Family::Lu,
+            };
             for scalar in [Scalar::F32, Scalar::F64] {
                 let k = if routine == Matmul { 1 + (m + n) % 9 } else { [1, 2, 9][n as usize % 3] };
                 let problem = Problem {
