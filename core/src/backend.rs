@@ -40,11 +40,50 @@ impl Matrices<'_> {
     }
 }
 
-/// The packed reflectors and τ of a QR factorisation.
+/// Which reflectors of packed factors are meant, in LAPACK's layout of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chain {
+    Qr,
+    /// For the upper triangle, that of the lower one with rows, columns and τ in reverse order.
+    Tridiagonal(Triangle),
+    BidiagonalQ,
+    /// They lie along the rows.
+    BidiagonalP,
+}
+
+impl Chain {
+    /// How far beyond the diagonal of `rows`×`cols` factors each reflector has its leading 1.
+    pub fn offset(self, rows: usize, cols: usize) -> usize {
+        usize::from(match self {
+            Self::Qr => false,
+            Self::Tridiagonal(_) => true,
+            Self::BidiagonalQ => rows < cols,
+            Self::BidiagonalP => rows >= cols,
+        })
+    }
+
+    /// The values of τ that a member has.
+    pub fn taus(self, rows: usize, cols: usize) -> usize {
+        rows.min(cols).saturating_sub(matches!(self, Self::Tridiagonal(_)).into())
+    }
+}
+
+/// Packed factors, and the τ of one chain of their reflectors.
 #[derive(Clone, Copy)]
 pub struct Reflectors<'a> {
     pub packed: Matrices<'a>,
     pub tau: &'a Data,
+    pub chain: Chain,
+}
+
+impl Reflectors<'_> {
+    /// The shape of the first `cols` columns of their product. P is formed transposed.
+    pub fn formed_shape(self, cols: usize) -> [usize; 2] {
+        match self.chain {
+            Chain::BidiagonalP => [cols, self.packed.cols],
+            _ => [self.packed.rows, cols],
+        }
+    }
 }
 
 /// What the matrices of a system hold, and so how it is solved.
@@ -94,6 +133,14 @@ pub struct Eigen {
     pub status: Data,
     pub sweeps: Data,
     pub residuals: Data,
+}
+
+/// The outputs of the singular value decomposition.
+pub struct Singular {
+    pub values: Data,
+    /// U and Vᵀ, reduced.
+    pub vectors: Option<[Data; 2]>,
+    pub status: Data,
 }
 
 /// What [`EighOptions`] come to for one type.
@@ -182,11 +229,11 @@ pub trait Backend: Send + Sync {
 
     /// The packed factors, τ and the status.
     fn qr(&self, a: Matrices) -> Result<[Data; 3]>;
-    /// The first `cols` columns of Q, and the status.
+    /// The first `cols` columns of Q or rows of Pᵀ, and the status.
     fn form_q(&self, reflectors: Reflectors, cols: usize) -> Result<[Data; 2]>;
     /// The first `rows` rows of R.
     fn form_r(&self, packed: Matrices, rows: usize) -> Result<Data>;
-    /// The product and the status.
+    /// The product and the status. The chain is that of QR or of a tridiagonal form.
     fn apply_q(
         &self,
         reflectors: Reflectors,
@@ -209,6 +256,17 @@ pub trait Backend: Send + Sync {
     fn matmul(&self, a: Matrices, b: Matrices, transposes: [Transpose; 2]) -> Result<[Data; 2]>;
 
     fn eigh(&self, a: Matrices, vectors: bool, options: &EighOptions) -> Result<Eigen>;
+    /// The packed factors, the diagonal, the entries beside it, τ and the status.
+    fn tridiagonal(&self, _a: Matrices, _triangle: Triangle) -> Result<[Data; 5]> {
+        Err(crate::error::error!(Unsupported, "no tridiagonal reduction"))
+    }
+    /// The packed factors, the diagonal, the entries beside it, the τ of Q and of P, and the status.
+    fn bidiagonal(&self, _a: Matrices) -> Result<[Data; 6]> {
+        Err(crate::error::error!(Unsupported, "no bidiagonal reduction"))
+    }
+    fn svd(&self, _a: Matrices, _vectors: bool) -> Result<Singular> {
+        Err(crate::error::error!(Unsupported, "no SVD"))
+    }
 
     fn reduce(&self, input: Segmented, reduction: Reduction) -> Result<Data>;
     fn arg_reduce(&self, input: Segmented, extreme: Extreme) -> Result<Data>;

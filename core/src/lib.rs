@@ -58,8 +58,9 @@ pub use element::{Dtype, Element, Real, Scalar};
 pub use error::{Error, ErrorKind, Result};
 pub use gpu::Gpu;
 pub use host::{
-    Cholesky, Context, Covariance, Determinant, Input, Lu, MatrixResult, Qr, Segments,
-    SparseMatrix, SparsePattern, Spectrum, SymmetricEigen, Tensor,
+    Bidiagonal, Cholesky, Context, Covariance, Determinant, Input, Lu, MatrixResult, Qr, Segments,
+    SingularValues, SparseMatrix, SparsePattern, Spectrum, Svd, SymmetricEigen, Tensor,
+    Tridiagonal,
 };
 pub use options::{
     CovarianceOptions, EighMethod, EighOptions, Extreme, QrMode, Reduction, Side, Transpose,

@@ -3,9 +3,11 @@
 //! Each function takes whole batches and gives one [`Ratios`] a member, computed in f64 with
 //! 1-norms after scaling by a power of two. ε is the unit round-off of the data's type, and u = 2ε.
 
+mod condensed;
 mod factors;
 mod solutions;
 
+pub use condensed::{bidiagonal, svd, tridiagonal};
 pub use factors::{cholesky, lu};
 pub use solutions::{inverse, least_squares, matmul, solve, solve_spd};
 

@@ -154,7 +154,7 @@ impl Backend for Wgsl {
         self.run(&[a.data], |gpu| gpu.qr_program(a.dtype, Some(&layout(a)), &layout(a)))
     }
 
-    fn form_q(&self, Reflectors { packed, tau }: Reflectors, cols: usize) -> Result<[Data; 2]> {
+    fn form_q(&self, Reflectors { packed, tau, .. }: Reflectors, cols: usize) -> Result<[Data; 2]> {
         let q = layout(Matrices { cols, ..packed });
         self.run(&[packed.data, tau], |gpu| gpu.form_q_program(packed.dtype, &layout(packed), &q))
     }
@@ -167,7 +167,7 @@ impl Backend for Wgsl {
 
     fn apply_q(
         &self,
-        Reflectors { packed, tau }: Reflectors,
+        Reflectors { packed, tau, .. }: Reflectors,
         side: Side,
         transpose: Transpose,
         c: Matrices,

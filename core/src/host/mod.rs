@@ -1,6 +1,7 @@
 //! The host layer: one interface over every back end. It validates, and the back end computes.
 
 mod cholesky;
+mod condensed;
 mod eigh;
 mod lu;
 mod matmul;
@@ -8,18 +9,21 @@ mod qr;
 mod reduce;
 mod solve;
 mod sparse;
+mod svd;
 mod tensor;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub use cholesky::Cholesky;
+pub use condensed::{Bidiagonal, Tridiagonal};
 pub use eigh::{Spectrum, SymmetricEigen};
 pub use lu::{Determinant, Lu};
 pub use matmul::broadcast;
 pub use qr::{MatrixResult, Qr};
 pub use reduce::{Covariance, Segments};
 pub use sparse::{SparseMatrix, SparsePattern};
+pub use svd::{SingularValues, Svd};
 pub use tensor::{Input, Tensor};
 
 use crate::backend::Backend;

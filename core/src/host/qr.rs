@@ -1,7 +1,7 @@
 //! Householder QR.
 
 use crate::array::element_count;
-use crate::backend::{Data, Form, Reflectors};
+use crate::backend::{Chain, Data, Form, Reflectors};
 use crate::error::ensure;
 use crate::{Context, Input, QrMode, Result, Scalar, Side, Tensor, Transpose};
 
@@ -81,12 +81,8 @@ impl<T: Scalar> Qr<T> {
     /// Forms Q.
     #[doc(alias = "orgqr")]
     pub fn q(&self, mode: QrMode) -> Result<MatrixResult<T>> {
-        let context = &self.packed.context;
-        let (packed, dims) = self.packed.matrices()?;
-        let cols = inner_size(mode, packed.rows, packed.cols);
-        element_count(&[packed.batch, packed.rows, cols])?;
-        let q = context.backend.form_q(Reflectors { packed, tau: &self.tau.data }, cols)?;
-        Ok(context.matrix_result(q, dims, [packed.rows, cols]))
+        let (packed, _) = self.packed.matrices()?;
+        self.packed.form(&self.tau, Chain::Qr, inner_size(mode, packed.rows, packed.cols))
     }
 
     /// Forms R, with zeros below its diagonal. Its status is the factorisation's.
@@ -106,15 +102,7 @@ impl<T: Scalar> Qr<T> {
         transpose: Transpose,
         c: impl Into<Input<'a, T>>,
     ) -> Result<MatrixResult<T>> {
-        let context = &self.packed.context;
-        let (packed, dims) = self.packed.matrices()?;
-        let c = context.upload(c)?;
-        let (c, c_dims) = c.matrices()?;
-        ensure!(c_dims == dims, Input, "C has the batch shape {c_dims:?}, but Q has {dims:?}");
-        side.validate(packed.rows, c.rows, c.cols)?;
-        let reflectors = Reflectors { packed, tau: &self.tau.data };
-        let product = context.backend.apply_q(reflectors, side, transpose, c)?;
-        Ok(context.matrix_result(product, dims, [c.rows, c.cols]))
+        self.packed.reflect(&self.tau, Chain::Qr, side, transpose, c.into())
     }
 
     /// For A that is not wide: the X that minimises ‖A·X − B‖, or with [`Transpose::Yes`] the X of
@@ -139,8 +127,39 @@ impl<T: Scalar> Qr<T> {
     }
 }
 
+/// Packed factors, with the τ of one chain of their reflectors.
+impl<T: Scalar> Tensor<T> {
+    /// Forms the first `cols` columns of the chain's product.
+    pub(super) fn form(&self, tau: &Self, chain: Chain, cols: usize) -> Result<MatrixResult<T>> {
+        let (packed, dims) = self.matrices()?;
+        let reflectors = Reflectors { packed, tau: &tau.data, chain };
+        let [rows, columns] = reflectors.formed_shape(cols);
+        element_count(&[packed.batch, rows, columns])?;
+        let q = self.context.backend.form_q(reflectors, cols)?;
+        Ok(self.context.matrix_result(q, dims, [rows, columns]))
+    }
+
+    pub(super) fn reflect(
+        &self,
+        tau: &Self,
+        chain: Chain,
+        side: Side,
+        transpose: Transpose,
+        c: Input<T>,
+    ) -> Result<MatrixResult<T>> {
+        let (packed, dims) = self.matrices()?;
+        let c = self.context.upload(c)?;
+        let (c, c_dims) = c.matrices()?;
+        ensure!(c_dims == dims, Input, "C has the batch shape {c_dims:?}, but Q has {dims:?}");
+        side.validate(packed.rows, c.rows, c.cols)?;
+        let reflectors = Reflectors { packed, tau: &tau.data, chain };
+        let product = self.context.backend.apply_q(reflectors, side, transpose, c)?;
+        Ok(self.context.matrix_result(product, dims, [c.rows, c.cols]))
+    }
+}
+
 /// The columns of Q, which are the rows of R.
-fn inner_size(mode: QrMode, rows: usize, cols: usize) -> usize {
+pub(super) fn inner_size(mode: QrMode, rows: usize, cols: usize) -> usize {
     match mode {
         QrMode::Reduced => rows.min(cols),
         QrMode::Complete => rows,

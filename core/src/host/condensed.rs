@@ -1,0 +1,192 @@
+//! The reductions to tridiagonal and to bidiagonal form.
+
+use super::qr::inner_size;
+use crate::backend::Chain;
+use crate::{
+    Context, Input, MatrixResult, QrMode, Result, Scalar, Side, Tensor, Transpose, Triangle,
+};
+
+/// The reductions A = Q·T·Qᵀ of a batch of symmetric n×n matrices, where T is tridiagonal, in the
+/// packed form of LAPACK's `sytrd`.
+#[derive(Clone, Debug)]
+pub struct Tridiagonal<T: Scalar> {
+    packed: Tensor<T>,
+    diagonal: Tensor<T::Real>,
+    off_diagonal: Tensor<T::Real>,
+    tau: Tensor<T>,
+    status: Tensor<i32>,
+    triangle: Triangle,
+}
+
+/// The reductions A = Q·B·Pᵀ of a batch of m×n matrices, in the packed form of LAPACK's `gebrd`.
+/// B has k = min(m, n) rows and columns. It is upper bidiagonal, or lower if A is wide.
+#[derive(Clone, Debug)]
+pub struct Bidiagonal<T: Scalar> {
+    packed: Tensor<T>,
+    diagonal: Tensor<T::Real>,
+    off_diagonal: Tensor<T::Real>,
+    tau_q: Tensor<T>,
+    tau_p: Tensor<T>,
+    status: Tensor<i32>,
+}
+
+impl Context {
+    /// Reduces each symmetric matrix of a batch of shape `(…, n, n)`, of which it reads `triangle`.
+    ///
+    /// ```
+    /// use manymat::{Array, Context, Triangle};
+    ///
+    /// let context = Context::gpu_blocking()?;
+    /// let a = Array::new([3, 3], vec![1.0_f32, 3.0, 4.0, 3.0, 1.0, 0.0, 4.0, 0.0, 1.0])?;
+    /// let reduced = context.tridiagonal(&a, Triangle::Lower)?;
+    /// assert!((reduced.off_diagonal().read_blocking()?.data()[0] + 5.0).abs() < 1e-5);
+    /// # Ok::<(), manymat::Error>(())
+    /// ```
+    #[doc(alias = "sytrd")]
+    pub fn tridiagonal<'a, T: Scalar>(
+        &self,
+        a: impl Into<Input<'a, T>>,
+        triangle: Triangle,
+    ) -> Result<Tridiagonal<T>> {
+        let a = self.upload(a)?;
+        let (a, dims) = a.squares("the tridiagonal reduction")?;
+        let [packed, diagonal, off_diagonal, tau, status] =
+            self.backend.tridiagonal(a, triangle)?;
+        let beside = [a.rows.saturating_sub(1)];
+        Ok(Tridiagonal {
+            packed: self.tensor(packed, dims, &[a.rows; 2]),
+            diagonal: self.tensor(diagonal, dims, &[a.rows]),
+            off_diagonal: self.tensor(off_diagonal, dims, &beside),
+            tau: self.tensor(tau, dims, &beside),
+            status: self.tensor(status, dims, &[]),
+            triangle,
+        })
+    }
+
+    /// Reduces each matrix of a batch of shape `(…, m, n)`: square, tall or wide.
+    ///
+    /// ```
+    /// use manymat::{Array, Context};
+    ///
+    /// let context = Context::gpu_blocking()?;
+    /// let reduced = context.bidiagonal(&Array::new([2, 2], vec![3.0_f32, 1.0, 4.0, 2.0])?)?;
+    /// assert!((reduced.diagonal().read_blocking()?.data()[0] + 5.0).abs() < 1e-5);
+    /// # Ok::<(), manymat::Error>(())
+    /// ```
+    #[doc(alias = "gebrd")]
+    pub fn bidiagonal<'a, T: Scalar>(&self, a: impl Into<Input<'a, T>>) -> Result<Bidiagonal<T>> {
+        let a = self.upload(a)?;
+        let (a, dims) = a.matrices()?;
+        let [packed, diagonal, off_diagonal, tau_q, tau_p, status] = self.backend.bidiagonal(a)?;
+        let k = a.rows.min(a.cols);
+        Ok(Bidiagonal {
+            packed: self.tensor(packed, dims, &[a.rows, a.cols]),
+            diagonal: self.tensor(diagonal, dims, &[k]),
+            off_diagonal: self.tensor(off_diagonal, dims, &[k.saturating_sub(1)]),
+            tau_q: self.tensor(tau_q, dims, &[k]),
+            tau_p: self.tensor(tau_p, dims, &[k]),
+            status: self.tensor(status, dims, &[]),
+        })
+    }
+}
+
+impl<T: Scalar> Tridiagonal<T> {
+    /// Shape `(…, n, n)`. The triangle that was read holds T's entries and, beyond them, the
+    /// reflectors' vectors. The other holds zeros.
+    pub fn packed(&self) -> &Tensor<T> {
+        &self.packed
+    }
+
+    /// Shape `(…, n)`: the diagonal of T.
+    pub fn diagonal(&self) -> &Tensor<T::Real> {
+        &self.diagonal
+    }
+
+    /// Shape `(…, n − 1)`: the entries beside that diagonal.
+    pub fn off_diagonal(&self) -> &Tensor<T::Real> {
+        &self.off_diagonal
+    }
+
+    /// Shape `(…, n − 1)`: the reflectors' factors τ.
+    pub fn tau(&self) -> &Tensor<T> {
+        &self.tau
+    }
+
+    /// Shape `(…)`; see [`failures`](crate::failures).
+    pub fn status(&self) -> &Tensor<i32> {
+        &self.status
+    }
+
+    /// Forms Q.
+    #[doc(alias = "orgtr")]
+    pub fn q(&self) -> Result<MatrixResult<T>> {
+        let n = self.packed.matrices()?.0.rows;
+        self.packed.form(&self.tau, Chain::Tridiagonal(self.triangle), n)
+    }
+
+    /// Multiplies by Q or Qᵀ without forming it, as [`Qr::apply`](crate::Qr::apply) does.
+    #[doc(alias = "ormtr")]
+    pub fn apply<'a>(
+        &self,
+        side: Side,
+        transpose: Transpose,
+        c: impl Into<Input<'a, T>>,
+    ) -> Result<MatrixResult<T>> {
+        self.packed.reflect(&self.tau, Chain::Tridiagonal(self.triangle), side, transpose, c.into())
+    }
+}
+
+impl<T: Scalar> Bidiagonal<T> {
+    /// Shape `(…, m, n)`: B's entries, with the vectors of Q's reflectors below them and those of
+    /// P's above.
+    pub fn packed(&self) -> &Tensor<T> {
+        &self.packed
+    }
+
+    /// Shape `(…, k)`: the diagonal of B.
+    pub fn diagonal(&self) -> &Tensor<T::Real> {
+        &self.diagonal
+    }
+
+    /// Shape `(…, k − 1)`: the entries above that diagonal, or below it if A is wide.
+    pub fn off_diagonal(&self) -> &Tensor<T::Real> {
+        &self.off_diagonal
+    }
+
+    /// Shape `(…, k)`: the factors τ of Q's reflectors. If A is wide, the last is 0.
+    pub fn tau_q(&self) -> &Tensor<T> {
+        &self.tau_q
+    }
+
+    /// Shape `(…, k)`: the factors τ of P's reflectors. Unless A is wide, the last is 0.
+    pub fn tau_p(&self) -> &Tensor<T> {
+        &self.tau_p
+    }
+
+    /// Shape `(…)`; see [`failures`](crate::failures).
+    pub fn status(&self) -> &Tensor<i32> {
+        &self.status
+    }
+
+    /// Forms Q, which is m×k or, if complete, m×m.
+    #[doc(alias = "orgbr")]
+    pub fn q(&self, mode: QrMode) -> Result<MatrixResult<T>> {
+        let (packed, _) = self.packed.matrices()?;
+        self.packed.form(
+            &self.tau_q,
+            Chain::BidiagonalQ,
+            inner_size(mode, packed.rows, packed.cols),
+        )
+    }
+
+    /// Forms Pᵀ, which is k×n or, if complete, n×n.
+    #[doc(alias = "orgbr")]
+    pub fn ph(&self, mode: QrMode) -> Result<MatrixResult<T>> {
+        let (packed, _) = self.packed.matrices()?;
+        self.packed.form(
+            &self.tau_p,
+            Chain::BidiagonalP,
+            inner_size(mode, packed.cols, packed.rows),
+        )
+    }
+}
