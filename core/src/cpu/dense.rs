@@ -7,6 +7,9 @@ use crate::staging::normalise;
 /// Nothing is scaled past this power of two: high in the range, but clear of overflow.
 pub const CEILING: i64 = 960;
 
+/// The power of two for matrices that are rotated: as high as the sum of their squares allows.
+pub const MIDDLE: i64 = 480;
+
 /// How many vectors a loop updates together, so that they stay in the cache while the rest of a
 /// matrix passes by once.
 pub const PANEL: usize = 32;
@@ -70,6 +73,18 @@ pub fn reflect(x: &mut [f64], tail: &[f64], tau: f64) {
     let step = tau * (x[0] + dot(&x[1..], tail));
     x[0] -= step;
     x[1..].iter_mut().zip(tail).for_each(|(x, v)| *x -= step * v);
+}
+
+/// As `hypot`, which is slow, and needed only where the squares leave the range.
+pub fn length(x: f64, y: f64) -> f64 {
+    let squares = x * x + y * y;
+    if (1e-290..f64::MAX).contains(&squares) { squares.sqrt() } else { x.hypot(y) }
+}
+
+/// The c, s and r with c·x + s·y = r and c·y − s·x = 0.
+pub fn rotation(x: f64, y: f64) -> (f64, f64, f64) {
+    let r = length(x, y);
+    if r == 0.0 { (1.0, 0.0, 0.0) } else { (x / r, y / r, r) }
 }
 
 /// Replaces rows p < q of a matrix `len` wide by c·p − s·q and s·p + c·q.

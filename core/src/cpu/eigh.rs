@@ -1,17 +1,16 @@
 //! The symmetric eigenproblem by cyclic Jacobi rotations, and the choice of method.
 
-use super::dense::rotate_rows;
+use super::dense::{MIDDLE, length, rotate_rows};
 use super::tridiagonal;
 use crate::backend::{Eigen, Matrices};
 use crate::staging::{Outcome, Scaled, for_counted_members, largest, unit_vectors};
 use crate::{EighOptions, Real, Result};
 
-/// Up to this size `Auto` is Jacobi, as on WGSL. Above it Jacobi's arithmetic takes too long.
-const AUTO_JACOBI_LIMIT: usize = 64;
+/// Up to this size `Auto` is Jacobi. Above it the tridiagonal form is faster.
+const AUTO_JACOBI_LIMIT: usize = 3;
 
-/// Matrices are scaled so that their largest entry is near 2^`SCALED_EXPONENT`. Off-diagonal
-/// entries under `FLOOR` then count as zero whatever the diagonal, so singular matrices converge.
-const SCALED_EXPONENT: i64 = 480;
+/// Matrices are scaled so that their largest entry is near 2^`MIDDLE`. Off-diagonal entries under
+/// this then count as zero whatever the diagonal, so singular matrices converge.
 const FLOOR: f64 = 1e-290;
 
 /// A matrix made diagonal.
@@ -31,7 +30,7 @@ pub fn eigh<T: Real>(a: Matrices, vectors: bool, options: &EighOptions) -> Resul
     let lens = [n, vectors_len, 1];
     let (outputs, status, sweeps) = for_counted_members::<T, 3>(a.batch, lens, 1, |index| {
         let Scaled { entries: full, unscales } =
-            Scaled::symmetric::<T>(a, index, options.triangle, SCALED_EXPONENT)?;
+            Scaled::symmetric::<T>(a, index, options.triangle, MIDDLE)?;
         let result = if use_jacobi {
             jacobi(full, n, vectors, options.tolerance_for(T::DTYPE), options.sweep_limit())
         } else {
@@ -71,7 +70,7 @@ fn jacobi(mut a: Vec<f64>, n: usize, vectors: bool, tolerance: f64, limit: u32) 
             }
             let (app, aqq, apq) = (a[p * n + p], a[q * n + q], a[p * n + q]);
             let gap = aqq - app;
-            let t = 2.0 * apq / (gap + gap.hypot(2.0 * apq).copysign(gap));
+            let t = 2.0 * apq / (gap + length(gap, 2.0 * apq).copysign(gap));
             let c = (1.0 + t * t).sqrt().recip();
             rotate_rows(&mut a, n, (p, q), c, t * c);
             for k in 0..n {

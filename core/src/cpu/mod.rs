@@ -1,6 +1,7 @@
 //! The CPU back end: any size, one member a thread, computed in f64 whatever the type.
 
 mod cholesky;
+mod condensed;
 mod dense;
 mod eigh;
 mod lu;
@@ -9,15 +10,18 @@ mod qr;
 mod reduce;
 mod solve;
 mod sparse;
+mod svd;
 mod tridiagonal;
 
 pub use cholesky::factor_columns as cholesky_columns;
+pub use condensed::{bidiagonal_columns, tridiagonal_columns};
 pub use lu::factor_columns as lu_columns;
 pub use qr::factor_columns;
 pub use reduce::tree;
+pub use svd::svd_columns;
 
 use crate::backend::{
-    Backend, Data, Download, Eigen, Form, Matrices, Reflectors, Segmented, SparseProduct,
+    Backend, Data, Download, Eigen, Form, Matrices, Reflectors, Segmented, Singular, SparseProduct,
 };
 use crate::staging::{Block, copy, elements};
 use crate::{
@@ -107,6 +111,18 @@ impl Backend for Cpu {
 
     fn eigh(&self, a: Matrices, vectors: bool, options: &EighOptions) -> Result<Eigen> {
         for_real!(a.dtype, eigh::eigh(a, vectors, options))
+    }
+
+    fn tridiagonal(&self, a: Matrices, triangle: Triangle) -> Result<[Data; 5]> {
+        for_real!(a.dtype, condensed::tridiagonal(a, triangle))
+    }
+
+    fn bidiagonal(&self, a: Matrices) -> Result<[Data; 6]> {
+        for_real!(a.dtype, condensed::bidiagonal(a))
+    }
+
+    fn svd(&self, a: Matrices, vectors: bool) -> Result<Singular> {
+        for_real!(a.dtype, svd::svd(a, vectors))
     }
 
     fn reduce(&self, input: Segmented, reduction: Reduction) -> Result<Data> {

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 use super::dense::{CEILING, make_reflector, panel_steps, reflect, split_columns};
 use crate::backend::{Data, Matrices, Reflectors};
 use crate::staging::{
-    Block, Scaled, elements, for_members, largest, member, transposed, unit_vectors,
-    unscale_factors, unscale_vectors,
+    Block, Scaled, chain_shape, for_members, formed_rows, member, orient, reflectors_of,
+    unit_vectors, unscale_factors, unscale_vectors,
 };
 use crate::{Real, Result, Side, Transpose};
 
@@ -34,17 +34,17 @@ pub fn factor_columns(columns: &mut [f64], m: usize, n: usize) -> Vec<f64> {
 }
 
 pub fn form_q<T: Real>(reflectors: Reflectors, cols: usize) -> Result<[Data; 2]> {
-    let Matrices { batch, rows: m, .. } = reflectors.packed;
+    let (batch, [m, count]) = (reflectors.packed.batch, chain_shape(reflectors));
     let ([q], status) = for_members::<T, 1>(batch, [m * cols], |index| {
-        let list = reflectors_of::<T>(reflectors, index)?;
+        let [tails, taus] = reflectors_of::<T>(reflectors, index)?;
         let mut columns = unit_vectors(cols, m);
         for (j, column) in columns.chunks_mut(m.max(1)).enumerate() {
             // Reflectors after the j-th leave unit vector j as it is.
-            for (k, (tail, tau)) in list.iter().enumerate().take(j + 1).rev() {
-                reflect(&mut column[k..], tail, *tau);
+            for k in (0..count.min(j + 1)).rev() {
+                reflect(&mut column[k..], &tails[k * m..][k + 1..m], taus[k]);
             }
         }
-        Some([transposed(&columns, cols, m)].into())
+        Some([formed_rows(reflectors.chain, columns, cols, m)].into())
     })?;
     Ok([q, status])
 }
@@ -71,31 +71,20 @@ pub fn apply_q<T: Real>(
     transpose: Transpose,
     c: Matrices,
 ) -> Result<[Data; 2]> {
-    let m = reflectors.packed.rows;
+    let (chain, [m, count]) = (reflectors.chain, chain_shape(reflectors));
     // Qᵀ·C and C·Q meet H₀ first; the other two products meet it last.
     let forward = (side == Side::Left) == (transpose == Transpose::Yes);
     let ([product], status) = for_members::<T, 1>(c.batch, [c.rows * c.cols], |index| {
-        let list = reflectors_of::<T>(reflectors, index)?;
-        let Scaled { mut entries, unscales } = Scaled::vectors::<T>(c, index, side, CEILING)?;
-        for vector in entries.chunks_mut(m.max(1)) {
-            for step in 0..list.len() {
-                let k = if forward { step } else { list.len() - 1 - step };
-                reflect(&mut vector[k..], &list[k].0, list[k].1);
+        let [tails, taus] = reflectors_of::<T>(reflectors, index)?;
+        let Scaled { entries, unscales } = Scaled::vectors::<T>(c, index, side, CEILING)?;
+        let mut vectors = orient(chain, entries, m);
+        for vector in vectors.chunks_mut(m.max(1)) {
+            for step in 0..count {
+                let k = if forward { step } else { count - 1 - step };
+                reflect(&mut vector[k..], &tails[k * m..][k + 1..m], taus[k]);
             }
         }
-        Some([unscale_vectors(entries, m, side, &unscales)].into())
+        Some([unscale_vectors(orient(chain, vectors, m), m, side, &unscales)].into())
     })?;
     Ok([product, status])
-}
-
-/// Each reflector's tail and τ, or `None` if any is not finite.
-fn reflectors_of<T: Real>(reflectors: Reflectors, index: usize) -> Option<Vec<(Vec<f64>, f64)>> {
-    let Matrices { rows: m, cols: n, .. } = reflectors.packed;
-    let packed = member::<T>(reflectors.packed, index);
-    let taus = &elements::<T>(reflectors.tau)[index * m.min(n)..][..m.min(n)];
-    let reflector = |(k, &tau): (usize, &T)| {
-        let tail: Vec<f64> = (k + 1..m).map(|i| packed[i * n + k].into()).collect();
-        largest(&[largest(&tail)?, tau.into()]).map(|_| (tail, tau.into()))
-    };
-    taus.iter().enumerate().map(reflector).collect()
 }

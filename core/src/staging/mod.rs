@@ -5,12 +5,16 @@
 #![allow(missing_docs)]
 
 mod block;
+mod chains;
+mod condensed;
 mod factors;
 mod members;
 mod scaled;
 mod system;
 
 pub use block::{Block, copy, elements};
+pub use chains::{chain_shape, formed_rows, orient, reflectors_of};
+pub use condensed::{Decomposed, bidiagonal_outcome, tridiagonal_outcome};
 pub use factors::{cholesky_outcome, determinant_outcome, lu_outcome};
 pub use members::{Outcome, for_counted_members, for_members, member, share};
 pub use scaled::{
@@ -19,4 +23,7 @@ pub use scaled::{
 pub(crate) use scaled::{normalise, power_of_two, shift_to};
 pub use system::{Coefficients, RightSides, first_dependent, first_zero, pivots_of};
 
-pub use crate::cpu::{Cpu, cholesky_columns, factor_columns, lu_columns, tree};
+pub use crate::cpu::{
+    Cpu, bidiagonal_columns, cholesky_columns, factor_columns, lu_columns, svd_columns, tree,
+    tridiagonal_columns,
+};

@@ -38,6 +38,28 @@ impl Scaled {
         let mut entries = Matrix::symmetric(member::<T>(a, index), a.rows, triangle).entries;
         Some(Self { unscales: vec![normalise(&mut entries, exponent)?], entries })
     }
+
+    /// The same, with the triangle that is read as the lower one: for the upper, rows and columns are
+    /// in reverse order.
+    pub fn lower<T: Real>(
+        a: Matrices,
+        index: usize,
+        triangle: Triangle,
+        exponent: i64,
+    ) -> Option<Self> {
+        let mut scaled = Self::symmetric::<T>(a, index, triangle, exponent)?;
+        if triangle == Triangle::Upper {
+            scaled.entries.reverse();
+        }
+        Some(scaled)
+    }
+
+    /// The columns of the matrix, or of its transpose if it is wide, with one scale.
+    pub fn tall<T: Real>(a: Matrices, index: usize, exponent: i64) -> Option<Self> {
+        let transpose = if a.rows < a.cols { Transpose::No } else { Transpose::Yes };
+        let mut entries = rows_of::<T>(a, index, transpose)?;
+        Some(Self { unscales: vec![normalise(&mut entries, exponent)?], entries })
+    }
 }
 
 /// The row-major packed factors of a matrix, from those of its scaled columns. Only R has a scale.
