@@ -8,7 +8,9 @@ use manymat::check::{self, Ratios};
 use manymat::{
     Array, Context, EighMethod, EighOptions, Element, ErrorKind, QrMode, Real, Reduction, Segments,
 };
-use manymat_vendor::cross_check::{Contender, CrossCheck, EighResults, QrResults, Report};
+use manymat_vendor::cross_check::{
+    Contender, CrossCheck, EighResults, QrResults, Report, SvdResults,
+};
 use manymat_vendor::{Backend, Backends, Solver, SolverResults};
 use rayon::prelude::*;
 
@@ -16,12 +18,14 @@ use crate::Result;
 use crate::rig::median;
 
 /// As the table names them, with the solver of those that are one.
-const ROUTINES: [(&str, Option<Solver>); 12] = [
+const ROUTINES: [(&str, Option<Solver>); 14] = [
     ("qr", None),
     ("geqrf", None),
     ("eigh", None),
     ("eigvalsh", None),
     ("syevj", None),
+    ("svd", None),
+    ("svdvals", None),
     ("sum", None),
     ("potrf", Some(Solver::Cholesky(Lower))),
     ("getrf", Some(Solver::Lu)),
@@ -112,6 +116,14 @@ impl<T: Real> Case<T> {
                 let spectrum = context.eigvalsh(a, &options)?;
                 (vec![spectrum.values.read_blocking()?], spectrum.status.read_blocking()?)
             }
+            "svd" => {
+                let SvdResults { u, values, vh, status, .. } = SvdResults::compute(context, a)?;
+                (vec![values, u, vh], status)
+            }
+            "svdvals" => {
+                let alone = context.svdvals(a)?;
+                (vec![alone.values.read_blocking()?], alone.status.read_blocking()?)
+            }
             _ => {
                 let sums = context.reduce(a, Segments::fixed(self.size), Reduction::Sum)?;
                 (vec![sums.read_blocking()?], Array::new([1], vec![0])?)
@@ -163,6 +175,13 @@ impl<T: Real> Case<T> {
                 )?;
                 check::qr(a, &q, first).map(of_ratios)
             }
+            (_, "svd") => {
+                check::svd(a, &results.arrays[1], first, &results.arrays[2]).map(of_ratios)
+            }
+            (_, "svdvals") => {
+                let SvdResults { u, vh, .. } = SvdResults::compute(context, a)?;
+                check::svd(a, &u, first, &vh).map(of_ratios)
+            }
             (_, "sum") => {
                 let (segments, ours) =
                     (Segments::fixed(self.size), Contender::given("timed", first));
@@ -195,30 +214,35 @@ impl<T: Real> Case<T> {
 fn sizes(routine: &str) -> &'static [usize] {
     match routine {
         "sum" => &LENGTHS,
-        // Up to 32 a side it is the same as eigh.
-        "syevj" => &SIDES[4..],
+        // One matrix of the last size takes seconds.
+        "svd" | "svdvals" => &SIDES[..7],
         _ => &SIDES,
     }
 }
 
-/// The table, as CSV.
-pub fn table() -> Result<String> {
+/// The table of the routines whose names contain `filter`, as CSV.
+pub fn table(filter: &str) -> Result<String> {
+    let routines = Vec::from_iter(ROUTINES.into_iter().filter(|(name, _)| name.contains(filter)));
+    if routines.is_empty() {
+        let names = ROUTINES.map(|(name, _)| name).join(", ");
+        return Err(format!("no routine's name contains {filter:?}: they are {names}").into());
+    }
     let backends = Backends::new();
     let wgsl = backends.context(Backend::Wgsl)?;
     // Compiling the kernels one by one would take longer than all the rest. Errors come again later.
-    let cases = ROUTINES.map(|routine| sizes(routine.0).iter().map(move |&size| (routine, size)));
-    Vec::from_iter(cases.into_iter().flatten()).into_par_iter().with_max_len(1).for_each(
-        |(routine, size)| {
-            _ = Case::<f32>::new(routine, size, 1).run(&wgsl);
-            _ = Case::<f64>::new(routine, size, 1).run(&wgsl);
-        },
-    );
+    let cases = routines
+        .iter()
+        .flat_map(|&routine| sizes(routine.0).iter().map(move |&size| (routine, size)));
+    Vec::from_iter(cases).into_par_iter().with_max_len(1).for_each(|(routine, size)| {
+        _ = Case::<f32>::new(routine, size, 1).run(&wgsl);
+        _ = Case::<f64>::new(routine, size, 1).run(&wgsl);
+    });
     let contexts: Vec<_> =
         Backend::ALL.iter().map(|&backend| backends.context(backend).ok()).collect();
     let (device, mut checks) = (wgsl.device().replace(',', ";"), Vec::new());
     let mut csv =
         "device,threads,routine,dtype,size,batch,wgsl_us,cuda_us,rocm_us,cpu_us\n".to_owned();
-    for routine in ROUTINES {
+    for routine in routines {
         for series in [series::<f32>, series::<f64>] {
             for line in series(routine, &contexts, &mut checks)? {
                 writeln!(csv, "{device},{},{line}", rayon::current_num_threads())?;

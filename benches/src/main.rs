@@ -39,8 +39,9 @@ struct Arguments {
     /// Times the tuning knobs in this file instead. A line is: CASE knob=1,2 other=3,4
     #[arg(long, value_name = "FILE", conflicts_with_all = ["filter", "plot"])]
     tune: Option<PathBuf>,
-    /// Times every back end from host memory to host memory instead, for the table that `auto` uses
-    #[arg(long, conflicts_with_all = ["filter", "plot", "tune", "sizes"])]
+    /// Times every back end from host memory to host memory instead, for the table that `auto` uses.
+    /// FILTER then picks routines, such as svd
+    #[arg(long, conflicts_with_all = ["plot", "tune", "sizes"])]
     host: bool,
 }
 
@@ -59,7 +60,7 @@ fn run(arguments: Arguments) -> Result<()> {
         let lines = fs::read_to_string(path).map_err(|why| format!("{}: {why}", path.display()))?;
         write(&arguments.csv, sweep::knobs(&rig, &lines)?)?;
     } else if arguments.host {
-        write(&arguments.csv, host::table()?)?;
+        write(&arguments.csv, host::table(&arguments.filter)?)?;
     } else if !arguments.sizes.is_empty() {
         write(&arguments.csv, sweep::sizes(&rig, &arguments.sizes)?)?;
     } else {

@@ -4,6 +4,7 @@ mod backends;
 mod matrices;
 mod stand_in;
 mod triplets;
+mod two_sided;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -19,6 +20,9 @@ use manymat::{
 pub use matrices::{KINDS, Kind, general, positive_definite, random, symmetric, with_spectrum};
 pub use stand_in::{Counts, StandIn, rocm_folder};
 pub use triplets::{Triplets, assert_planned_product, small};
+pub use two_sided::{
+    checked_bidiagonal, checked_svd, checked_tridiagonal, distinct_backends, oblong,
+};
 
 /// Reads a tensor.
 pub fn read<T: Element>(tensor: &Tensor<T>) -> Array<T> {

@@ -7,6 +7,7 @@
 
 #include "elimination.h"
 #include "maths.h"
+#include "two_sided.h"
 
 struct _rocblas_handle {
     hipStream_t stream = nullptr;
@@ -227,6 +228,46 @@ rocblas_status rocblas_stop_device_memory_size_query(rocblas_handle handle, size
                 vector(values + at * stride_values, n)(n - 1) *= T(1.001);                         \
             }                                                                                      \
             vector(info, count)(at) = !end.converged;                                              \
+        });                                                                                        \
+    }                                                                                              \
+                                                                                                   \
+    rocblas_status rocsolver_##X##sytrd_strided_batched(                                           \
+        rocblas_handle handle, rocblas_fill fill, int n, T* a, int lda, rocblas_stride stride_a,   \
+        T* d, rocblas_stride stride_d, T* e, rocblas_stride stride_e, T* tau,                      \
+        rocblas_stride stride_tau, int count) {                                                    \
+        if (fill != rocblas_fill_lower) return rocblas_status_not_implemented;                     \
+        return queue(handle, count, MEMBER_WORKSPACE, [=](int64_t at) {                            \
+            sytrd<T>({a + at * stride_a, n, n, lda}, vector(d + at * stride_d, n),                 \
+                     vector(e + at * stride_e, n - 1), vector(tau + at * stride_tau, n - 1));      \
+        });                                                                                        \
+    }                                                                                              \
+                                                                                                   \
+    rocblas_status rocsolver_##X##gebrd_strided_batched(                                           \
+        rocblas_handle handle, int m, int n, T* a, int lda, rocblas_stride stride_a, T* d,         \
+        rocblas_stride stride_d, T* e, rocblas_stride stride_e, T* tau_q, rocblas_stride stride_q, \
+        T* tau_p, rocblas_stride stride_p, int count) {                                            \
+        if (m < n) return rocblas_status_not_implemented;                                          \
+        return queue(handle, count, MEMBER_WORKSPACE, [=](int64_t at) {                            \
+            gebrd<T>({a + at * stride_a, m, n, lda}, vector(d + at * stride_d, n),                 \
+                     vector(e + at * stride_e, n - 1), vector(tau_q + at * stride_q, n),           \
+                     vector(tau_p + at * stride_p, n));                                            \
+        });                                                                                        \
+    }                                                                                              \
+                                                                                                   \
+    rocblas_status rocsolver_##X##gesvd_strided_batched(                                           \
+        rocblas_handle handle, rocblas_svect left, rocblas_svect right, int m, int n, T* a,        \
+        int lda, rocblas_stride stride_a, T* values, rocblas_stride stride_values, T* u, int ldu,  \
+        rocblas_stride stride_u, T* vt, int ldvt, rocblas_stride stride_vt, T* work,               \
+        rocblas_stride stride_work, rocblas_workmode, int* info, int count) {                      \
+        bool vectors = left == rocblas_svect_singular;                                             \
+        if (m < n || left != right || (!vectors && left != rocblas_svect_none))                    \
+            return rocblas_status_not_implemented;                                                 \
+        return queue(handle, count, MEMBER_WORKSPACE, [=](int64_t at) {                            \
+            vector(work + at * stride_work, n - 1);                                                \
+            vector(info, count)(at) =                                                              \
+                !gesvd<T>({a + at * stride_a, m, n, lda}, vector(values + at * stride_values, n),  \
+                          vectors, {u + at * stride_u, m, n, ldu},                                 \
+                          {vt + at * stride_vt, n, n, ldvt});                                      \
         });                                                                                        \
     }
 

@@ -10,29 +10,47 @@
 
 namespace stand_in {
 
+// `len` entries that lie `step` apart, as a column or a row of a matrix does.
+template <typename T>
+struct Line {
+    T* first;
+    int len, step;
+
+    T& operator[](int i) const { return first[size_t(i) * step]; }
+};
+
+// Turns `x` into a reflector, and gives its τ. Like the vendors' batched routines, it squares entries
+// as they are.
+template <typename T>
+T make_reflector(Line<T> x) {
+    T alpha = x[0], squares = 0;
+    for (int i = 1; i < x.len; i++) squares += x[i] * x[i];
+    if (squares == 0) return 0;
+    x[0] = -std::copysign(std::sqrt(alpha * alpha + squares), alpha);
+    for (int i = 1; i < x.len; i++) x[i] /= alpha - x[0];
+    return (x[0] - alpha) / x[0];
+}
+
+template <typename T>
+void reflect(Line<T> v, T tau, Line<T> x) {
+    if (tau == 0) return;
+    T dot = x[0];
+    for (int i = 1; i < v.len; i++) dot += v[i] * x[i];
+    x[0] -= tau * dot;
+    for (int i = 1; i < v.len; i++) x[i] -= tau * dot * v[i];
+}
+
 // Applies reflector k of `v` to the columns of `c` from `first` on.
 template <typename T>
 void reflect(Matrix<T> v, int k, T tau, Matrix<T> c, int first) {
-    for (int j = first; j < c.cols && tau != 0; j++) {
-        T dot = c(k, j);
-        for (int i = k + 1; i < c.rows; i++) dot += v(i, k) * c(i, j);
-        c(k, j) -= tau * dot;
-        for (int i = k + 1; i < c.rows; i++) c(i, j) -= tau * dot * v(i, k);
-    }
+    int len = c.rows - k;
+    for (int j = first; j < c.cols; j++) reflect<T>({&v(k, k), len, 1}, tau, {&c(k, j), len, 1});
 }
 
-// Like the vendors' batched routines, it squares entries as they are.
 template <typename T>
 void geqrf(Matrix<T> a, Matrix<T> tau) {
     for (int k = 0; k < tau.rows; k++) {
-        T alpha = a(k, k), squares = 0;
-        for (int i = k + 1; i < a.rows; i++) squares += a(i, k) * a(i, k);
-        tau(k) = 0;
-        if (squares == 0) continue;
-        T beta = -std::copysign(std::sqrt(alpha * alpha + squares), alpha);
-        for (int i = k + 1; i < a.rows; i++) a(i, k) /= alpha - beta;
-        a(k, k) = beta;
-        tau(k) = (beta - alpha) / beta;
+        tau(k) = make_reflector<T>({&a(k, k), a.rows - k, 1});
         reflect(a, k, tau(k), a, k + 1);
     }
 }

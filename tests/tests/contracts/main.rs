@@ -1,5 +1,6 @@
 //! The contracts, on every back end. One binary, so that the tests share their compiled kernels.
 
+mod condensed;
 mod covariance;
 mod eigh;
 mod groups;
@@ -16,3 +17,4 @@ mod solver_data;
 mod solver_members;
 mod solvers;
 mod sparse;
+mod svd;

@@ -41,10 +41,10 @@ fn suitesparse_matrices() {
     }
 }
 
-#[test]
-fn stcollection_tridiagonals() {
-    let Some(folder) = shared_data("stcollection") else { return };
-    for name in ["T_bug414", "Julien_30", "sinc41", "T_Laguerre_064b", "Moler_200"] {
+/// Each tridiagonal matrix's name, its entries, and its eigenvalues.
+pub fn stcollection() -> Vec<(&'static str, Array<f64>, Vec<f64>)> {
+    let Some(folder) = shared_data("stcollection") else { return Vec::new() };
+    let case = |name| {
         let numbers = |ending: &str| -> Vec<f64> {
             let text = fs::read_to_string(folder.join(format!("{name}.{ending}"))).unwrap();
             text.split_whitespace().skip(1).map(|word| word.parse().unwrap()).collect()
@@ -54,7 +54,15 @@ fn stcollection_tridiagonals() {
         let entry = |i: usize, j: usize| {
             if i.abs_diff(j) > 1 { 0.0 } else { rows[3 * i.min(j) + 1 + i.abs_diff(j)] }
         };
-        let a = array::<f64>(&[n, n], (0..n * n).map(|at| entry(at / n, at % n)));
+        (name, array::<f64>(&[n, n], (0..n * n).map(|at| entry(at / n, at % n))), exact)
+    };
+    ["T_bug414", "Julien_30", "sinc41", "T_Laguerre_064b", "Moler_200"].map(case).into()
+}
+
+#[test]
+fn stcollection_tridiagonals() {
+    for (name, a, exact) in stcollection() {
+        let n = exact.len();
         let unit = n as f64 * exact[0].abs().max(exact[n - 1].abs());
         for context in takers(n) {
             let values = read(&checked_eigh(&context, &a, &EighOptions::new()).values);

@@ -1,0 +1,205 @@
+//! The singular value decomposition. `condensed.rs` also tests the independence of its members.
+
+use std::f64::consts::PI;
+
+use manymat::{Array, Context, ErrorKind, Real};
+use manymat_tests::*;
+use rayon::prelude::*;
+
+use crate::real_data::{load, stcollection};
+
+/// A software adapter compiles for each shape and type, so the quick tests keep to these.
+pub const SINGLE_SHAPES: [(usize, usize); 6] =
+    [(3, 3), (4, 2), (9, 9), (7, 13), (20, 20), (75, 70)];
+pub const DOUBLE_SHAPES: [(usize, usize); 4] = [(3, 3), (2, 5), (9, 9), (13, 7)];
+
+/// Every kind. A prime number of members leaves the last workgroup partly empty.
+pub fn members_for(side: usize) -> usize {
+    if side < 10 { 139 } else { 13 }
+}
+
+/// Runs two tests, one a precision, on a table of shapes on all cores: every side to 33 and others
+/// around the switches beyond, each square and as part of a tall or a wide shape.
+pub fn for_many_shapes(tests: [fn(&Context, usize, usize, usize); 2]) {
+    let mut cases = vec![(0, 600, 600), (1, 257, 600)];
+    for side in [257, 160, 129, 128, 97, 96, 65, 64, 49, 48].into_iter().chain((1..=33).rev()) {
+        let other = 1 + side * 37 % 64;
+        let (m, n) = if side % 2 == 0 { (side, other) } else { (other, side) };
+        cases.extend([(0, side, side), (1, side, side), (side / 2 % 2, m, n)]);
+    }
+    cases.into_par_iter().with_max_len(1).for_each(|(precision, m, n)| {
+        let mut contexts = distinct_backends(m.max(n));
+        contexts.dedup_by_key(|context| context.device());
+        for context in contexts {
+            // The vendors take large matrices one by one.
+            let batch = if is_vendor(&context) && m.min(n) > 50 { 3 } else { KINDS.len() };
+            tests[precision](&context, batch, m, n);
+        }
+    });
+}
+
+/// A random matrix and one of ones.
+pub fn very_long<T: Real>(m: usize, n: usize) -> Array<T> {
+    array(&[2, m, n], wide(&random::<T>(&[m, n], 1)).into_iter().chain(vec![1.0; m * n]))
+}
+
+/// Asserts the ratios, and that the values alone pass them too. Returns the values.
+#[track_caller]
+fn both_ways<T: Real>(context: &Context, a: &Array<T>) -> Vec<f64> {
+    let what = format!("{context:?}: values alone of {} {:?}", T::DTYPE, a.shape());
+    let (svd, alone) = (checked_svd(context, a), context.svdvals(a).unwrap());
+    let ratios = manymat::check::svd(a, &read(&svd.u), &read(&alone.values), &read(&svd.vh));
+    assert_ratios(&ratios.unwrap(), &read(&alone.status), &what);
+    wide(&read(&svd.values))
+}
+
+fn ratios_hold<T: Real>(shapes: &[(usize, usize)]) {
+    for &(m, n) in shapes {
+        let a = oblong::<T>(members_for(m.max(n)), m, n, 1);
+        for context in distinct_backends(m.max(n)) {
+            both_ways(&context, &a);
+        }
+    }
+}
+
+#[test]
+fn ratios_hold_in_f32() {
+    ratios_hold::<f32>(&SINGLE_SHAPES);
+}
+
+#[test]
+fn ratios_hold_in_f64() {
+    ratios_hold::<f64>(&DOUBLE_SHAPES);
+}
+
+#[test]
+#[ignore = "thorough: compiles some 300 kernels"]
+fn ratios_hold_at_many_sizes() {
+    fn test<T: Real>(context: &Context, batch: usize, m: usize, n: usize) {
+        both_ways(context, &oblong::<T>(batch, m, n, 2));
+    }
+    for_many_shapes([test::<f32>, test::<f64>]);
+    for context in distinct_backends(100_000) {
+        both_ways(&context, &very_long::<f32>(100_000, 5));
+        both_ways(&context, &very_long::<f64>(5, 100_000));
+    }
+}
+
+/// The bound is tightest for the smallest sizes. Small whole numbers give every pattern of zeros,
+/// every rank, and equal values.
+#[test]
+fn ratios_hold_on_a_great_many_tiny_matrices() {
+    let a = random::<f64>(&[70_001, 3, 3], 3);
+    for context in distinct_backends(3) {
+        both_ways(&context, &a.map(|&x| x as f32));
+        both_ways(&context, &a.map(|x| (1.5 * x).round() as f32));
+        both_ways(&context, &a.map(|x| (1.5 * x).round()));
+    }
+}
+
+/// Values that differ by a few roundings, and entries whose sizes have nothing in common.
+#[test]
+fn close_values_and_wild_entries_converge() {
+    fn test<T: Real>(context: &Context, n: usize, decades: f64) {
+        let (noise, sizes) = (random::<f64>(&[400, n, n], 4), random::<f64>(&[400, n, n], 5));
+        let near_identity = noise.data().iter().enumerate().map(|(at, x)| {
+            f64::from((at % (n * n)).is_multiple_of(n + 1))
+                + x * T::EPSILON * (1 + at / (n * n) % 20) as f64
+        });
+        both_ways(context, &array::<T>(noise.shape(), near_identity));
+        let wild =
+            noise.data().iter().zip(sizes.data()).map(|(x, size)| x * 10_f64.powf(size * decades));
+        both_ways(context, &array::<T>(noise.shape(), wild));
+    }
+    for (context, n) in distinct_backends(9).iter().flat_map(|context| [(context, 3), (context, 9)])
+    {
+        test::<f32>(context, n, 30.0);
+        test::<f64>(context, n, 290.0);
+    }
+}
+
+#[test]
+fn squares_neither_overflow_nor_underflow() {
+    let entries = [3.0, 0.0, 4.0, 5.0, 0.0, 0.0, 0.0, 0.0];
+    for context in distinct_backends(4) {
+        for scale in [1e37, 1e25, 1e-24, 1e-36] {
+            let values = both_ways(&context, &array::<f32>(&[4, 2], entries.map(|x| x * scale)));
+            let exact = [45_f64.sqrt() * scale, 5_f64.sqrt() * scale];
+            assert_close(&values, &exact, 4e-6 * scale, &format!("{context:?}"));
+        }
+    }
+}
+
+#[test]
+fn known_values_are_found() {
+    let (n, square) = (20, |entry: &dyn Fn(usize, usize) -> f64| {
+        array::<f32>(&[20, 20], (0..400).map(|at| entry(at / 20, at % 20)))
+    });
+    let list = |value: &dyn Fn(f64) -> f64| (1..=n).map(|k| value(k as f64)).collect::<Vec<_>>();
+    let cases = [
+        (square(&|_, _| 1.0), list(&|k| if k == 1.0 { 20.0 } else { 0.0 })),
+        (square(&|_, _| 0.0), list(&|_| 0.0)),
+        (square(&|i, j| f64::from(j == i + 1)), list(&|k| f64::from(k < 20.0))),
+        (square(&|i, j| f64::from(j == i * 7 % n) * -(i as f64)), list(&|k| 20.0 - k)),
+        (square(&|i, j| f64::from(j == i || j == i + 1)), list(&|k| 2.0 * (k * PI / 41.0).cos())),
+    ];
+    for context in distinct_backends(n) {
+        for (a, exact) in &cases {
+            let tolerance = n as f64 * f64::from(f32::EPSILON) * exact[0];
+            assert_close(&both_ways(&context, a), exact, tolerance, &format!("{context:?}"));
+        }
+    }
+}
+
+#[test]
+fn a_value_too_large_for_its_type_is_flagged() {
+    fn test<T: Real>(context: &Context, n: usize, large: f64) {
+        let a = array::<T>(&[3, n, n], (0..3 * n * n).map(|at| [1.0, large, 2.0][at / (n * n)]));
+        assert_eq!(read(&context.svd(&a).unwrap().status).data(), [0, -2, 0], "{context:?}");
+        assert_eq!(read(&context.svdvals(&a).unwrap().status).data(), [0, -2, 0], "{context:?}");
+    }
+    for (context, n) in distinct_backends(9).iter().flat_map(|context| [(context, 3), (context, 9)])
+    {
+        test::<f32>(context, n, 3e38);
+        test::<f64>(context, n, 1e308);
+    }
+}
+
+#[test]
+fn shapes_may_be_empty_or_have_many_dimensions() {
+    for context in distinct_backends(4) {
+        for [batch, m, n] in [[0, 4, 2], [5, 0, 0], [2, 3, 0], [2, 0, 3]] {
+            both_ways(&context, &array::<f32>(&[batch, m, n], []));
+        }
+        assert_eq!(checked_svd(&context, &random::<f32>(&[2, 3, 4, 2], 6)).status.shape(), [2, 3]);
+        let error = context.svd(&random::<f32>(&[4], 6)).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Input, "{error}");
+    }
+}
+
+#[test]
+fn public_matrices() {
+    let Some(folder) = shared_data("suitesparse") else { return };
+    // Each shape would have a software adapter compile for seconds.
+    let takers =
+        |n| backends_for(n).into_iter().filter(|c| c.backend() != "wgsl" || !spares_wgsl());
+    for name in ["LFAT5", "karate", "west0067", "ash219"] {
+        let a = load(&folder.join(format!("{name}.mtx")));
+        for context in takers(a.shape()[0]) {
+            both_ways(&context, &a);
+            both_ways(&context, &a.map(|&x| x as f32));
+            checked_bidiagonal(&context, &a.map(|&x| x as f32));
+        }
+    }
+    for (name, a, eigenvalues) in stcollection().into_iter().filter(|case| case.2.len() <= 64) {
+        let mut exact: Vec<f64> = eigenvalues.iter().map(|x| x.abs()).collect();
+        exact.sort_by(|a, b| b.total_cmp(a));
+        let unit = exact.len() as f64 * exact[0];
+        for context in takers(exact.len()) {
+            let what = format!("{context:?}: {name}");
+            assert_close(&both_ways(&context, &a), &exact, unit * f64::EPSILON, &what);
+            let values = both_ways(&context, &a.map(|&x| x as f32));
+            assert_close(&values, &exact, unit * f64::from(f32::EPSILON), &what);
+        }
+    }
+}
