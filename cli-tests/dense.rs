@@ -1,4 +1,4 @@
-//! `qr` and `eigh`.
+//! `qr`, `eigh` and `svd`.
 
 use crate::sandbox::{Run, Sandbox};
 
@@ -49,6 +49,39 @@ fn eigh_reads_one_triangle_and_warns_of_the_other() {
 }
 
 #[test]
+fn svd_with_and_without_vectors() {
+    let sandbox = Sandbox::new();
+    sandbox.save("a.npy", &[1, 2, 3], &[0.0_f32, 0.0, -2.0, 3.0, 4.0, 0.0]);
+    for backend in ["cpu", "wgsl"] {
+        for (flag, out) in [("", "all"), ("--values-only", "alone")] {
+            let arguments = format!("svd a.npy --backend {backend} {flag} --check --json -o {out}");
+            let json = sandbox.run(&arguments, 0).json();
+            assert!(json["command"] == "svd" && json["check"]["compared"] == 1, "{json}");
+            sandbox.assert_file(&format!("{out}/s.npy"), &[1, 2], &[5.0, 2.0], 2e-6);
+        }
+        assert_eq!(sandbox.list("alone"), ["s.npy", "status.npy"]);
+        // Each pair of vectors may have either sign.
+        let u = sandbox.load("all/u.npy").into_data();
+        let (first, second) = (u[2].signum(), u[1].signum());
+        sandbox.assert_file("all/u.npy", &[1, 2, 2], &[0.0, second, first, 0.0], 1e-6);
+        let vh = [0.6 * first, 0.8 * first, 0.0, 0.0, 0.0, -second];
+        sandbox.assert_file("all/vh.npy", &[1, 2, 3], &vh, 1e-6);
+    }
+    let summary = sandbox.run("svd a.npy", 0).stdout;
+    assert!(summary.contains("s (1, 2):") && summary.contains("vh (1, 2, 3):"), "{summary}");
+}
+
+#[test]
+fn only_jacobi_reports_sweeps() {
+    let sandbox = Sandbox::new();
+    sandbox.save("a.npy", &[16, 16], &[1.0; 256]);
+    for (flags, is_jacobi) in [("", false), ("--method jacobi", true), ("--tol 0", true)] {
+        let json = sandbox.run(&format!("eigh a.npy --backend cpu --json {flags}"), 0).json();
+        assert_eq!(json["sweeps"].as_u64().unwrap() > 0, is_jacobi, "{json}");
+    }
+}
+
+#[test]
 fn a_bad_member_exits_1_and_is_no_failure_of_the_check() {
     let sandbox = Sandbox::new();
     sandbox.save("a.npy", &[1, 3, 1, 1], &[2.0, NAN, 3.0]);
@@ -58,6 +91,9 @@ fn a_bad_member_exits_1_and_is_no_failure_of_the_check() {
     );
     sandbox.assert_file("out/values.npy", &[1, 3, 1], &[2.0, NAN, 3.0], 0.0);
     sandbox.assert_file("out/status.npy", &[1, 3], &[0.0, -1.0, 0.0], 0.0);
+    let json = sandbox.run("svd a.npy --backend cpu --check --json -o out", 1).json();
+    assert!(json["failed"] == 1 && json["check"]["passed"] == true, "{json}");
+    sandbox.assert_file("out/s.npy", &[1, 3, 1], &[2.0, NAN, 3.0], 0.0);
     let summary = sandbox.run("qr a.npy --backend cpu", 1).stdout;
     assert!(summary.contains("matrix [0, 1]: the input holds a NaN"), "{summary}");
 }
@@ -93,6 +129,8 @@ fn empty_batches_succeed() {
         );
         sandbox.run(&format!("eigh a.npy --backend {backend} --check -o out"), 0);
         sandbox.assert_file("out/vectors.npy", &shape, &[], 0.0);
+        sandbox.run(&format!("svd a.npy --backend {backend} --check -o out"), 0);
+        sandbox.assert_file("out/vh.npy", &shape, &[], 0.0);
         sandbox.assert_file("out/status.npy", &shape[..1], &vec![0.0; shape[0]], 0.0);
     }
 }

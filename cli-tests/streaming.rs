@@ -39,6 +39,14 @@ fn chunks_keep_their_order_and_their_members_numbers() {
 }
 
 #[test]
+fn singular_values_stream() {
+    let sandbox = large_file(|_| {});
+    sandbox.run("svd a.npy --backend cpu --values-only -o out", 0);
+    let values: Vec<f64> = (0..BATCH * N).map(|at| (at / N + 1) as f64).collect();
+    sandbox.assert_file("out/s.npy", &[DIMS[0], DIMS[1], N], &values, 0.0);
+}
+
+#[test]
 fn one_operand_serves_every_chunk() {
     let sandbox = large_file(|_| {});
     sandbox.save("one.npy", &[N, N], &sandbox.load("a.npy").data()[N * N..2 * N * N]);

@@ -32,6 +32,8 @@ pub enum Command {
     Qr(Qr),
     /// Diagonalise each symmetric matrix (values.npy, vectors.npy, status.npy)
     Eigh(Eigh),
+    /// Decompose each matrix as U·Σ·Vᵀ, reduced (u.npy, s.npy, vh.npy, status.npy)
+    Svd(Svd),
     /// Factor each positive definite matrix as L·Lᵀ, from its lower triangle (l.npy, status.npy)
     Cholesky(Single),
     /// Factor each matrix as P·A = L·U (lu.npy, pivots.npy, status.npy)
@@ -88,12 +90,23 @@ pub struct Eigh {
     /// Read the upper triangle instead of the lower
     #[arg(long)]
     pub upper: bool,
-    /// Stop once every |a_pq| ≤ TOL·√|a_pp·a_qq| [default: the machine epsilon]
+    /// Use Jacobi, and stop once every |a_pq| ≤ TOL·√|a_pp·a_qq| [default: the machine epsilon]
     #[arg(long, allow_hyphen_values = true)]
     pub tol: Option<f64>,
-    /// Give up on a matrix after N Jacobi sweeps [default: 100]
+    /// Use Jacobi, and give up on a matrix after N sweeps [default: 100]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub max_sweeps: Option<u32>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(clap::Args)]
+pub struct Svd {
+    /// A .npy file of shape (…, m, n), or a Matrix Market file
+    pub a: PathBuf,
+    /// Leave out the singular vectors, which is faster
+    #[arg(long)]
+    pub values_only: bool,
     #[command(flatten)]
     pub common: Common,
 }

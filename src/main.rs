@@ -17,6 +17,7 @@ mod reduce;
 mod report;
 mod solver;
 mod spmm;
+mod svd;
 mod symmetry;
 mod verdict;
 
@@ -40,6 +41,7 @@ fn run(command: &Command) -> Result<ExitCode> {
     let (report, common) = match command {
         Command::Qr(args) => (qr::run(args)?, &args.common),
         Command::Eigh(args) => (eigh::run(args)?, &args.common),
+        Command::Svd(args) => (svd::run(args)?, &args.common),
         Command::Cholesky(args) => (solver::of_one(Solver::Cholesky(Lower), args)?, &args.common),
         Command::Lu(args) => (solver::of_one(Solver::Lu, args)?, &args.common),
         Command::Solve { spd, pair } => {
