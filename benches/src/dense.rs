@@ -3,7 +3,9 @@
 use manymat::check;
 use manymat::gpu::{EighOutputs, Layout};
 use manymat::wgpu::Buffer;
-use manymat::{Array, Context, EighOptions, Gpu, QrMode, Real, Side, Transpose, Triangle, View};
+use manymat::{
+    Array, Context, EighMethod, EighOptions, Gpu, QrMode, Real, Side, Transpose, Triangle, View,
+};
 use manymat_vendor::peer::{self as cuda, Cuda};
 
 use crate::Result;
@@ -18,14 +20,14 @@ enum Routine {
     Orgqr,
     /// Qᵀ·A, which is R.
     Ormqr,
-    Syevj,
+    Eigh(EighMethod),
 }
 
 pub struct Dense<T> {
     routine: Routine,
     n: usize,
     batch: usize,
-    /// Symmetric for `Syevj`, with entries uniform between −1 and 1.
+    /// Symmetric for `Eigh`, with entries uniform between −1 and 1.
     input: Vec<T>,
     a: Buffer,
     /// The packed factors and τ, or the eigenvectors and the eigenvalues.
@@ -42,13 +44,14 @@ impl<T: Real> Dense<T> {
             "qr" => Routine::Qr,
             "orgqr" => Routine::Orgqr,
             "ormqr" => Routine::Ormqr,
-            "syevj" => Routine::Syevj,
+            "syevj" => Routine::Eigh(EighMethod::Jacobi),
+            "eigh" => Routine::Eigh(EighMethod::Auto),
             _ => Err(format!("no routine is named {routine}"))?,
         };
         let len = n.saturating_mul(n).saturating_mul(batch);
         let matrices = gpu.buffer::<T>(len)?;
         let mut input = uniform::<T>(len, 1);
-        for a in input.chunks_mut(n * n).filter(|_| routine == Routine::Syevj) {
+        for a in input.chunks_mut(n * n).filter(|_| matches!(routine, Routine::Eigh(_))) {
             (0..n).for_each(|i| (0..i).for_each(|j| a[j * n + i] = a[i * n + j]));
         }
         let (a, vectors) = (gpu.upload(&input)?, gpu.buffer::<T>(batch * n)?);
@@ -93,7 +96,7 @@ impl<T: Real> Dense<T> {
     ) -> Result<()> {
         let n = self.n;
         let a = self.array(self.input[..matrices.len()].to_vec())?;
-        let ratios = if self.routine == Routine::Syevj {
+        let ratios = if let Routine::Eigh(_) = self.routine {
             check::eigh(
                 &a,
                 Triangle::Lower,
@@ -125,7 +128,7 @@ impl<T: Real> Dense<T> {
     fn cpu_peer(&self) -> Result<Peer<'_>> {
         let cpu = Context::cpu();
         let a = cpu.upload(View::new([self.batch, self.n, self.n], &self.input)?)?;
-        let qr = (self.routine != Routine::Syevj).then(|| cpu.qr(&a)).transpose()?;
+        let qr = (!matches!(self.routine, Routine::Eigh(_))).then(|| cpu.qr(&a)).transpose()?;
         let (matrices, vectors, status) = match &qr {
             Some(qr) => (qr.packed().clone(), qr.tau().clone(), qr.status().clone()),
             None => cpu
@@ -184,8 +187,9 @@ impl<T: Real> Workload for Dense<T> {
                     gpu.plan_apply_q::<T>(layout, Side::Left, Transpose::Yes, layout, layout)?;
                 Box::new(move |encoder| plan.record(encoder, matrices, vectors, a, product, status))
             }
-            Routine::Syevj => {
-                let plan = gpu.plan_eigh::<T>(layout, layout, &EighOptions::new())?;
+            Routine::Eigh(method) => {
+                let plan =
+                    gpu.plan_eigh::<T>(layout, layout, &EighOptions::new().method(method))?;
                 Box::new(move |encoder| {
                     plan.record(encoder, a, EighOutputs::new(vectors, status).vectors(matrices))
                 })
@@ -201,7 +205,7 @@ impl<T: Real> Workload for Dense<T> {
             _ => vec![&self.product, &self.status, &self.matrices, &self.vectors],
         };
         run_on_poison(gpu, run, &outputs, (len * size_of::<T>()) as u64)?;
-        let has_product = !matches!(self.routine, Routine::Geqrf | Routine::Syevj);
+        let has_product = !matches!(self.routine, Routine::Geqrf | Routine::Eigh(_));
         self.judge(
             read_first(gpu, &self.matrices, len)?,
             read_first(gpu, &self.vectors, members * self.n)?,
@@ -217,7 +221,7 @@ impl<T: Real> Workload for Dense<T> {
                 &[cuda::Routine::GeqrfBatched, cuda::Routine::GeqrfLooped]
             }
             Routine::Geqrf | Routine::Qr => &[cuda::Routine::GeqrfBatched],
-            Routine::Syevj => &[cuda::Routine::SyevjBatched, cuda::Routine::XsyevBatched],
+            Routine::Eigh(_) => &[cuda::Routine::SyevjBatched, cuda::Routine::XsyevBatched],
             Routine::Orgqr | Routine::Ormqr => &[],
         };
         let mut peers = Vec::new();

@@ -8,6 +8,7 @@ mod rig;
 mod segmented;
 mod solvers;
 mod sparse;
+mod svd;
 mod sweep;
 mod workload;
 

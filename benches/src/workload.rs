@@ -12,6 +12,7 @@ use crate::rig::Run;
 use crate::segmented::Segmented;
 use crate::solvers::{self, Solver};
 use crate::sparse;
+use crate::svd::{self, TwoSided};
 
 pub const CPU: &str = "CPU back end";
 
@@ -86,6 +87,9 @@ pub fn workload(gpu: &Gpu, case: &str) -> Result<Box<dyn Workload>> {
 }
 
 fn dense<T: Real>(gpu: &Gpu, routine: &str, n: usize, batch: usize) -> Result<Box<dyn Workload>> {
+    if let Some(routine) = svd::Routine::named(routine) {
+        return Ok(Box::new(TwoSided::<T>::new(gpu, routine, n, batch)?));
+    }
     Ok(match solvers::Routine::named(routine) {
         Some(routine) => Box::new(Solver::<T>::new(gpu, routine, n, batch)?),
         None => Box::new(Dense::<T>::new(gpu, routine, n, batch)?),

@@ -4,12 +4,11 @@ use crate::dense::{members_that_fit, staged_len};
 use crate::tuning::{self, WARP};
 use crate::{DenseKernel, Kernel, Operand, Scalar, Shape, Target};
 
-/// Diagonalises one triangle of `a`, which is square and has entries.
+/// Diagonalises the lower triangle of `a`, which is square and has entries.
 pub fn jacobi(
     target: &Target,
     scalar: Scalar,
     a: Shape,
-    upper: bool,
     values: Shape,
     vectors: Option<Shape>,
 ) -> DenseKernel {
@@ -26,7 +25,7 @@ pub fn jacobi(
         .extend(vectors.map(|shape| Operand::output("vectors", scalar, shape).staged(serial, 0)));
     let template = if serial { "jacobi_serial.wgsl" } else { "jacobi_ring.wgsl" };
     let kernel = Kernel::new(template, scalar).with("n", n).tuned(&tuned);
-    let kernel = kernel.with("upper", upper).with("vectors", vectors.is_some());
+    let kernel = kernel.with("vectors", vectors.is_some());
     if serial {
         let members =
             members_that_fit(target, tuned.size, 1, staged_len(&operands) * scalar.size());
@@ -56,7 +55,7 @@ pub(crate) fn statistics(scalar: Scalar) -> [Operand; 2] {
 }
 
 /// Rounds of disjoint pairs p < q in which every two of `n` indices meet once.
-fn round_robin(n: u32) -> Vec<Vec<Vec<u32>>> {
+pub(crate) fn round_robin(n: u32) -> Vec<Vec<Vec<u32>>> {
     // With an odd number of seats, round r pairs those that add up to r. The one left over meets
     // the last index, if n is even.
     let seats = (n - 1) | 1;

@@ -5,6 +5,7 @@
 //! version; it has no stable interface of its own.
 
 pub mod blocked;
+mod condensed;
 mod dense;
 mod jacobi;
 mod kernel;
@@ -16,6 +17,7 @@ mod sparse;
 mod tuning;
 mod view;
 
+pub use condensed::{bidiagonal, eigh, svd, tridiagonal};
 pub use dense::{DenseKernel, Operand, Shape, empty};
 pub use jacobi::jacobi;
 pub use kernel::{Kernel, SOURCES, Scalar, Target, Templates};
@@ -24,5 +26,6 @@ pub use qr::{Reflected, qr_apply, qr_factor, qr_triangle};
 pub use reduce::{Op, ReduceKernels, Reduction, reduce};
 pub use solvers::{Factors, Pass, Sequel, Sides, cholesky, lu, solve};
 pub use sparse::{ScheduleTile, sparse_order};
+pub use tuning::condensed::prefers_qr_iteration;
 pub use tuning::{Family, register_side};
 pub use view::View;

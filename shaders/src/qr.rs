@@ -72,16 +72,18 @@ pub enum Reflected {
     ByTranspose(Shape),
 }
 
-/// Multiplies from the left, into a `product` that has entries.
+/// Multiplies from the left, into a `product` that has entries. The reflectors begin `offset` rows below
+/// the diagonal.
 pub fn qr_apply(
     target: &Target,
     scalar: Scalar,
     [factors, tau]: [Shape; 2],
+    offset: u32,
     reflected: Reflected,
     product: Shape,
 ) -> DenseKernel {
     let (m, n) = (product.rows, product.cols);
-    let k = m.min(factors.cols);
+    let k = tau.cols;
     let tuned = tuning::qr_apply(target, scalar, m, n);
     let mut operands = Vec::new();
     if k > 0 {
@@ -100,6 +102,7 @@ pub fn qr_apply(
     let kernel = columns_kernel("qr_apply.wgsl", scalar, product, &tuned)
         .with("identity", matches!(reflected, Reflected::Identity))
         .with("forward", matches!(reflected, Reflected::ByTranspose(_)))
+        .with("offset", offset)
         .with("panel", panel)
         .with("phases", phases(k, tuned.phase, k));
     DenseKernel::new(kernel, operands, members, members * tuned.lanes)

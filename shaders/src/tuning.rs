@@ -6,6 +6,7 @@
 //! memory, so a kernel that wants much of it has few workgroups in flight.
 
 pub mod blocked;
+pub mod condensed;
 pub mod solvers;
 
 use crate::{Op, Reduction, Scalar, Target};
@@ -29,40 +30,29 @@ pub enum Family {
     Lu,
     Solve,
     Jacobi,
+    Tridiagonal,
+    Bidiagonal,
     Product,
 }
 
 /// The longest side of a matrix that is held in registers. Longer ones are worked on in blocks.
 pub fn register_side(target: &Target, scalar: Scalar, family: Family) -> u32 {
-    let (single, wide) = (scalar == Scalar::F32, target.lanes >= 256);
-    let side = match family {
-        Family::Solve => 1024,
-        Family::Qr if single && wide => 160,
-        Family::Cholesky if wide => {
-            if single {
-                256_u32
-            } else {
-                160
-            }
-        }
-        Family::Jacobi if single && wide => {
-            if target.workgroup_bytes > 20_000 {
-                128
-            } else {
-                112
-            }
-        }
-        Family::Jacobi if wide && target.workgroup_bytes > 30_000 => 96,
-        Family::Jacobi | Family::Product => 64,
-        _ => {
-            if single {
-                128
-            } else {
-                96
-            }
-        }
+    let wide = target.lanes >= 256;
+    // In f32, and in f64.
+    let sides = match family {
+        Family::Solve => [1024_u32; 2],
+        Family::Qr | Family::Tridiagonal if wide => [160, 96],
+        Family::Cholesky if wide => [256, 160],
+        Family::Qr | Family::Tridiagonal | Family::Cholesky | Family::Lu => [128, 96],
+        Family::Bidiagonal => [96, 48],
+        Family::Jacobi if wide => match target.workgroup_bytes {
+            ..=20_000 => [112, 64],
+            20_001..=30_000 => [128, 64],
+            _ => [128, 96],
+        },
+        Family::Jacobi | Family::Product => [64, 64],
     };
-    target.knob("side", side)
+    target.knob("side", sides[usize::from(scalar == Scalar::F64)])
 }
 
 /// The smallest workgroup, of `least` lanes or more, that members of `lanes` lanes fill about as

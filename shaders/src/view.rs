@@ -96,7 +96,13 @@ impl View {
         self.upside_down().transposed().upside_down().transposed()
     }
 
-    /// The diagonal of square matrices, as a row.
+    /// [`reversed`](Self::reversed) if there are entries, or else the same view.
+    #[must_use]
+    pub fn reversed_if(self, reversed: bool) -> Self {
+        if reversed && !self.is_empty() { self.reversed() } else { self }
+    }
+
+    /// The diagonal of matrices that are not wide, as a row.
     #[must_use]
     pub fn diagonal(self) -> Self {
         let [batch, row, col] = self.strides;

@@ -17,6 +17,9 @@ fn validate(kernel: &Kernel) -> Vec<u32> {
     let source = kernel.render();
     let module = naga::front::wgsl::parse_str(&source)
         .unwrap_or_else(|error| panic!("{kernel:?}\n{}", error.emit_to_string(&source)));
+    // On Chromium's software adapter, a variable with no initialiser keeps its value from a loop's last turn.
+    let mut declarations = source.split("var ").skip(1).filter_map(|rest| rest.split(';').next());
+    assert_eq!(declarations.find(|text| !text.contains('=')), None, "{kernel:?}");
     // No subgroups, and f64 only where the kernel's type is f64.
     let f64 = source.contains("alias T = f64");
     let capabilities = if f64 {

@@ -47,7 +47,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     workgroupBarrier(); // The slots are clear before any lane adds to them.
 
 #for i in range([2 * depth, first_vector + (rows * order if vectors else 0)] | max)
-    var r{{ i }}: T;
+    var r{{ i }} = T();
 #endfor
     var own_largest = 0u;
     if (band && live) {
@@ -61,7 +61,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
     let largest = member_max(0u, member, own_largest);
     let spoilt = largest >= INFINITE;
-    let shift = shift_to(SCALED, largest);
+    let shift = shift_to(SYMMETRIC, largest);
 #for i in range(2 * depth)
     r{{ i }} *= power_of_two(shift);
 #endfor

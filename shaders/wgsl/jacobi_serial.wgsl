@@ -27,7 +27,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) me
 #endfor
 #endfor
     let spoilt = largest >= INFINITE;
-    let shift = shift_to(SCALED, largest);
+    let shift = shift_to(SYMMETRIC, largest);
 #for i in range(n)
 #for j in range(i + 1)
     {{ a(i, j) }} *= power_of_two(shift);

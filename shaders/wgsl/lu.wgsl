@@ -75,7 +75,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let column{{ c }} = j + {{ c * lanes }}u;
     let owned{{ c }} = {{ owned(c, lanes, n) }};
 #for i in range(m)
-    var a{{ c }}_{{ i }}: T;
+    var a{{ c }}_{{ i }} = T();
 #endfor
     if (owned{{ c }}) {
 #for i in range(m)
@@ -101,11 +101,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endfor
     // Turns the column's next entry into output: one of U until its own step, then one of L.
     var scale{{ c }} = power_of_two({{ "-shift" if alone else "0i" }}) + taint;
-    var pivot{{ c }}: T;
-    var place{{ c }}: u32;
+    var pivot{{ c }} = T();
+    var place{{ c }} = u32();
 #endfor
     // An overflow reaches an output as an infinity before it can turn into NaN.
-    var peak: T;
+    var peak = T();
 
 #for first, end in phases
 #set p = first // lanes

@@ -1,5 +1,6 @@
 // Applies the reflectors of a QR factorisation to the columns of C (ormqr), or to those of the
-// identity, which forms Q (orgqr). A product from the right is this on the transposes.
+// identity, which forms Q (orgqr). A product from the right is this on the transposes. The reflectors
+// of a reduction to a band may begin one row lower (ormtr, orgtr, orgbr).
 //
 // LANES lanes share a matrix. Lane j owns the columns j, j + LANES, …, each in a slot of registers.
 // The reflectors come through workgroup memory a panel at a time, padded with their leading zeros
@@ -22,10 +23,10 @@ const SHELVES = {{ panel // 2 * 2 + 1 }}u;
 var<workgroup> wg_panel: array<array<Pack, {{ packs }}>, MEMBERS * SHELVES>;
 var<workgroup> wg_tau: array<T, MEMBERS * SHELVES>;
 
-// Entry i of reflector k's vector.
+// Entry i of reflector k's vector, whose 1 is in row k + {{ offset }}.
 fn vector_entry(index: u32, i: u32, k: u32) -> T {
-    var entry = T(i == k);
-    if (i > k && i < {{ m }}u) { entry = get_factors(index, 0u, i, k); }
+    var entry = T(i == k + {{ offset }}u);
+    if (i > k + {{ offset }}u && i < {{ m }}u) { entry = get_factors(index, 0u, i, k); }
     return entry;
 }
 #endif

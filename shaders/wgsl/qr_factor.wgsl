@@ -44,7 +44,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let column{{ c }} = j + {{ c * lanes }}u;
     let owned{{ c }} = {{ owned(c, lanes, n) }};
 #for i in range(m)
-    var a{{ c }}_{{ i }}: T;
+    var a{{ c }}_{{ i }} = T();
 #endfor
     if (owned{{ c }}) {
 #for i in range(m)
@@ -71,9 +71,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endfor
     // Turns the column's next entry into output: one of R until its own step, then one of v.
     var scale{{ c }} = power_of_two(-shift{{ c }}) + guard.y;
-    var tau{{ c }}: T;
+    var tau{{ c }} = T();
 #endfor
-    var peak: T;
+    var peak = T();
 
 #for first, end in phases
 #set p = first // lanes

@@ -113,7 +113,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     // The loads go out before anything waits for one. Only whole quads are ever looked up.
     let quads = held.rows / 4u;
 #for t in turns
-    var rows{{ t }}: array<Row, 4>;
+    var rows{{ t }} = array<Row, 4>();
 #endfor
     if (quads > 0u) {
 #for t in turns

@@ -59,8 +59,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     // What follows the tile's last entry is added up too, and dropped.
     if (first < tile.stop) {
 #if gather
-        var index: array<vec4u, DEPTH / 4u>;
-        var weight: array<vec4<T>, DEPTH / 4u>;
+        var index = array<vec4u, DEPTH / 4u>();
+        var weight = array<vec4<T>, DEPTH / 4u>();
         if (first + DEPTH <= params.rows) {
 #for q in quads
             index[{{ q }}] = index_quads[first / 4u + {{ q }}u];

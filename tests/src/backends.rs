@@ -51,22 +51,19 @@ pub fn backends() -> Vec<Context> {
 }
 
 /// Whether WGSL runs on the CPU here, and `MANYMAT_REQUIRE` and `MANYMAT_ONLY` do not insist on it.
-pub fn spares_wgsl() -> bool {
+fn spares_wgsl() -> bool {
     let insists =
         [names("MANYMAT_REQUIRE"), names("MANYMAT_ONLY")].concat().contains(&"wgsl".into());
     !insists && wanted("wgsl") && gpu().device().adapter_info().device_type == wgpu::DeviceType::Cpu
 }
 
 /// The back ends for matrices whose longer side is this. A software adapter takes seconds for those
-/// past the register kernels, so it comes once, and minutes for larger ones, so it is left out.
+/// past the register kernels, so it comes once.
 pub fn backends_for(side: usize) -> Vec<Context> {
     let mut all = backends();
     if side > 64 && spares_wgsl() {
         all.retain(|context| context.backend() != "wgsl");
-        match side {
-            ..=220 => all.push(portable_gpu().into()),
-            _ => note(&format!("skipped: a side of {side} on a software adapter")),
-        }
+        all.push(portable_gpu().into());
     }
     all
 }

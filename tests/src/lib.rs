@@ -10,8 +10,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 pub use backends::{
-    backends, backends_for, gpu, limited_gpu, own_backends, portable_gpu, present, spares_wgsl,
-    vendors, wanted,
+    backends, backends_for, gpu, limited_gpu, own_backends, portable_gpu, present, vendors, wanted,
 };
 use manymat::check::{self, Ratios};
 use manymat::{

@@ -55,6 +55,11 @@ impl Operand {
         Self::rows(name, dtype, matrices, |group| group.rows.min(group.cols))
     }
 
+    /// An input with one entry fewer.
+    pub fn off_diagonals(name: &'static str, dtype: Dtype, matrices: &[Layout]) -> Self {
+        Self::rows(name, dtype, matrices, |group| group.rows.min(group.cols).saturating_sub(1))
+    }
+
     /// An output with one entry a member.
     pub fn report(name: &'static str, dtype: Dtype, matrices: &[Layout]) -> Self {
         Self::rows(name, dtype, matrices, |_| 1).written()

@@ -112,19 +112,12 @@ impl Gpu {
                 status: views[2],
                 statistics: statistics.then(|| [views[3], views[4]]),
                 max_sweeps: options.sweep_limit(),
-                tolerance: encode_tolerance(options.tolerance_for(dtype), dtype),
+                tolerance: options.tolerance_for(dtype),
+                needs_jacobi: options.needs_jacobi(),
             });
             Ok(())
         })
     }
-}
-
-/// The tolerance as the fixed-point logarithm that `negligible` in `shared/rotation.wgsl` adds to
-/// magnitudes. An eighth of an octave less allows for the error of those.
-fn encode_tolerance(tolerance: f64, dtype: Dtype) -> u32 {
-    let fraction_bits = if dtype == Dtype::F32 { 23.0_f64 } else { 20.0 };
-    // The conversion saturates, at a bound below every magnitude.
-    ((tolerance.log2() - 0.125) * fraction_bits.exp2()) as i32 as u32
 }
 
 impl EighPlan {

@@ -24,6 +24,7 @@
 //! # Ok::<(), manymat::Error>(())
 //! ```
 
+mod condensed;
 mod dense;
 mod device;
 mod eigh;
@@ -44,12 +45,14 @@ mod routines;
 mod schedule;
 mod sparse;
 mod strided;
+mod svd;
 mod systems;
 mod task;
 mod tiling;
 mod transfer;
 mod wgsl;
 
+pub use condensed::{BandOutputs, BidiagonalPlan, TridiagonalPlan};
 pub use device::Gpu;
 pub use eigh::{EighOutputs, EighPlan};
 pub use factors::{CholeskyInPlacePlan, CholeskyPlan, LuInPlacePlan, LuPlan};
@@ -58,6 +61,7 @@ pub use matmul::MatmulPlan;
 pub use qr::{ApplyQPlan, FormQPlan, FormRPlan, QrInPlacePlan, QrPlan};
 pub use reduce::{CovariancePlan, ReduceInputs, ReducePlan};
 pub use sparse::{CsrBuffers, SpmmCsrPlan, SpmmPlan};
+pub use svd::{SvdOutputs, SvdPlan};
 pub use systems::{DeterminantOutputs, DeterminantPlan, InversePlan, SolvePlan, System};
 pub(crate) use wgsl::Wgsl;
 

@@ -55,6 +55,6 @@ impl Held {
         if self.work.is_empty() {
             return Ok(());
         }
-        gpu.guarded(|_| drop(gpu.queue().submit(self.work.drain(..))))
+        gpu.guarded(|_| _ = gpu.queue().submit(self.work.drain(..)))
     }
 }

@@ -59,6 +59,15 @@ impl<'a> Planner<'a> {
         self.scratch_in_use = in_use;
     }
 
+    /// Adds a routine whose status is not needed: its input has been screened, and an overflow shows
+    /// in its output.
+    pub fn quietly(&mut self, routine: impl FnOnce(&mut Self, View)) {
+        self.briefly(|planner| {
+            let status = planner.scratch_of(Scalar::I32, 1, 1);
+            routine(planner, status);
+        });
+    }
+
     pub fn run(&mut self, step: impl FnOnce(Batch) -> Step) {
         self.run_all(|batch| [step(batch)]);
     }
@@ -129,7 +138,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn report(&mut self, notes: View, status: View) {
-        self.run(|batch| batch.status(notes, status));
+        self.run(|batch| batch.status(notes, None, status));
     }
 
     /// Adds the dispatches, none of which has more than `most_groups` workgroups or too much work.

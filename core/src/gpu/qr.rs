@@ -4,11 +4,13 @@
 use manymat_shaders::View;
 use wgpu::{Buffer, CommandEncoder};
 
-use super::dense::{Operand, expect_shape, listed};
+use super::dense::{Operand, expect_shape, expect_square, listed};
 use super::program::Program;
+use super::routines::Reflectors;
 use super::{Groups, Layout};
+use crate::backend::Chain;
 use crate::error::ensure;
-use crate::{Dtype, Gpu, Result, Scalar, Side, Transpose};
+use crate::{Dtype, Gpu, Result, Scalar, Side, Transpose, Triangle};
 
 /// Factors a batch into other buffers. See [`Gpu::plan_qr`].
 #[derive(Debug)]
@@ -20,7 +22,7 @@ pub struct QrInPlacePlan(Program);
 
 /// Forms Q. See [`Gpu::plan_form_q`].
 #[derive(Debug)]
-pub struct FormQPlan(Program);
+pub struct FormQPlan(pub(super) Program);
 
 /// Forms R. See [`Gpu::plan_form_r`].
 #[derive(Debug)]
@@ -28,7 +30,7 @@ pub struct FormRPlan(Program);
 
 /// Multiplies by Q or Qᵀ. See [`Gpu::plan_apply_q`].
 #[derive(Debug)]
-pub struct ApplyQPlan(Program);
+pub struct ApplyQPlan(pub(super) Program);
 
 impl Gpu {
     /// Plans the factorisation of the m×n matrices `a` into the packed m×n `factors`.
@@ -50,7 +52,7 @@ impl Gpu {
         factors: impl Groups,
         q: impl Groups,
     ) -> Result<FormQPlan> {
-        self.form_q_program(T::DTYPE, factors.as_ref(), q.as_ref()).map(FormQPlan)
+        self.form_q_program(T::DTYPE, Chain::Qr, factors.as_ref(), q.as_ref()).map(FormQPlan)
     }
 
     /// Plans copying R out of m×n `factors`, with zeros below its diagonal. `r` has n columns, and
@@ -74,15 +76,8 @@ impl Gpu {
         c: impl Groups,
         product: impl Groups,
     ) -> Result<ApplyQPlan> {
-        self.apply_q_program(
-            T::DTYPE,
-            factors.as_ref(),
-            side,
-            transpose,
-            c.as_ref(),
-            product.as_ref(),
-        )
-        .map(ApplyQPlan)
+        let groups = [factors.as_ref(), c.as_ref(), product.as_ref()];
+        self.apply_q_program(T::DTYPE, Chain::Qr, side, transpose, groups).map(ApplyQPlan)
     }
 
     pub(super) fn qr_program(
@@ -109,20 +104,26 @@ impl Gpu {
     pub(super) fn form_q_program(
         &self,
         dtype: Dtype,
+        chain: Chain,
         factors: &[Layout],
         q: &[Layout],
     ) -> Result<Program> {
+        let of_p = chain == Chain::BidiagonalP;
+        let (name, inner) = if of_p { ("ph", "rows") } else { ("q", "columns") };
         let operands = [
             Operand::input("factors", dtype, factors),
-            Operand::diagonals("tau", dtype, factors),
-            Operand::output("q", dtype, q),
+            taus(chain, dtype, factors),
+            Operand::output(name, dtype, q),
             Operand::status(factors),
         ];
         self.plan_dense(dtype, &operands, |planner, views| {
             let [factors, tau, q, status] = listed(views);
-            expect_shape("q", q, factors.rows, q.cols)?;
-            check_inner_size("q", "columns", q.cols, factors)?;
-            planner.apply_q([factors, tau], None, q, status);
+            let (rows, cols) = if of_p { (q.rows, factors.cols) } else { (factors.rows, q.cols) };
+            expect_shape(name, q, rows, cols)?;
+            let (reflectors, reversed) = reflectors(chain, factors, tau)?;
+            let q = q.transposed_if(of_p).reversed_if(reversed);
+            check_inner_size(name, inner, q.cols, reflectors.factors)?;
+            planner.apply_q(reflectors, None, q, status);
             Ok(())
         })
     }
@@ -146,15 +147,14 @@ impl Gpu {
     pub(super) fn apply_q_program(
         &self,
         dtype: Dtype,
-        factors: &[Layout],
+        chain: Chain,
         side: Side,
         transpose: Transpose,
-        c: &[Layout],
-        product: &[Layout],
+        [factors, c, product]: [&[Layout]; 3],
     ) -> Result<Program> {
         let operands = [
             Operand::input("factors", dtype, factors),
-            Operand::diagonals("tau", dtype, factors),
+            taus(chain, dtype, factors),
             Operand::input("c", dtype, c),
             Operand::output("product", dtype, product),
             Operand::status(factors),
@@ -163,13 +163,34 @@ impl Gpu {
             let [factors, tau, c, product, status] = listed(views);
             side.validate(factors.rows as usize, c.rows as usize, c.cols as usize)?;
             expect_shape("product", product, c.rows, c.cols)?;
+            let (reflectors, reversed) = reflectors(chain, factors, tau)?;
             // C·Q = (Qᵀ·Cᵀ)ᵀ
             let right = side == Side::Right;
-            let c = (c.transposed_if(right), right != (transpose == Transpose::Yes));
-            planner.apply_q([factors, tau], Some(c), product.transposed_if(right), status);
+            let [c, product] = [c, product].map(|x| x.transposed_if(right).reversed_if(reversed));
+            let c = (c, right != (transpose == Transpose::Yes));
+            planner.apply_q(reflectors, Some(c), product, status);
             Ok(())
         })
     }
+}
+
+fn taus(chain: Chain, dtype: Dtype, factors: &[Layout]) -> Operand {
+    match chain {
+        Chain::Tridiagonal(_) => Operand::off_diagonals("tau", dtype, factors),
+        _ => Operand::diagonals("tau", dtype, factors),
+    }
+}
+
+/// A chain as columns that run downwards, and whether rows and columns were reversed to make it so.
+fn reflectors(chain: Chain, factors: View, tau: View) -> Result<(Reflectors, bool)> {
+    if let Chain::Tridiagonal(_) = chain {
+        expect_square("the Q of a tridiagonal form", factors)?;
+    }
+    let offset = chain.offset(factors.rows as usize, factors.cols as usize) as u32;
+    let reversed = chain == Chain::Tridiagonal(Triangle::Upper);
+    let factors = factors.transposed_if(chain == Chain::BidiagonalP);
+    let [factors, tau] = [factors, tau].map(|view| view.reversed_if(reversed));
+    Ok((Reflectors { factors, tau, offset }, reversed))
 }
 
 /// Checks the columns of a Q, or the rows of an R.

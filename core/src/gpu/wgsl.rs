@@ -6,8 +6,8 @@ use super::resident::Resident;
 use super::task::Task;
 use super::{Layout, SegmentLayout, System};
 use crate::backend::{
-    Backend, Bounds, Data, Download, Eigen, Form, Matrices, Reflectors, Segmented, SparseProduct,
-    own,
+    Backend, Bounds, Data, Download, Eigen, Form, Matrices, Reflectors, Segmented, Singular,
+    SparseProduct, own,
 };
 use crate::{
     CovarianceOptions, EighOptions, Extreme, Gpu, Reduction, Result, Side, Transpose, Triangle,
@@ -154,9 +154,13 @@ impl Backend for Wgsl {
         self.run(&[a.data], |gpu| gpu.qr_program(a.dtype, Some(&layout(a)), &layout(a)))
     }
 
-    fn form_q(&self, Reflectors { packed, tau, .. }: Reflectors, cols: usize) -> Result<[Data; 2]> {
-        let q = layout(Matrices { cols, ..packed });
-        self.run(&[packed.data, tau], |gpu| gpu.form_q_program(packed.dtype, &layout(packed), &q))
+    fn form_q(&self, reflectors: Reflectors, cols: usize) -> Result<[Data; 2]> {
+        let (Reflectors { packed, tau, chain }, [rows, cols]) =
+            (reflectors, reflectors.formed_shape(cols));
+        let q = layout(Matrices { rows, cols, ..packed });
+        self.run(&[packed.data, tau], |gpu| {
+            gpu.form_q_program(packed.dtype, chain, &layout(packed), &q)
+        })
     }
 
     fn form_r(&self, packed: Matrices, rows: usize) -> Result<Data> {
@@ -167,13 +171,19 @@ impl Backend for Wgsl {
 
     fn apply_q(
         &self,
-        Reflectors { packed, tau, .. }: Reflectors,
+        Reflectors { packed, tau, chain }: Reflectors,
         side: Side,
         transpose: Transpose,
         c: Matrices,
     ) -> Result<[Data; 2]> {
         self.run(&[packed.data, tau, c.data], |gpu| {
-            gpu.apply_q_program(c.dtype, &layout(packed), side, transpose, &layout(c), &layout(c))
+            gpu.apply_q_program(
+                c.dtype,
+                chain,
+                side,
+                transpose,
+                [&layout(packed), &layout(c), &layout(c)],
+            )
         })
     }
 
@@ -230,6 +240,31 @@ impl Backend for Wgsl {
         } else {
             let [values, status, sweeps, residuals] = self.run(&[a.data], plan)?;
             Eigen { values, vectors: None, status, sweeps, residuals }
+        })
+    }
+
+    fn tridiagonal(&self, a: Matrices, triangle: Triangle) -> Result<[Data; 5]> {
+        let plan = |gpu: &Gpu| gpu.tridiagonal_program(a.dtype, &layout(a), triangle, &layout(a));
+        let [packed, diagonal, beside, status, tau] = self.run(&[a.data], plan)?;
+        Ok([packed, diagonal, beside, tau, status])
+    }
+
+    fn bidiagonal(&self, a: Matrices) -> Result<[Data; 6]> {
+        let plan = |gpu: &Gpu| gpu.bidiagonal_program(a.dtype, &layout(a), &layout(a));
+        let [packed, diagonal, beside, status, tau_q, tau_p] = self.run(&[a.data], plan)?;
+        Ok([packed, diagonal, beside, tau_q, tau_p, status])
+    }
+
+    fn svd(&self, a: Matrices, vectors: bool) -> Result<Singular> {
+        let k = a.rows.min(a.cols);
+        let (u, vh) = (layout(Matrices { cols: k, ..a }), layout(Matrices { rows: k, ..a }));
+        let plan = |gpu: &Gpu| gpu.svd_program(a.dtype, &layout(a), vectors.then_some([&u, &vh]));
+        Ok(if vectors {
+            let [values, status, u, vh] = self.run(&[a.data], plan)?;
+            Singular { values, vectors: Some([u, vh]), status }
+        } else {
+            let [values, status] = self.run(&[a.data], plan)?;
+            Singular { values, vectors: None, status }
         })
     }
 

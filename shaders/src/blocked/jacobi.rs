@@ -70,12 +70,6 @@ impl Batch<'_> {
             .groups(spread, u64::from(tiles.div_ceil(spread.max(1)) * 2 * n * n * n))
     }
 
-    /// Ranks the diagonal of `a`, and raises `left` to the largest magnitude off it.
-    pub fn jacobi_ranks(self, a: View, ranks: View, left: View) -> Step {
-        let draft = self.flat("blocked/jacobi_ranks.wgsl").read("a", a).write("ranks", ranks);
-        draft.write("left", left).number("order", a.rows).lanes(a.rows, 4 * a.rows)
-    }
-
     /// Writes the status and, if there are `statistics`, the sweeps and the residuals.
     pub fn jacobi_report(
         self,

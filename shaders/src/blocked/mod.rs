@@ -2,12 +2,14 @@
 //! its parameters and the number of its workgroups.
 
 mod arithmetic;
+mod condensed;
 mod jacobi;
 mod passes;
 
 use minijinja::Value;
 
 pub use arithmetic::{Kind, Product, Update};
+pub use condensed::Sweeps;
 pub use jacobi::Round;
 pub use passes::{Band, Pass, Scaling, Source};
 

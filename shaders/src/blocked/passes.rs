@@ -14,6 +14,9 @@ impl Band {
     /// No entry.
     pub const NONE: Self = Self(1, 0);
 
+    /// The diagonal, and the entries just above it.
+    pub const BIDIAGONAL: Self = Self(-1, 0);
+
     /// The lower triangle or else the upper, with the diagonal unless it is `strict`.
     pub fn triangle(lower: bool, strict: bool) -> Self {
         if lower { Self(strict.into(), i32::MAX) } else { Self(i32::MIN, -i32::from(strict)) }
@@ -29,8 +32,12 @@ pub enum Source {
     Plain(View),
     /// The symmetric matrices of which these hold the lower triangles.
     Mirrored(View),
-    /// These matrices, whose columns go to the places that a row of words gives.
-    Ranked(View, View),
+    /// These matrices, whose columns go to the places that [`Batch::ranks`] gave. If they are `signed`,
+    /// those of negative singular values are negated.
+    #[expect(missing_docs)]
+    Ranked { view: View, ranks: View, signed: bool },
+    /// The vectors and β of the reflectors of these columns, from the records of [`Batch::reflect`].
+    Reflectors(View, View),
     /// The sums of slices, which lie one below another.
     Summed(View),
 }
@@ -46,6 +53,8 @@ pub enum Scaling {
     Root,
     /// Each matrix, for Jacobi.
     Symmetric,
+    /// Each matrix, for a reduction to a band.
+    Condensed,
     /// Each column, for reflections.
     Columns,
     /// Each right-hand side, for a matrix that is the product of `power` like the one that was
@@ -103,18 +112,20 @@ impl Batch<'_> {
 
     /// Copies on the way in, or on the way `out`, where it also notes an overflow.
     pub fn copy(self, pass: Pass, out: bool, notes: View) -> Step {
-        let (source, a, ranks) = match pass.source {
+        let (source, a, beside) = match pass.source {
             Source::Identity => ("Identity", None, None),
             Source::Plain(a) => ("Plain", Some(a), None),
             Source::Mirrored(a) => ("Mirrored", Some(a), None),
-            Source::Ranked(a, ranks) => ("Ranked", Some(a), Some(ranks)),
+            Source::Ranked { view, ranks, .. } => ("Ranked", Some(view), Some(ranks)),
+            Source::Reflectors(a, records) => ("Reflectors", Some(a), Some(records)),
             Source::Summed(a) => ("Summed", Some(a), None),
         };
         let draft = (self.flat("blocked/copy.wgsl").with("source", source).with("out", out))
             .read("a", a)
-            .read("ranks", ranks)
+            .read(if source == "Ranked" { "ranks" } else { "records" }, beside)
             .write("b", pass.to)
             .number("keep", pass.keep)
+            .number("negates", matches!(pass.source, Source::Ranked { signed: true, .. }))
             .number("source_rows", a.map_or(0, |a| a.rows));
         let draft = if out { draft.write("notes", notes) } else { draft.read("notes", notes) };
         let draft = match pass.scaling {
@@ -126,9 +137,22 @@ impl Batch<'_> {
         in_slabs(draft, pass.to, pass.band, tuning::COPY_DEPTH)
     }
 
-    /// Writes the status that the notes come to.
-    pub fn status(self, notes: View, status: View) -> Step {
-        self.flat("blocked/status.wgsl").read("notes", notes).write("status", status).lanes(1, 1)
+    /// Writes the status that the notes come to, and the `inner` one of an iteration.
+    pub fn status(self, notes: View, inner: Option<View>, status: View) -> Step {
+        let draft = self.flat("blocked/status.wgsl").with("nested", inner.is_some());
+        draft.read("notes", notes).read("inner", inner).write("status", status).lanes(1, 1)
+    }
+
+    /// Ranks a row of eigenvalues or `singular` values. After Jacobi it also raises a word to the largest
+    /// magnitude off the diagonal of a matrix.
+    pub fn ranks(self, values: View, singular: bool, ranks: View, left: Option<[View; 2]>) -> Step {
+        (self.flat("blocked/ranks.wgsl").with("singular", singular).with("jacobi", left.is_some()))
+            .read("values", values)
+            .write("ranks", ranks)
+            .read("a", left.map(|[a, _]| a))
+            .write("left", left.map(|[_, word]| word))
+            .number("order", values.cols)
+            .lanes(values.cols, 4 * values.cols)
     }
 
     /// Notes the first zero on the diagonal of `a` or, if it is the R of columns of a `length`, the

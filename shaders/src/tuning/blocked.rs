@@ -78,3 +78,24 @@ pub fn pair_order(target: &Target, scalar: Scalar, n: u32) -> u32 {
 pub fn jacobi_groups(target: &Target, sweep: u32) -> u32 {
     if sweep < 12 { target.knob("spread", 1024_u32) } else { 512 }
 }
+
+/// The rows that a lane has in flight as it applies one reflector.
+pub const REFLECT_DEPTH: u32 = 8;
+
+/// For one reflector of this length: the lanes that share a column, and the columns of a workgroup.
+pub fn reflect(target: &Target, rows: u32) -> (u32, u32) {
+    let teams = target.knob("teams", if rows <= 384 { 8_u32 } else { 32 });
+    (teams, (teams * 16).min(256).min(target.lanes) / teams)
+}
+
+/// The lanes that find rotations in one workgroup. They are few, since their accesses are scattered.
+pub const SWEEPS_SIZE: u32 = 4;
+/// The entries of the band that each of them loads at once.
+pub const SWEEPS_AHEAD: u32 = 8;
+/// The sweeps that one pass along a row applies.
+pub const WAVE: u32 = 8;
+
+/// The sweeps in one dispatch, in whole waves. Their loops stay short enough for lavapipe.
+pub fn sweeps(target: &Target, n: u32) -> u32 {
+    WAVE * target.knob("waves", (16_384 / n).clamp(1, 8))
+}

@@ -20,7 +20,8 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
     let mut steps = vec![
         batch.clear(notes),
         batch.scan(a, Band::ALL, true, notes),
-        batch.status(notes, status),
+        batch.status(notes, None, status),
+        batch.status(notes, Some(pivots), status),
         batch.diagonal(a, None, notes),
         batch.determinant(a, pivots, None, [b, c, d, status]),
         batch.determinant(a, pivots, Some(notes), [b, c, d, status]),
@@ -32,7 +33,9 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
         batch.jacobi_pairs(&round),
         batch.jacobi_turn(&round),
         batch.jacobi_turn(&Round { vectors: None, ..round }),
-        batch.jacobi_ranks(a, ranks, notes),
+        batch.ranks(a.diagonal(), false, ranks, Some([a, notes])),
+        batch.ranks(a.diagonal(), true, ranks, None),
+        batch.reflect(a.cols(0..1), a, b),
         batch.jacobi_report(&round, notes, status, None),
         batch.jacobi_report(&round, notes, status, Some([ranks, b])),
     ];
@@ -41,7 +44,8 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
         (Source::Plain(b), Scaling::Tame),
         (Source::Plain(b), Scaling::Root),
         (Source::Mirrored(a), Scaling::Symmetric),
-        (Source::Ranked(a, ranks), Scaling::Columns),
+        (Source::Ranked { view: a, ranks, signed: true }, Scaling::Columns),
+        (Source::Reflectors(b, a), Scaling::Condensed),
         (Source::Summed(a), Scaling::Sides { power: 1, tamed: true }),
     ] {
         steps
@@ -58,6 +62,11 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
             ..product
         };
         steps.extend([product, sums].map(|product| batch.product(product)));
+    }
+    for (singular, turns) in [(false, None), (false, Some(b)), (true, Some(b))] {
+        let sweeps = Sweeps { band: a, singular, count: 8, turns, notes };
+        steps.push(batch.sweeps(&sweeps, false));
+        steps.extend(turns.filter(|_| singular).map(|_| batch.rotate(&sweeps, c)));
     }
     for rows in [40, 250, 9000] {
         let (panel, exchange) = (View::packed(0, scalar, rows, 1), batch.exchange(rows).map(|_| c));

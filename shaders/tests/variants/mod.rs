@@ -2,6 +2,7 @@
 //! Chromium through `examples/browser_kernels.rs`.
 
 mod blocked;
+mod condensed;
 mod solvers;
 
 use manymat_shaders::*;
@@ -37,6 +38,7 @@ pub const FAMILIES: &[Family] = &[
     solvers::variants,
     blocked::variants,
     jacobi_variants,
+    condensed::variants,
     reduction_variants,
     sparse_variants,
 ];
@@ -65,7 +67,14 @@ fn qr_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
         let product = if m % 3 == 0 { Shape::packed(m, m) } else { other };
         kernels.extend([
             qr_factor(target, scalar, a, packed, tau(m, n)),
-            qr_apply(target, scalar, [packed, tau(m, n)], reflected[m as usize % 3], product),
+            qr_apply(
+                target,
+                scalar,
+                [packed, tau(m, n)],
+                m % 2,
+                reflected[m as usize % 3],
+                product,
+            ),
             qr_triangle(target, scalar, other, packed),
         ]);
     }
@@ -77,6 +86,7 @@ fn qr_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
                 target,
                 scalar,
                 [Shape::packed(m, m), tau(m, m)],
+                0,
                 Reflected::ByQ(shape),
                 shape,
             ),
@@ -84,6 +94,7 @@ fn qr_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
                 target,
                 scalar,
                 [Shape::packed(m, 0), tau(m, 0)],
+                0,
                 Reflected::ByQ(shape),
                 shape,
             ),
@@ -99,15 +110,8 @@ fn jacobi_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
     let mut kernels = vec![empty(target, scalar, false), empty(target, scalar, true)];
     for n in 1..=MAX_SIDE {
         kernels.extend([
-            jacobi(
-                target,
-                scalar,
-                Shape::packed(n, n),
-                false,
-                Shape::packed(1, n),
-                Some(strided(n, n)),
-            ),
-            jacobi(target, scalar, strided(n, n), true, Shape::packed(1, n), None),
+            jacobi(target, scalar, Shape::packed(n, n), Shape::packed(1, n), Some(strided(n, n))),
+            jacobi(target, scalar, strided(n, n), Shape::packed(1, n), None),
         ]);
     }
     kernels.into_iter().map(Variant::from).collect()

@@ -8,6 +8,8 @@
 #include "shared/range.wgsl"
 #if scaling == "Symmetric"
 #include "shared/symmetric.wgsl"
+#elif scaling == "Condensed"
+#include "shared/condensed.wgsl"
 #endif
 
 // Columns for QR leave room for a sum of 2²² squares.
@@ -21,7 +23,9 @@ fn shift_of(index: u32, j: u32) -> i32 {
 #elif scaling == "Root"
     return tame(largest) / 2i;
 #elif scaling == "Symmetric"
-    return shift_to(SCALED, largest);
+    return shift_to(SYMMETRIC, largest);
+#elif scaling == "Condensed"
+    return shift_to(CONDENSED, largest);
 #elif scaling == "Columns"
     return shift_to(COLUMN, get_notes(index, 0u, OWN + j));
 #elif scaling == "Sides"
@@ -42,14 +46,25 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if (index >= params.count) { return; }
     let verdict = get_notes(index, 0u, VERDICT);
     let shift = {{ "-" if out }}shift_of(index, j);
+#if source == "Ranked"
+    let rank = get_ranks(index, 0u, j);
+    let sign = select(T(1), T(-1), params.negates != 0u && rank >> 31u != 0u);
+#elif source == "Reflectors"
+    let beta = get_records(index, 0u, j);
+    let scale = get_records(index, 2u, j);
+#endif
 #for t in range(depth)
     let i{{ t }} = min(slab.top + {{ t }}u, params.rows - 1u);
 #if source == "Identity"
     let entry{{ t }} = T(i{{ t }} == j);
 #elif source == "Mirrored"
     let entry{{ t }} = get_a(index, max(i{{ t }}, j), min(i{{ t }}, j));
+#elif source == "Ranked"
+    let entry{{ t }} = get_a(index, i{{ t }}, j) * sign;
+#elif source == "Reflectors"
+    let entry{{ t }} = select(get_a(index, i{{ t }}, j) * select(T(1), scale, i{{ t }} > j), beta, i{{ t }} == j);
 #elif source == "Summed"
-    var entry{{ t }}: T;
+    var entry{{ t }} = T();
 #else
     let entry{{ t }} = get_a(index, i{{ t }}, j);
 #endif
@@ -77,7 +92,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         let other = select(blank, entry{{ t }}, params.keep != 0u);
         let entry = select(blank, select(other, shifted(entry{{ t }}, shift), in_band(i{{ t }}, j)), i{{ t }} < rows);
         peak = max(peak, magnitude(entry));
-        put_b(index, i{{ t }}, {{ "get_ranks(index, 0u, j)" if source == "Ranked" else "j" }}, entry);
+        put_b(index, i{{ t }}, {{ "rank & 0x7fffffffu" if source == "Ranked" else "j" }}, entry);
     }
 #endfor
 #if out

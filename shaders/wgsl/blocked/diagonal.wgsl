@@ -16,7 +16,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     var largest = magnitude(pivot);
     for (var i = 0u; i < rows; i++) { largest = max(largest, magnitude(get_a(index, i, k))); }
     let scale = power_of_two(shift_to(0i, largest));
-    var squares: T;
+    var squares = T();
     for (var i = 0u; i < rows; i++) {
         let entry = get_a(index, i, k) * scale;
         squares += entry * entry;

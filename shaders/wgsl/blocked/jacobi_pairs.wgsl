@@ -36,12 +36,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let index = item / params.pairs;
     let pair = item % params.pairs;
     let live = index < params.count && !is_settled(index);
-    if (p == 0u) { atomicStore(&wg_needs[member], 0u); }
-    workgroupBarrier(); // The votes are clear.
-    if (!any_pair(0u, lane, live)) { return; }
+    if (p == 0u) { atomicStore(&wg_needs[member], u32(live)); }
+    if (!any_pair(0u, lane, false)) { return; }
 
 #for i in range(first_vector + rows * order)
-    var r{{ i }}: T;
+    var r{{ i }} = T();
 #endfor
     if (live) {
 #for i in range(depth)

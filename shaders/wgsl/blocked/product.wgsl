@@ -50,15 +50,15 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let p = lane / ACROSS;
     let q = lane % ACROSS;
 #for r in range(tall)
-    var sums{{ r }}: vec4<T>;
+    var sums{{ r }} = vec4<T>();
 #endfor
 
     for (var base = first; base < end + DEPTH; base += DEPTH) {
 #for t in a_turns
-        var next_a{{ t }}: vec4<T>;
+        var next_a{{ t }} = vec4<T>();
 #endfor
 #for t in b_turns
-        var next_b{{ t }}: vec4<T>;
+        var next_b{{ t }} = vec4<T>();
 #endfor
         if (base < end) {
 #for t in a_turns
@@ -105,7 +105,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         let i = top + p + {{ r * down }}u;
         let j = left + q + {{ c * across }}u;
 #if stage == "read"
-        var old: T;
+        var old = T();
         if (i < params.rows && j < params.columns) { old = get_c(index, i, j); }
         sums{{ r }}[{{ c }}] = old - sums{{ r }}[{{ c }}];
 #else

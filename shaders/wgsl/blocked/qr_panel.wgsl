@@ -10,7 +10,7 @@ fn survey(k: u32) {
     publish_column(k);
     workgroupBarrier(); // Column k is published, and step k − 1 has read the sums.
     take_column();
-    var sums: vec4<T>;
+    var sums = vec4<T>();
 #for r in range(height)
     sums[{{ r % 4 }}] += v[{{ r }}] * a[{{ r }}];
 #endfor
@@ -19,7 +19,7 @@ fn survey(k: u32) {
 }
 
 fn total(j: u32) -> vec2<T> {
-    var sums: vec2<T>;
+    var sums = vec2<T>();
     for (var other = 0u; other < TEAMS; other++) { sums += wg_sums[other][j]; }
     return sums;
 }
@@ -48,7 +48,7 @@ fn hand_over(k: u32) {
 
 fn resume(k: u32) {
     publish_column(k);
-    var sums: vec2<T>;
+    var sums = vec2<T>();
     for (var other = team; other < chunks(); other += TEAMS) {
         let row = exchange_row(k, other);
         sums += vec2(get_exchange(index, row, column), get_exchange(index, row, WIDTH + column));
@@ -56,5 +56,6 @@ fn resume(k: u32) {
     wg_sums[team][column] = sums;
     workgroupBarrier(); // Column k and the sums are published.
     take_column();
+    workgroupBarrier(); // The column has been taken.
 }
 #endif

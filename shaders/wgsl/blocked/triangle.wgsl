@@ -25,7 +25,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let last = params.order - 1u;
     let slices = {{ "params.slices" if kind == "Reflectors" else "1u" }};
 #for i in range(order)
-    var x{{ i }}: T;
+    var x{{ i }} = T();
 #endfor
     for (var slice = 0u; slice < select(0u, slices, j < params.columns); slice++) {
 #for i in range(order)
@@ -36,7 +36,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     for (var item = lane; item < ORDER * ORDER / 4u; item += SIZE) {
         let k = item % ORDER;
         let rows = item / ORDER * 4u + vec4(0u, 1u, 2u, 3u);
-        var sums: vec4<T>;
+        var sums = vec4<T>();
         for (var slice = 0u; slice < slices; slice++) {
             sums += vec4({% for r in range(4) %}get_a({{ slice }}min(rows[{{ r }}], last), min(k, last)), {% endfor %});
         }

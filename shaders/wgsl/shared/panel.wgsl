@@ -77,7 +77,7 @@ fn take_column() {
 
 // The lane's entry in row k, which is one of the first WIDTH, or else 0.
 fn diagonal_row(k: u32) -> T {
-    var entry: T;
+    var entry = T();
 #for r in high
     entry = select(entry, a[{{ r }}], row_of({{ r }}u) == k);
 #endfor
@@ -107,7 +107,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         store();
     }
     if (params.step < params.columns) {
-        workgroupBarrier(); // The step before has read all that was published.
         survey(params.step);
         hand_over(params.step);
     }

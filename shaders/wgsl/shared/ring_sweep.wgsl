@@ -1,6 +1,6 @@
 // One sweep round the ring. Members that are not `running` stand still.
 for (var round = 0u; round < N; round++) {
-    var own: vec2<T>;
+    var own = vec2<T>();
     if (band) {
         let r = rotation({{ x(0) }}, {{ y(1) }}, {{ x(1) }});
         // A quarter turn undoes the swap but for a sign. It serves at the seam, and lets a

@@ -2,25 +2,14 @@
 
 #include "shared/symmetric.wgsl"
 
-// An entry under 2^−SCALED is negligible whatever the diagonal, so singular matrices converge.
-const FLOOR = u32(BIAS - SCALED) << FRACTION;
+// An entry under 2^−SYMMETRIC is negligible whatever the diagonal, so singular matrices converge.
+const FLOOR = u32(BIAS - SYMMETRIC) << FRACTION;
 
 // Whether |off| ≤ tolerance·√|p·q|. A magnitude is a fixed-point logarithm, so the test needs no
 // root and cannot overflow. It is low by under an eighth of an octave, which the host allows for.
 fn negligible(off: T, p: T, q: T) -> bool {
     let bound = i32(((magnitude(p) + magnitude(q)) >> 1u) + params.tolerance);
     return i32(magnitude(off)) <= max(bound, i32(FLOOR));
-}
-
-// 1/√x, for x between 1/2 and 8.
-fn inverse_root(x: T) -> T {
-    let guess = T(inverseSqrt(f32(x)));
-#if scalar == "f32"
-    return guess;
-#else
-    let error = fma(-x * guess, guess, T(1));
-    return fma(guess * error, fma(error, T(0.375), T(0.5)), guess);
-#endif
 }
 
 // Columns p and q become c·p − s·q and s·p + c·q. Then a_pp falls by `moved`, a_qq rises by it,

@@ -57,6 +57,17 @@ fn power_of_two(exponent: i32) -> T {
     return from_word(u32(exponent + BIAS) << FRACTION);
 }
 
+// 1/√x, for an x that is a normal f32.
+fn inverse_root(x: T) -> T {
+    let guess = T(inverseSqrt(f32(x)));
+#if scalar == "f32"
+    return guess;
+#else
+    let error = fma(-x * guess, guess, T(1));
+    return fma(guess * error, fma(error, T(0.375), T(0.5)), guess);
+#endif
+}
+
 // The power of two that brings a magnitude to 2^exponent, as far as a normal factor can.
 fn shift_to(exponent: i32, largest: u32) -> i32 {
     return clamp(exponent + BIAS - i32(largest >> FRACTION), 1 - BIAS, BIAS - 1);

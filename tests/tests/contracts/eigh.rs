@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use manymat::{Array, Context, EighMethod, EighOptions, ErrorKind, Real, Triangle};
+use manymat::{Array, Context, EighMethod, EighOptions, ErrorKind, Real, Triangle, check};
 use manymat_tests::*;
 
 /// Sizes on both sides of the tuning table's switches, with every remainder by 4.
@@ -10,6 +10,10 @@ const SIZES: [usize; 18] = [1, 2, 3, 4, 6, 7, 8, 9, 10, 11, 16, 19, 32, 33, 44, 
 
 fn jacobi() -> EighOptions {
     EighOptions::new().method(EighMethod::Jacobi)
+}
+
+pub fn both_methods() -> [EighOptions; 2] {
+    [EighOptions::new(), jacobi()]
 }
 
 fn ratios_hold<T: Real>(context: &Context, n: usize) {
@@ -38,15 +42,70 @@ fn ratios_hold_in_f64() {
         .for_each(|&n| backends().iter().for_each(|context| ratios_hold::<f64>(context, n)));
 }
 
+fn the_default_method_holds<T: Real>(context: &Context, n: usize) {
+    checked_eigh(
+        context,
+        &symmetric::<T>(if n < 12 { 139 } else { 25 }, n, 1),
+        &EighOptions::new(),
+    );
+    values_alone_match::<T>(context, n, &EighOptions::new());
+}
+
 #[test]
-#[ignore = "thorough: compiles some 250 kernels"]
+fn ratios_hold_by_the_default_method() {
+    for context in backends() {
+        [8, 9, 16].into_iter().for_each(|n| the_default_method_holds::<f32>(&context, n));
+        the_default_method_holds::<f64>(&context, 9);
+    }
+}
+
+/// Clusters, glued Wilkinson matrices and exact zeros are what make a QR iteration stall.
+#[test]
+fn hard_tridiagonals_converge() {
+    fn converge<T: Real>(context: &Context, n: usize) {
+        let mut rng = fastrand::Rng::with_seed(10);
+        let members = (0..600).flat_map(|member| {
+            let glue = T::EPSILON.powf(f64::from(member / 6) / 50.0);
+            let band: Vec<[f64; 2]> = Vec::from_iter((0..n).map(|k| match member % 6 {
+                0 => [(k % 5).abs_diff(2) as f64, if k % 5 == 4 { glue } else { 1.0 }],
+                1 => [1.0, glue * rng.f64()],
+                2 => [0.0, if rng.bool() { 1.0 } else { glue }],
+                3 => [glue.powf(k as f64 / 4.0); 2],
+                4 => [glue.powf((n - k) as f64 / 4.0); 2],
+                _ => [0; 2].map(|_| f64::from(rng.i8(-1..2))),
+            }));
+            let entry =
+                move |i: usize, j: usize| *band[i.min(j)].get(i.abs_diff(j)).unwrap_or(&0.0);
+            (0..n * n).map(move |at| entry(at / n, at % n))
+        });
+        let a = array::<T>(&[600, n, n], Vec::from_iter(members));
+        checked_eigh(context, &a, &EighOptions::new());
+        // The upper half is bidiagonal, with the same troubles.
+        let upper = wide(&a).into_iter().enumerate();
+        let b =
+            array::<T>(a.shape(), upper.map(|(at, x)| if at / n % n > at % n { 0.0 } else { x }));
+        let svd = context.svd(&b).unwrap();
+        let ratios = check::svd(&b, &read(&svd.u), &read(&svd.values), &read(&svd.vh)).unwrap();
+        assert_ratios(&ratios, &read(&svd.status), &format!("{context:?}: {} SVD", T::DTYPE));
+    }
+    let in_steps = portable_gpu().with_knobs([("side".into(), 0)].into());
+    for context in own_backends().into_iter().chain([in_steps.into()]) {
+        converge::<f32>(&context, 16);
+        converge::<f64>(&context, 9);
+    }
+}
+
+#[test]
+#[ignore = "thorough: compiles some 500 kernels"]
 fn ratios_hold_at_every_size() {
     let context = portable_gpu().into();
     for_every_size(|n| {
         ratios_hold::<f32>(&context, n);
         ratios_hold::<f64>(&context, n);
-        values_alone_match::<f32>(&context, n);
-        values_alone_match::<f64>(&context, n);
+        values_alone_match::<f32>(&context, n, &jacobi());
+        values_alone_match::<f64>(&context, n, &jacobi());
+        the_default_method_holds::<f32>(&context, n);
+        the_default_method_holds::<f64>(&context, n);
     });
 }
 
@@ -67,9 +126,9 @@ fn the_cpu_takes_large_matrices_by_either_method() {
     }
 }
 
-fn values_alone_match<T: Real>(context: &Context, n: usize) {
+fn values_alone_match<T: Real>(context: &Context, n: usize, options: &EighOptions) {
     let a = symmetric::<T>(KINDS.len(), n, 4);
-    let spectrum = context.eigvalsh(&a, &jacobi()).unwrap();
+    let spectrum = context.eigvalsh(&a, options).unwrap();
     assert_eq!(read(&spectrum.status).data(), [0; KINDS.len()]);
     let expected = wide(&read(&checked_eigh(&Context::cpu(), &a, &jacobi()).values));
     for (values, expected) in wide(&read(&spectrum.values)).chunks(n).zip(expected.chunks(n)) {
@@ -82,8 +141,8 @@ fn values_alone_match<T: Real>(context: &Context, n: usize) {
 fn values_alone_are_the_same_values() {
     for context in backends() {
         for n in [1, 3, 8, 13, 64] {
-            values_alone_match::<f32>(&context, n);
-            values_alone_match::<f64>(&context, n);
+            values_alone_match::<f32>(&context, n, &jacobi());
+            values_alone_match::<f64>(&context, n, &jacobi());
         }
     }
 }
@@ -91,16 +150,16 @@ fn values_alone_are_the_same_values() {
 #[test]
 fn only_one_triangle_is_read() {
     for context in backends() {
-        for n in [3, 11] {
+        for (n, options) in [(3, jacobi()), (11, jacobi()), (9, EighOptions::new())] {
             let a = symmetric::<f32>(KINDS.len(), n, 5);
-            let whole = checked_eigh(&context, &a, &jacobi());
+            let whole = checked_eigh(&context, &a, &options);
             for triangle in [Triangle::Lower, Triangle::Upper] {
                 let unread = |i, j| if triangle == Triangle::Lower { i < j } else { i > j };
                 let entries = wide(&a).into_iter().enumerate();
                 let half =
                     entries.map(|(at, x)| if unread(at / n % n, at % n) { f64::NAN } else { x });
                 let eigen = context
-                    .eigh(&array::<f32>(a.shape(), half), &jacobi().triangle(triangle))
+                    .eigh(&array::<f32>(a.shape(), half), &options.triangle(triangle))
                     .unwrap();
                 assert_eq!(read(&eigen.status), read(&whole.status));
                 assert_eq!(read(&eigen.values), read(&whole.values));
@@ -201,9 +260,11 @@ fn all_ones_and_all_zeros() {
     let a = array::<f32>(&[2, 40, 40], (0..3200).map(|at| f64::from(at < 1600)));
     let mut expected = [0.0; 80];
     expected[39] = 40.0;
-    for context in backends() {
+    for (context, options) in
+        backends().iter().flat_map(|c| both_methods().map(|options| (c, options)))
+    {
         assert_close(
-            &wide(&read(&checked_eigh(&context, &a, &jacobi()).values)),
+            &wide(&read(&checked_eigh(context, &a, &options).values)),
             &expected,
             4e-5,
             "values",
@@ -250,12 +311,12 @@ fn the_second_difference_matrix_across_kernel_switches() {
 #[test]
 fn a_value_too_large_for_its_type_is_flagged() {
     for context in backends() {
-        for n in [2, 16] {
+        for (n, options) in [(2, jacobi()), (16, jacobi()), (16, EighOptions::new())] {
             let a = array::<f32>(
                 &[2, n, n],
                 (0..2 * n * n).map(|at| if at < n * n { 3e38 } else { 1.0 }),
             );
-            assert_eq!(read(&context.eigh(&a, &jacobi()).unwrap().status).data(), [-2, 0]);
+            assert_eq!(read(&context.eigh(&a, &options).unwrap().status).data(), [-2, 0]);
         }
     }
 }

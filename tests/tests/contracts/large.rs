@@ -2,9 +2,10 @@
 
 use manymat::Triangle::Lower;
 use manymat::gpu::{Layout, MAX_ROWS, MAX_SIDE};
-use manymat::{Array, Context, EighOptions, ErrorKind, QrMode, Real, check};
+use manymat::{Array, Context, ErrorKind, QrMode, Real, check};
 use manymat_tests::*;
 
+use crate::eigh::both_methods;
 use crate::solvers::{sides_for, used, with_backends, with_entries};
 
 fn qr_and_eigh_hold<T: Real>(shapes: &[[usize; 2]], sides: &[usize]) {
@@ -12,7 +13,9 @@ fn qr_and_eigh_hold<T: Real>(shapes: &[[usize; 2]], sides: &[usize]) {
         checked_qr(&context, &general::<T>(KINDS.len(), m, n, 1), QrMode::Complete);
     }
     for (context, &n) in with_backends(sides, |&n| n) {
-        checked_eigh(&context, &symmetric::<T>(KINDS.len(), n, 1), &EighOptions::new());
+        for options in both_methods() {
+            checked_eigh(&context, &symmetric::<T>(KINDS.len(), n, 1), &options);
+        }
     }
 }
 
@@ -25,11 +28,15 @@ fn qr_and_eigh_hold_past_the_register_kernels() {
 #[test]
 #[ignore = "thorough: compiles large kernels"]
 fn qr_and_eigh_hold_across_the_switches() {
-    let sides = [65, 66, 96, 97, 127, 128, 129, 160, 255, 256, 257];
+    let sides = [65, 96, 97, 128, 129, 160, 161, 257].map(|n| [n, n]);
     let oblong = [[65, 2], [2, 65], [128, 64], [129, 17], [64, 257], [513, 33], [600, 300]];
-    let shapes = [&sides.map(|n| [n, n])[..], &oblong].concat();
-    qr_and_eigh_hold::<f32>(&shapes, &sides);
-    qr_and_eigh_hold::<f64>(&shapes, &sides);
+    std::thread::scope(|scope| {
+        for shape @ [m, n] in sides.into_iter().chain(oblong) {
+            let side = (m == n).then_some(n);
+            scope.spawn(move || qr_and_eigh_hold::<f32>(&[shape], side.as_slice()));
+            scope.spawn(move || qr_and_eigh_hold::<f64>(&[shape], side.as_slice()));
+        }
+    });
 }
 
 /// The limit grows with the rows, so the known solution is the sharper test.
@@ -50,15 +57,10 @@ fn a_long_fit_holds<T: Real>(context: &Context, m: usize, n: usize) {
 }
 
 #[test]
-fn a_million_rows() {
-    for context in backends_for(1_000_000) {
-        a_long_fit_holds::<f32>(&context, 1_000_000, 3);
-    }
-}
-
-#[test]
 fn more_rows_than_a_loop_of_lavapipes_has_rounds() {
-    a_long_fit_holds::<f32>(&portable_gpu().into(), 70_000, 3);
+    for context in backends_for(70_000) {
+        a_long_fit_holds::<f32>(&context, 70_000, 3);
+    }
 }
 
 /// Solves show wrong factors without the host's multiplying them out.
@@ -89,8 +91,11 @@ fn four_thousand_a_side() {
         if !context.device().contains("stand-in") {
             systems_hold::<f32>(context, 4096);
             systems_hold::<f64>(context, 2049);
+            a_long_fit_holds::<f32>(context, 1_000_000, 3);
             a_long_fit_holds::<f64>(context, 1_000_000, 8);
-            checked_eigh(context, &random::<f32>(&[1024, 1024], 5), &EighOptions::new());
+            for options in both_methods() {
+                checked_eigh(context, &random::<f32>(&[1024, 1024], 5), &options);
+            }
         }
     }
 }

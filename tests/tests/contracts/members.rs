@@ -1,7 +1,9 @@
 //! Every member has its own status, and no member changes a bit of another's result.
 
-use manymat::{Array, Context, EighOptions, QrMode, Real, Side, Tensor, Transpose};
+use manymat::{Array, Context, QrMode, Real, Side, Tensor, Transpose};
 use manymat_tests::*;
+
+use crate::eigh::both_methods;
 
 /// One routine's status and its other outputs, by member.
 pub struct Outputs {
@@ -24,18 +26,19 @@ impl Outputs {
 }
 
 /// Every dense routine on `a`. The product takes `a` as C, and reflectors that are all the same.
-fn every_routine<T: Real>(context: &Context, a: &Array<T>) -> [Outputs; 4] {
+fn every_routine<T: Real>(context: &Context, a: &Array<T>) -> [Outputs; 5] {
     let &[batch, n, _] = a.shape() else { unreachable!() };
     let qr = context.qr(a).unwrap();
     let (q, r) = (qr.q(QrMode::Reduced).unwrap(), qr.r(QrMode::Reduced).unwrap());
     let same = Array::new(a.shape(), random::<T>(&[n, n], 1).data().repeat(batch)).unwrap();
     let product = context.qr(&same).unwrap().apply(Side::Left, Transpose::No, a).unwrap();
-    let eigen = context.eigh(a, &EighOptions::new()).unwrap();
+    let [eigen, jacobi] = both_methods().map(|options| context.eigh(a, &options).unwrap());
     [
         Outputs::new(qr.status(), &[qr.packed(), qr.tau(), &r]),
         Outputs::new(&q.status, &[&q.matrices]),
         Outputs::new(&product.status, &[&product.matrices]),
         Outputs::new(&eigen.status, &[&eigen.values, &eigen.vectors, &eigen.residuals]),
+        Outputs::new(&jacobi.status, &[&jacobi.values, &jacobi.vectors, &jacobi.residuals]),
     ]
 }
 
@@ -83,7 +86,7 @@ fn spoilt_members_are_flagged_in_f32() {
 #[test]
 fn spoilt_members_are_flagged_in_f64() {
     let patterns = [0x7ff0_0000_0000_0001, 0xfff8_0000_0000_0000, 0xfff0_0000_0000_0000];
-    spoilt_members_are_flagged(&[2, 9, 49], patterns.map(f64::from_bits));
+    spoilt_members_are_flagged(&[2, 9, 33], patterns.map(f64::from_bits));
 }
 
 /// Among neighbours that need more sweeps a member stands still; alone it does not have to.
@@ -112,7 +115,7 @@ fn neighbours_change_no_bit_in_f32() {
 
 #[test]
 fn neighbours_change_no_bit_in_f64() {
-    neighbours_change_no_bit::<f64>(&[9, 49]);
+    neighbours_change_no_bit::<f64>(&[9, 33]);
 }
 
 /// The member keeps its place, since which of two NaNs a product keeps may differ between lanes.

@@ -7,6 +7,8 @@ use manymat::io::AnyArray;
 use manymat::{Array, Context, CovarianceOptions, EighOptions, QrMode, Real, Segments};
 use manymat_tests::*;
 
+use crate::eigh::both_methods;
+
 pub fn load(path: &Path) -> Array<f64> {
     match manymat::io::read(&fs::read(path).unwrap()).unwrap().array {
         AnyArray::F64(array) => array,
@@ -15,14 +17,9 @@ pub fn load(path: &Path) -> Array<f64> {
     }
 }
 
-/// Each side past 64 would have a software adapter compile for seconds, or sweep for minutes.
-fn takers(n: usize) -> impl Iterator<Item = Context> {
-    backends().into_iter().filter(move |c| n <= 64 || c.backend() != "wgsl" || !spares_wgsl())
-}
-
 fn both_routines<T: Real>(a: &Array<f64>, symmetric: bool) {
     let a = a.map(|&x| T::from_f64(x));
-    for context in takers(a.shape()[0]) {
+    for context in backends_for(a.shape()[0]) {
         checked_qr(&context, &a, QrMode::Reduced);
         if symmetric {
             checked_eigh(&context, &a, &EighOptions::new());
@@ -64,11 +61,12 @@ fn stcollection_tridiagonals() {
     for (name, a, exact) in stcollection() {
         let n = exact.len();
         let unit = n as f64 * exact[0].abs().max(exact[n - 1].abs());
-        for context in takers(n) {
-            let values = read(&checked_eigh(&context, &a, &EighOptions::new()).values);
+        for (context, options) in
+            backends_for(n).iter().flat_map(|c| both_methods().map(|o| (c, o)))
+        {
+            let values = read(&checked_eigh(context, &a, &options).values);
             assert_close(values.data(), &exact, unit * f64::EPSILON, name);
-            let values =
-                read(&checked_eigh(&context, &a.map(|&x| x as f32), &EighOptions::new()).values);
+            let values = read(&checked_eigh(context, &a.map(|&x| x as f32), &options).values);
             assert_close(&wide(&values), &exact, unit * f64::from(f32::EPSILON), name);
         }
     }

@@ -1,6 +1,7 @@
 //! Runs every template on the real driver at forced workgroup sizes, up to 1,024 lanes. A compiler
 //! that moves an access across a barrier shows only so: the race checker sees the source alone.
 
+mod condensed;
 mod solvers;
 mod sparse;
 mod subjects;
@@ -114,6 +115,8 @@ fn sweep(sizes: impl Fn(&Subject) -> Vec<u32>, load: Load) {
         let bytes = match *template {
             "qr_strips.wgsl" => 43,
             "cholesky.wgsl" | "lu.wgsl" => 64,
+            "tridiagonal.wgsl" | "eigh.wgsl" | "bidiagonal.wgsl" | "svd.wgsl"
+            | "svd_serial.wgsl" => 64,
             _ => 32,
         };
         let within_reach = MOST_LANES.min(lanes).min(workgroup_bytes / bytes) - 32;

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 use manymat::check::{self, Ratios};
 use manymat::gpu::hook::Hook;
 use manymat::{
-    Array, Context, EighOptions, MatrixResult, QrMode, Real, Tensor, Transpose, Triangle,
+    Array, Context, EighMethod, EighOptions, MatrixResult, QrMode, Real, Tensor, Transpose,
+    Triangle,
 };
 use manymat_shaders::Target;
 use manymat_tests::*;
@@ -16,9 +17,9 @@ use crate::subjects::{PERIOD, Subject, assert_passed, distinct, repeated};
 const BLOCKS: &[(&str, u32)] = &[("side", 0), ("teams", 2), ("height", 16)];
 
 /// Gives results from A and B.
-type Calls<T> = fn(&Context, &Tensor<T>, &Tensor<T>) -> Vec<Tensor<T>>;
+pub type Calls<T> = fn(&Context, &Tensor<T>, &Tensor<T>) -> Vec<Tensor<T>>;
 /// Judges them, given A and B.
-type Judge<T> = fn(&Array<T>, &Array<T>, &[Array<T>]) -> Vec<Ratios>;
+pub type Judge<T> = fn(&Array<T>, &Array<T>, &[Array<T>]) -> Vec<Ratios>;
 
 pub fn all() -> Vec<Subject> {
     vec![
@@ -35,12 +36,12 @@ pub fn all() -> Vec<Subject> {
     ]
 }
 
-fn matrices<T: Real>(result: manymat::Result<MatrixResult<T>>) -> Tensor<T> {
+pub fn matrices<T: Real>(result: manymat::Result<MatrixResult<T>>) -> Tensor<T> {
     result.unwrap().matrices
 }
 
 /// A is n×n and positive definite, and B has two columns.
-fn subject<T: Real>(name: &str, n: usize, calls: Calls<T>, judge: Judge<T>) -> Subject {
+pub fn subject<T: Real>(name: &str, n: usize, calls: Calls<T>, judge: Judge<T>) -> Subject {
     let inputs = move || {
         let a = wide(&positive_definite::<T>(1, n, 5)).repeat(PERIOD);
         let a = a.iter().enumerate().map(|(at, entry)| entry * (1 + at / (n * n)) as f64);
@@ -94,9 +95,9 @@ fn solves<T: Real>(n: usize) -> Subject {
 
 fn blocks<T: Real>(n: usize) -> Subject {
     let calls: Calls<T> = |context, a, b| {
-        let (qr, eigen) = (context.qr(a).unwrap(), context.eigh(a, &EighOptions::new()).unwrap());
+        let (qr, jacobi) = (context.qr(a).unwrap(), EighOptions::new().method(EighMethod::Jacobi));
+        let eigen = context.eigh(a, &jacobi).unwrap();
         let (q, r) = (matrices(qr.q(QrMode::Reduced)), qr.r(QrMode::Reduced).unwrap());
-
         let logarithm = context.determinant(a).unwrap().log_abs;
         [vec![q, r, eigen.values, eigen.vectors, logarithm], solutions(context, a, b)].concat()
     };

@@ -6,8 +6,8 @@
 use fastrand::Rng;
 use manymat::gpu::{EighOutputs, Layout};
 use manymat::{
-    Array, Context, CovarianceOptions, Dtype, EighOptions, Element, Gpu, QrMode, Real, Reduction,
-    Segments, Tensor, Triangle, check,
+    Array, Context, CovarianceOptions, Dtype, EighMethod, EighOptions, Element, Gpu, QrMode, Real,
+    Reduction, Segments, Tensor, Triangle, check,
 };
 use manymat_shaders::{self as shaders, Kernel, Op, Reflected, Scalar, Shape, Target};
 use manymat_tests::*;
@@ -92,6 +92,7 @@ pub fn all() -> Vec<Subject> {
         empty(),
     ]);
     subjects.extend(crate::solvers::all());
+    subjects.extend(crate::condensed::all());
     subjects.extend(crate::sparse::all());
     subjects
 }
@@ -141,7 +142,7 @@ fn qr<T: Real>(m: u32, n: u32) -> Subject {
         let tau = Shape::packed(1, n);
         vec![
             shaders::qr_factor(target, scalar, Some(shape), shape, tau).kernel,
-            shaders::qr_apply(target, scalar, [shape, tau], Reflected::Identity, shape).kernel,
+            shaders::qr_apply(target, scalar, [shape, tau], 0, Reflected::Identity, shape).kernel,
             shaders::qr_triangle(target, scalar, shape, Shape::packed(n, n)).kernel,
         ]
     };
@@ -178,7 +179,6 @@ fn jacobi<T: Real>(
                 target,
                 scalar::<T>(),
                 shape,
-                false,
                 Shape::packed(1, shape.rows),
                 Some(shape),
             )
@@ -203,9 +203,14 @@ fn jacobi<T: Real>(
 
 fn eigh<T: Real>(n: usize) -> Subject {
     let name = format!("eigh of {} {n}×{n}", T::DTYPE);
-    jacobi(name, symmetric::<T>(PERIOD, n, 2), EighOptions::new(), |a, values, vectors| {
-        assert_passed(&check::eigh(a, Triangle::Lower, values, vectors).unwrap());
-    })
+    jacobi(
+        name,
+        symmetric::<T>(PERIOD, n, 2),
+        EighOptions::new().method(EighMethod::Jacobi),
+        |a, values, vectors| {
+            assert_passed(&check::eigh(a, Triangle::Lower, values, vectors).unwrap());
+        },
+    )
 }
 
 /// The matrices for which rocSOLVER's syevj gave vectors that were not orthogonal, above 512 lanes.

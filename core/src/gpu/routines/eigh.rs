@@ -1,5 +1,5 @@
-//! The Jacobi eigensolver. In blocks, each round sweeps once over disjoint pairs of blocks, and then
-//! applies their rotations to the rest as products.
+//! The symmetric eigenproblem, through the tridiagonal form or by Jacobi. In blocks, each round of
+//! Jacobi sweeps once over disjoint pairs of blocks, and then applies their rotations to the rest.
 
 use manymat_shaders::blocked::{Band, NOTES, Pass, Round, Scaling, Source};
 use manymat_shaders::{self as shaders, Family, Scalar, View};
@@ -18,16 +18,19 @@ pub struct Eigenproblem {
     /// The sweeps and the residuals.
     pub statistics: Option<[View; 2]>,
     pub max_sweeps: u32,
-    /// As `shared/rotation.wgsl` takes it.
-    pub tolerance: u32,
+    pub tolerance: f64,
+    pub needs_jacobi: bool,
 }
 
 impl Planner<'_> {
     pub fn eigh(&mut self, problem: &Eigenproblem) {
         let Eigenproblem { a, upper, values, vectors, status, statistics, .. } = *problem;
-        if !self.holds(Family::Jacobi, &[a]) {
-            return self.block_jacobi(problem);
+        let iterates =
+            !problem.needs_jacobi && shaders::prefers_qr_iteration(self.batch.target, a.rows);
+        if !self.holds(if iterates { Family::Tridiagonal } else { Family::Jacobi }, &[a]) {
+            return if iterates { self.large_eigh(problem) } else { self.block_jacobi(problem) };
         }
+        let a = a.transposed_if(upper);
         let views = [
             ("a", Some(a)),
             ("values", Some(values)),
@@ -36,18 +39,29 @@ impl Planner<'_> {
             ("sweeps", statistics.map(|[sweeps, _]| sweeps)),
             ("residuals", statistics.map(|[_, residuals]| residuals)),
         ];
-        let params = [problem.max_sweeps, problem.tolerance, statistics.is_some().into()];
-        self.run_whole(&views, &params, |target, scalar| match a.is_empty() {
-            true => shaders::empty(target, scalar, statistics.is_some()),
-            false => shaders::jacobi(
-                target,
-                scalar,
-                a.shape(),
-                upper,
-                values.shape(),
-                vectors.map(|v| v.shape()),
-            ),
+        let tolerance = encode_tolerance(problem.tolerance, self.batch.scalar);
+        let params = [problem.max_sweeps, tolerance, statistics.is_some().into()];
+        self.run_whole(&views, &params, |target, scalar| {
+            if a.is_empty() {
+                return shaders::empty(target, scalar, statistics.is_some());
+            }
+            let kernel = if iterates { shaders::eigh } else { shaders::jacobi };
+            kernel(target, scalar, a.shape(), values.shape(), vectors.map(|view| view.shape()))
         });
+    }
+
+    fn large_eigh(&mut self, problem: &Eigenproblem) {
+        let (lower, n) = (problem.a.transposed_if(problem.upper), problem.a.rows);
+        let (notes, work) = (self.iteration_notes(n), self.matrix(n, n));
+        let reflectors = self.tridiagonalise(lower, work, notes);
+        let side = problem.vectors.map(|vectors| (reflectors, vectors));
+        self.diagonalise(work.transposed(), false, problem.values, side.as_slice(), notes);
+        if let Some([sweeps, residuals]) = problem.statistics {
+            self.run(|batch| batch.clear(sweeps));
+            let zero = Pass::new(Source::Identity, residuals, Scaling::None);
+            self.copy_out(Pass { band: Band::NONE, ..zero }, notes);
+        }
+        self.report(notes, problem.status);
     }
 
     fn block_jacobi(&mut self, problem: &Eigenproblem) {
@@ -66,8 +80,10 @@ impl Planner<'_> {
         self.copy_in(Pass::new(Source::Mirrored(lower), a, Scaling::Symmetric), notes);
         vectors.into_iter().for_each(|vectors| self.fill(vectors, Band::ALL, notes));
 
-        let (max_sweeps, tolerance) =
-            (problem.max_sweeps.min(MOST_BLOCK_SWEEPS), problem.tolerance);
+        let (max_sweeps, tolerance) = (
+            problem.max_sweeps.min(MOST_BLOCK_SWEEPS),
+            encode_tolerance(problem.tolerance, self.batch.scalar),
+        );
         let first = Round { a, vectors, q, notes, sweep: 0, round: 0, max_sweeps, tolerance };
         for sweep in 0..=max_sweeps {
             for round in (0..2 * pairs - 1).map(|round| Round { sweep, round, ..first }) {
@@ -79,14 +95,20 @@ impl Planner<'_> {
         }
 
         let ranks = self.scratch_of(Scalar::U32, 1, n);
-        self.run(|batch| batch.jacobi_ranks(a, ranks, left));
-        self.copy_out(
-            Pass::new(Source::Ranked(a.diagonal(), ranks), problem.values, Scaling::Symmetric),
-            notes,
-        );
+        self.run(|batch| batch.ranks(a.diagonal(), false, ranks, Some([a, left])));
+        let ranked = |view| Source::Ranked { view, ranks, signed: false };
+        self.copy_out(Pass::new(ranked(a.diagonal()), problem.values, Scaling::Symmetric), notes);
         if let Some((from, to)) = vectors.zip(problem.vectors) {
-            self.copy_out(Pass::new(Source::Ranked(from, ranks), to, Scaling::None), notes);
+            self.copy_out(Pass::new(ranked(from), to, Scaling::None), notes);
         }
         self.run(|batch| batch.jacobi_report(&first, left, problem.status, problem.statistics));
     }
+}
+
+/// The tolerance as the fixed-point logarithm that `negligible` in `shared/rotation.wgsl` adds to
+/// magnitudes. An eighth of an octave less allows for the error of those.
+pub(super) fn encode_tolerance(tolerance: f64, scalar: Scalar) -> u32 {
+    let fraction_bits = if scalar == Scalar::F32 { 23.0_f64 } else { 20.0 };
+    // The conversion saturates, at a bound below every magnitude.
+    ((tolerance.log2() - 0.125) * fraction_bits.exp2()) as i32 as u32
 }

@@ -1,9 +1,9 @@
 //! Least squares and solutions of least norm, through QR.
 
 use manymat_shaders::blocked::{Band, Pass, Scaling};
-use manymat_shaders::{Factors, Scalar, View};
+use manymat_shaders::{Factors, View};
 
-use super::Solution;
+use super::{Reflectors, Solution};
 use crate::gpu::planner::Planner;
 
 impl Planner<'_> {
@@ -33,15 +33,6 @@ impl Planner<'_> {
         self.report(notes, status);
     }
 
-    /// Adds a routine whose status is not needed: its input has been screened, and an overflow shows
-    /// in its output.
-    fn quietly(&mut self, routine: impl FnOnce(&mut Self, View)) {
-        self.briefly(|planner| {
-            let status = planner.scratch_of(Scalar::I32, 1, 1);
-            routine(planner, status);
-        });
-    }
-
     fn reflect_and_solve(
         &mut self,
         reflectors: [View; 2],
@@ -62,6 +53,8 @@ impl Planner<'_> {
                 planner.solve(r, None, factors, Solution { b: Some(b), x, status })
             });
         };
+        let [factors, tau] = reflectors;
+        let reflectors = Reflectors { factors, tau, offset: 0 };
         let apply = |planner: &mut Self, c: View, product: View| {
             planner.quietly(|planner, status| {
                 planner.apply_q(reflectors, Some((c, !transposed)), product, status)

@@ -5,14 +5,18 @@
 //! kernels that serve every shape, and scaled back. An output may be the very view that is its input.
 
 mod cholesky;
+mod condensed;
 mod eigh;
 mod least_squares;
 mod lu;
 mod matmul;
 mod qr;
 mod solve;
+mod svd;
 
+pub(super) use condensed::Condensed;
 pub(super) use eigh::Eigenproblem;
+pub(super) use qr::Reflectors;
 pub(super) use solve::Solution;
 
 /// Where to cut `len` rows or columns in two, at a multiple of `unit`.

@@ -10,6 +10,14 @@ use crate::gpu::planner::Planner;
 /// Vᵀ·C is summed in slices of this many rows, as long as there are at most this many.
 const SLICE: u32 = 256;
 
+/// Reflectors in the columns of `factors`, whose leading 1 lies `offset` rows below the diagonal.
+#[derive(Clone, Copy)]
+pub struct Reflectors {
+    pub factors: View,
+    pub tau: View,
+    pub offset: u32,
+}
+
 impl Planner<'_> {
     pub fn qr(&mut self, a: View, factors: View, tau: View, status: View) {
         if a.is_empty() {
@@ -108,7 +116,7 @@ impl Planner<'_> {
     /// `product` is not `c`.
     pub fn apply_q(
         &mut self,
-        [factors, tau]: [View; 2],
+        Reflectors { factors, tau, offset }: Reflectors,
         c: Option<(View, bool)>,
         product: View,
         status: View,
@@ -116,6 +124,7 @@ impl Planner<'_> {
         if product.is_empty() {
             return self.succeed(status);
         }
+        let tau = tau.cols(0..tau.cols.min(product.rows - offset));
         if self.holds(Family::Qr, &[product]) {
             let reflected = match c {
                 None => Reflected::Identity,
@@ -134,13 +143,18 @@ impl Planner<'_> {
                     target,
                     scalar,
                     [factors.shape(), tau.shape()],
+                    offset,
                     reflected,
                     product.shape(),
                 )
             });
         }
         let notes = self.notes(product.cols);
-        self.scan(factors.cols(0..tau.cols), Band::triangle(true, true), notes);
+        self.scan(
+            factors.rows(offset..factors.rows).cols(0..tau.cols),
+            Band::triangle(true, true),
+            notes,
+        );
         self.scan(tau, Band::ALL, notes);
         let (scaling, transposed) = c.map_or((Scaling::None, false), |c| (Scaling::Columns, c.1));
         match c {
@@ -150,7 +164,8 @@ impl Planner<'_> {
         let blocks = tau.cols.div_ceil(TRIANGLE);
         for turn in 0..blocks {
             let first = TRIANGLE * if transposed { turn } else { blocks - 1 - turn };
-            let (own, below) = (first..tau.cols.min(first + TRIANGLE), first..product.rows);
+            let (own, below) =
+                (first..tau.cols.min(first + TRIANGLE), first + offset..product.rows);
             // Columns of the identity left of the block are zero in all of its rows.
             let part =
                 product.rows(below.clone()).cols(if c.is_some() { 0 } else { first }..product.cols);

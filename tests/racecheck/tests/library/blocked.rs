@@ -25,19 +25,22 @@ pub fn tunings() -> BTreeSet<String> {
     {
         let batch = Batch { target: &target(limits, &[]), scalar, count: 1 };
         let view = |rows, cols| View::packed(0, scalar, rows, cols);
-        let (a, q) = (view(1, 1), view(64, batch.pair_order(64)));
+        let a = view(1, 1);
         let round = Round {
             a,
             vectors: None,
-            q,
+            q: a,
             notes: a,
             sweep: 0,
             round: 0,
             max_sweeps: 1,
             tolerance: 0,
         };
-        let mut steps = vec![batch.jacobi_pairs(&round), batch.jacobi_turn(&round)];
+        let mut steps = Vec::new();
         for rows in 1..2100 {
+            let order = batch.pair_order(rows);
+            let round = Round { q: view(order, order), ..round };
+            steps.extend([batch.jacobi_pairs(&round), batch.jacobi_turn(&round)]);
             let exchange = batch.exchange(rows).map(|_| a);
             steps.extend(batch.qr_panel(view(rows, 1), a, exchange));
             steps.extend(batch.lu_panel(view(rows, 1), 0, a, a, exchange));
@@ -94,10 +97,14 @@ pub fn cases() -> Vec<Case> {
     add("Q·C", TARGETS[1], &[BLOCKS], |gpu| {
         layouts::apply_q::<f64>(gpu, 2, (300, 3, 34), Transpose::No)
     });
-    add("eigh", TARGETS[0], PIECES, |gpu| dense::eigh::<f32>(gpu, 4, 21));
-    add("eigvalsh", TARGETS[1], &[BLOCKS], |gpu| dense::eigvalsh::<f64>(gpu, 4, 35));
-    add("f32 pairs", TARGETS[1], &[BLOCKS], |gpu| dense::eigvalsh::<f32>(gpu, 4, 33));
-    add("f64 pairs", TARGETS[0], &[BLOCKS], |gpu| dense::eigvalsh::<f64>(gpu, 4, 33));
+    add("eigh", TARGETS[0], PIECES, |gpu| dense::jacobi::<f32>(gpu, 4, 21));
+    for pair in [16, 32, 48, 64] {
+        let knobs = [BLOCKS, ("pair", pair)];
+        add("f32 pairs", TARGETS[0], &knobs, |gpu| dense::jacobi_values::<f32>(gpu, 4, 66));
+        if pair <= 32 {
+            add("f64 pairs", TARGETS[0], &knobs, |gpu| dense::jacobi_values::<f64>(gpu, 4, 35));
+        }
+    }
     for style in 1..5 {
         let calls = move |gpu: &manymat::Gpu| layouts::all::<f32>(gpu, style, 5, 6);
         cases.push(Case::new(

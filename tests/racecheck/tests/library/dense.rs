@@ -1,11 +1,11 @@
-//! Cases for QR and eigh. Their shapes are drawn from the tuning table, so that they follow it.
+//! Cases for QR and Jacobi. Their shapes are drawn from the tuning table, so that they follow it.
 
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use manymat::check::{self, Ratios};
 use manymat::{
-    Array, Context, EighOptions, Gpu, QrMode, Real, Side, Transpose, Triangle, failures,
+    Array, Context, EighMethod, EighOptions, Gpu, QrMode, Real, Side, Transpose, Triangle, failures,
 };
 use manymat_shaders::{self as shaders, DenseKernel, Family, Reflected, Scalar, Shape, Target};
 use manymat_tests::{array, assert_close, general, random, read, symmetric, wide};
@@ -13,8 +13,8 @@ use manymat_tests::{array, assert_close, general, random, read, symmetric, wide}
 use crate::emulator::{Case, TARGETS, target};
 
 /// The members of each batch that hold a NaN, and that overflow.
-const SPOILT: usize = 1;
-const HUGE: usize = 2;
+pub const SPOILT: usize = 1;
+pub const HUGE: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
 enum Routine {
@@ -54,13 +54,13 @@ impl Problem {
         match self.routine {
             Routine::Factor => shaders::qr_factor(target, scalar, Some(shape), shape, row),
             Routine::FormQ => {
-                shaders::qr_apply(target, scalar, [factors, row], Reflected::Identity, shape)
+                shaders::qr_apply(target, scalar, [factors, row], 0, Reflected::Identity, shape)
             }
             Routine::Apply => {
-                shaders::qr_apply(target, scalar, [factors, row], Reflected::ByQ(shape), shape)
+                shaders::qr_apply(target, scalar, [factors, row], 0, Reflected::ByQ(shape), shape)
             }
-            Routine::Eigh => shaders::jacobi(target, scalar, shape, false, row, Some(shape)),
-            Routine::Eigvalsh => shaders::jacobi(target, scalar, shape, true, row, None),
+            Routine::Eigh => shaders::jacobi(target, scalar, shape, row, Some(shape)),
+            Routine::Eigvalsh => shaders::jacobi(target, scalar, shape, row, None),
         }
     }
 
@@ -82,8 +82,8 @@ impl Problem {
                 let transpose = if (m + n / 2) % 2 == 0 { Transpose::No } else { Transpose::Yes };
                 crate::layouts::apply_q::<T>(gpu, batch, (m, n, k), transpose);
             }
-            Routine::Eigh => eigh::<T>(gpu, batch, n),
-            Routine::Eigvalsh => eigvalsh::<T>(gpu, batch, n),
+            Routine::Eigh => jacobi::<T>(gpu, batch, n),
+            Routine::Eigvalsh => jacobi_values::<T>(gpu, batch, n),
         }
     }
 }
@@ -169,14 +169,14 @@ pub fn cases() -> Vec<Case> {
     for (batch, n) in [(7001, 2), (301, 9), (7, 40)] {
         cases.push(Case::cramped(format!("{batch} of order {n}"), move |gpu| {
             factor::<f32>(gpu, batch, n, n);
-            eigh::<f32>(gpu, batch, n);
+            jacobi::<f32>(gpu, batch, n);
         }));
     }
     cases
 }
 
 /// The batch with a NaN in one member, and the largest finite number throughout another.
-fn with_failures<T: Real>(batch: &Array<T>) -> Array<T> {
+pub fn with_failures<T: Real>(batch: &Array<T>) -> Array<T> {
     let (mut values, len) = (wide(batch), batch.shape()[1] * batch.shape()[2]);
     values[(SPOILT + 1) * len - 1] = f64::NAN;
     values[HUGE * len..][..len].fill(if size_of::<T>() == 4 { f32::MAX.into() } else { f64::MAX });
@@ -184,12 +184,12 @@ fn with_failures<T: Real>(batch: &Array<T>) -> Array<T> {
 }
 
 /// Asserts the two failures, and that all other members pass.
-fn assert_members(status: &[i32], ratios: &[Ratios], rows: usize) {
+pub fn assert_members(status: &[i32], ratios: &[Ratios], overflows: bool) {
     assert_eq!(status.len(), ratios.len());
     for (member, (&status, ratios)) in status.iter().zip(ratios).enumerate() {
         let expected = match member {
             SPOILT => -1,
-            HUGE if rows > 1 => -2,
+            HUGE if overflows => -2,
             _ => 0,
         };
         let passed = status == expected && (status != 0 || ratios.passed());
@@ -205,7 +205,7 @@ pub fn factor<T: Real>(gpu: &Gpu, batch: usize, m: usize, n: usize) {
     let identity = (0..batch * m * k).map(|at| f64::from(at / k % m == at % k)).collect();
     let q = array(&[batch, m, k], reflect(&packed, &tau, identity, batch, m, Transpose::No));
     let ratios = check::qr(&a, &q, &read(&qr.r(QrMode::Reduced).unwrap())).unwrap();
-    assert_members(read(qr.status()).data(), &ratios, m);
+    assert_members(read(qr.status()).data(), &ratios, m > 1);
 }
 
 /// Multiplies each m-row matrix of `c` by its Q or Qᵀ, on the host.
@@ -231,19 +231,40 @@ pub fn reflect(
     c
 }
 
-pub fn eigh<T: Real>(gpu: &Gpu, batch: usize, n: usize) {
-    let (context, a) = (Context::from(gpu.clone()), with_failures(&symmetric::<T>(batch, n, 2)));
-    let eigen = context.eigh(&a, &EighOptions::new()).unwrap();
-    let ratios = check::eigh(&a, Triangle::Lower, &read(&eigen.values), &read(&eigen.vectors));
-    assert_members(read(&eigen.status).data(), &ratios.unwrap(), n);
-    // One sweep is too few for the first member, which is random.
-    let hurried = context.eigh(&a, &EighOptions::new().max_sweeps(1)).unwrap();
-    assert!(n < 3 || read(&hurried.status).data()[0] == 1);
+/// Sweeps are slow to interpret, so large matrices are made nearly diagonal, and then take few.
+fn hastened<T: Real>(a: Array<T>) -> Array<T> {
+    let (n, random) = (a.shape()[1], wide(&random::<T>(a.shape(), 2)));
+    let entry = |at: usize| match (at / n % n, at % n) {
+        (i, j) if i == j => (i + 1) as f64 / n as f64,
+        _ => random[at] * T::EPSILON.powf(0.3) / n as f64,
+    };
+    if n > 24 { array(a.shape(), (0..random.len()).map(entry)) } else { a }
 }
 
-pub fn eigvalsh<T: Real>(gpu: &Gpu, batch: usize, n: usize) {
-    let a = with_failures(&random::<T>(&[batch, n, n], 3));
-    let options = EighOptions::new().triangle(Triangle::Upper);
+pub fn jacobi<T: Real>(gpu: &Gpu, batch: usize, n: usize) {
+    let (a, options) = (hastened(symmetric::<T>(batch, n, 2)), EighOptions::new());
+    eigh(gpu, &a, &options.method(EighMethod::Jacobi));
+    // One sweep is too few for the first member, which is random.
+    if (3..=24).contains(&n) {
+        let hurried = Context::from(gpu.clone()).eigh(&a, &options.max_sweeps(1)).unwrap();
+        assert_eq!(read(&hurried.status).data()[0], 1);
+    }
+}
+
+pub fn jacobi_values<T: Real>(gpu: &Gpu, batch: usize, n: usize) {
+    let a = hastened(random::<T>(&[batch, n, n], 3));
+    eigvalsh(gpu, &a, EighOptions::new().method(EighMethod::Jacobi));
+}
+
+pub fn eigh<T: Real>(gpu: &Gpu, a: &Array<T>, options: &EighOptions) {
+    let a = with_failures(a);
+    let eigen = Context::from(gpu.clone()).eigh(&a, options).unwrap();
+    let ratios = check::eigh(&a, Triangle::Lower, &read(&eigen.values), &read(&eigen.vectors));
+    assert_members(read(&eigen.status).data(), &ratios.unwrap(), a.shape()[1] > 1);
+}
+
+pub fn eigvalsh<T: Real>(gpu: &Gpu, a: &Array<T>, options: EighOptions) {
+    let (n, a, options) = (a.shape()[1], with_failures(a), options.triangle(Triangle::Upper));
     let [ours, cpu] =
         [gpu.clone().into(), Context::cpu()].map(|context| context.eigvalsh(&a, &options).unwrap());
     assert_eq!(read(&ours.status).data(), read(&cpu.status).data());

@@ -150,8 +150,10 @@ impl Emulator {
         // The library promises that runs repeat.
         let options = Options { repeatable: true, ..Options::default() };
 
-        let mut after = before.clone();
-        let report = shader.check(&mut after, &options).unwrap_or_else(|why| panic!("{why}"));
+        // The largest Jacobi kernels take more steps than the default allows.
+        let (mut after, patient) =
+            (before.clone(), Options { steps: 8 * options.steps, ..options });
+        let report = shader.check(&mut after, &patient).unwrap_or_else(|why| panic!("{why}"));
         for ((buffer, old), new) in buffers.iter().zip(&before.buffers).zip(&after.buffers) {
             if new != old {
                 gpu.queue().write_buffer(buffer, 0, new);

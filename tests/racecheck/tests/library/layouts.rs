@@ -1,10 +1,10 @@
 //! Cases for the dense plans of the device layer: strides, padding and work in place. Buffers end
 //! with their last entry, and results are compared with the CPU back end's or the host's own.
 
-use manymat::gpu::{EighOutputs, Layout};
+use manymat::gpu::{EighOutputs, Layout, SvdOutputs};
 use manymat::wgpu::{Buffer, CommandEncoder};
 use manymat::{Array, Context, EighOptions, Gpu, Real, Result, Side, Transpose, Triangle, check};
-use manymat_tests::{array, assert_close, random, read, wide};
+use manymat_tests::{array, assert_close, positive_definite, random, read, wide};
 
 use crate::dense::reflect;
 use crate::emulator::{Case, TARGETS, target};
@@ -82,6 +82,14 @@ pub fn cases() -> Vec<Case> {
             factor::<f32>(gpu, [style; 2], [600, 2, 4]);
         }));
     }
+    for n in [3, 10] {
+        let calls = move |gpu: &Gpu| cholesky_in_place(gpu, n);
+        cases.push(Case::new(
+            format!("Cholesky of order {n} in place"),
+            target(TARGETS[1], &[]),
+            calls,
+        ));
+    }
     cases.push(Case::new("one matrix for a batch".into(), target(TARGETS[1], &[]), broadcast));
     cases
 }
@@ -95,6 +103,7 @@ pub fn all<T: Real>(gpu: &Gpu, style: usize, m: usize, n: usize) {
         apply_q_in::<T>(gpu, styles, batch, (m, n, m.min(n)), side, Transpose::Yes);
     }
     eigh::<T>(gpu, styles, batch, m);
+    svd::<T>(gpu, styles, [batch, m, n]);
 }
 
 fn factor<T: Real>(gpu: &Gpu, styles: [usize; 2], shape @ [batch, m, n]: [usize; 3]) {
@@ -224,6 +233,36 @@ fn eigh<T: Real>(gpu: &Gpu, styles: [usize; 2], batch: usize, n: usize) {
     let ratios = check::eigh(&a, Triangle::Lower, &values, &to.read::<T>(gpu, &vectors)).unwrap();
     assert!(ratios.iter().all(check::Ratios::passed), "{ratios:?}");
     assert_eq!(gpu.read_blocking::<i32>(&status).unwrap(), vec![0; batch]);
+}
+
+fn svd<T: Real>(gpu: &Gpu, styles: [usize; 2], shape @ [batch, m, n]: [usize; 3]) {
+    let (a, from, k) = (random::<T>(&shape, 5), Placement::new(styles[0], shape), m.min(n));
+    let [left, right] =
+        [[batch, m, k], [batch, k, n]].map(|shape| Placement::new(styles[1], shape));
+    let (u, vh) = (left.upload::<T>(gpu, &[]), right.upload::<T>(gpu, &[]));
+    let (values, status) =
+        (gpu.buffer::<T>(batch * k).unwrap(), gpu.upload(&vec![9; batch]).unwrap());
+    record(gpu, |encoder| {
+        let plan = gpu.plan_svd::<T>(from.layout, left.layout, right.layout)?;
+        let outputs = SvdOutputs::new(&values, &status).vectors(&u, &vh);
+        plan.record(encoder, &from.upload::<T>(gpu, &wide(&a)), outputs)
+    });
+    let values = Array::new([batch, k], gpu.read_blocking::<T>(&values).unwrap()).unwrap();
+    let ratios = check::svd(&a, &left.read(gpu, &u), &values, &right.read(gpu, &vh)).unwrap();
+    assert!(ratios.iter().all(check::Ratios::passed), "{ratios:?}");
+    assert_eq!(gpu.read_blocking::<i32>(&status).unwrap(), vec![0; batch]);
+}
+
+fn cholesky_in_place(gpu: &Gpu, n: usize) {
+    let (a, place) = (positive_definite::<f32>(11, n, 6), Placement::new(1, [11, n, n]));
+    let (buffer, status) = (place.upload::<f32>(gpu, &wide(&a)), gpu.upload(&[9; 11]).unwrap());
+    record(gpu, |encoder| {
+        gpu.plan_cholesky_in_place::<f32>(place.layout, Triangle::Lower)?
+            .record(encoder, &buffer, &status)
+    });
+    let ratios = check::cholesky(&a, Triangle::Lower, &place.read(gpu, &buffer)).unwrap();
+    assert!(ratios.iter().all(check::Ratios::passed), "{ratios:?}");
+    assert_eq!(gpu.read_blocking::<i32>(&status).unwrap(), [0; 11]);
 }
 
 fn broadcast(gpu: &Gpu) {

@@ -3,6 +3,7 @@
 //! judges one side of what was seen.
 
 mod blocked;
+mod condensed;
 mod dense;
 mod emulator;
 mod layouts;
@@ -28,6 +29,7 @@ static SEEN: LazyLock<Seen> = LazyLock::new(|| {
             dense::cases(),
             solvers::cases(),
             blocked::cases(),
+            condensed::cases(),
         ]
         .into_iter()
         .flatten()
@@ -92,10 +94,11 @@ fn removing_any_barrier_is_noticed() {
 }
 
 #[test]
-#[ignore = "29,000 kernels"]
+#[ignore = "tens of thousands of kernels"]
 fn every_shape_is_clean() {
     assert_clean(dense::every_shape());
     assert_clean(solvers::every_shape());
+    assert_clean(condensed::every_shape());
 }
 
 #[test]

@@ -1,0 +1,75 @@
+//! The steps that reduce large matrices to a band, and diagonalise it.
+
+use super::{Batch, Step, tuning};
+use crate::View;
+
+/// The operands of some sweeps of the QR iteration.
+#[derive(Clone, Copy, Debug)]
+pub struct Sweeps {
+    /// The diagonal and, below it, the entries before it.
+    pub band: View,
+    /// Whether the band is bidiagonal.
+    pub singular: bool,
+    /// How many sweeps: [`Batch::sweeps_at_once`].
+    pub count: u32,
+    /// If there are vectors, two rows for each sweep and side.
+    pub turns: Option<View>,
+    /// With one word of their own, and one more for each sweep.
+    pub notes: View,
+}
+
+impl Batch<'_> {
+    /// Applies the reflector of the column `x` to `c` from the left, and writes its β, τ and scale down
+    /// the column `records`.
+    pub fn reflect(self, x: View, c: View, records: View) -> Step {
+        let (teams, width) = tuning::reflect(self.target, c.rows);
+        let strips = c.cols.div_ceil(width).max(1);
+        (self.draft("blocked/reflect.wgsl", teams * width).with("teams", teams))
+            .with("depth", tuning::REFLECT_DEPTH)
+            .tuned(teams)
+            .read("x", x)
+            .write("c", if c.is_empty() { x } else { c })
+            .write("records", records)
+            .number("rows", c.rows)
+            .number("columns", c.cols)
+            .number("strips", strips)
+            .number("by_rows", c.lies_by_rows())
+            .groups(strips, 16 * u64::from(c.rows) * u64::from(width))
+    }
+
+    /// The sweeps of one step at order n.
+    pub fn sweeps_at_once(self, n: u32) -> u32 {
+        tuning::sweeps(self.target, n)
+    }
+
+    /// Finds the rotations of some sweeps. After the last such step, a member has converged or failed.
+    pub fn sweeps(self, sweeps: &Sweeps, is_last: bool) -> Step {
+        let n = sweeps.band.cols;
+        (self.draft("blocked/sweeps.wgsl", tuning::SWEEPS_SIZE).with("ahead", tuning::SWEEPS_AHEAD))
+            .with("singular", sweeps.singular)
+            .with("vectors", sweeps.turns.is_some())
+            .write("band", sweeps.band)
+            .write("turns", sweeps.turns)
+            .write("notes", sweeps.notes)
+            .number("order", n)
+            .number("sweeps", sweeps.count)
+            .number("is_last", is_last)
+            .lanes(1, 64 * sweeps.count * n)
+    }
+
+    /// Applies them to the rows of `z`, which holds one square below another for the sides.
+    pub fn rotate(self, sweeps: &Sweeps, z: View) -> Step {
+        let (n, size) = (z.cols, tuning::WAVE * tuning::WAVE);
+        (self.draft("blocked/rotate.wgsl", size).with("wave", tuning::WAVE))
+            .write("z", z)
+            .read("turns", sweeps.turns)
+            .read("notes", sweeps.notes)
+            .number("order", n)
+            .number("sides", z.rows / n)
+            .number("sweeps", sweeps.count)
+            .groups(
+                z.rows / n * n.div_ceil(size),
+                u64::from(4 * sweeps.count * size) * u64::from(n),
+            )
+    }
+}

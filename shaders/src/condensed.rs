@@ -1,0 +1,158 @@
+//! The kernels that reduce whole matrices to a band, and those that go on to diagonalise it.
+
+use minijinja::{Value, context};
+
+use crate::dense::{members_that_fit, phases, staged_len};
+use crate::jacobi::{round_robin, statistics};
+use crate::tuning::WARP;
+use crate::tuning::condensed::{self as tuning, Condensed};
+use crate::{DenseKernel, Kernel, Operand, Scalar, Shape, Target};
+
+/// What is made of a band.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    Band,
+    Values,
+    Vectors,
+}
+
+impl Goal {
+    fn of(vectors: bool) -> Self {
+        if vectors { Self::Vectors } else { Self::Values }
+    }
+}
+
+/// Reduces the lower triangle of `a`, which has entries. The outputs are the packed factors, the
+/// diagonal, the entries beside it and τ.
+pub fn tridiagonal(target: &Target, scalar: Scalar, a: Shape, outputs: [Shape; 4]) -> DenseKernel {
+    let operands = operands(scalar, a, &["factors", "diagonal", "off_diagonal", "tau"], &outputs);
+    let tuned = tuning::tridiagonal(target, scalar, a.rows, Goal::Band);
+    whole(target, scalar, "tridiagonal.wgsl", &tuned, operands, Vec::new())
+}
+
+/// Diagonalises the lower triangle of `a`, which has entries.
+pub fn eigh(
+    target: &Target,
+    scalar: Scalar,
+    a: Shape,
+    values: Shape,
+    vectors: Option<Shape>,
+) -> DenseKernel {
+    let tuned = tuning::tridiagonal(target, scalar, a.rows, Goal::of(vectors.is_some()));
+    let mut operands = operands(scalar, a, &["values"], &[values]);
+    operands.extend(statistics(scalar));
+    operands.extend(vectors.map(|shape| Operand::output("vectors", scalar, shape).also_read(true)));
+    let rows = Vec::from_iter((0..tuned.slots).map(|slot| format!("a{slot}_")));
+    let sides = vectors.map(|_| side("vectors", rows, a.rows, 1, a.rows - 1, &tuned));
+    whole(target, scalar, "eigh.wgsl", &tuned, operands, Vec::from_iter(sides))
+}
+
+/// Reduces `a`, which has entries and is not wide. The outputs are the packed factors, the diagonal,
+/// the entries beside it, and the τ of Q and of P.
+pub fn bidiagonal(target: &Target, scalar: Scalar, a: Shape, outputs: [Shape; 5]) -> DenseKernel {
+    let names = ["factors", "diagonal", "off_diagonal", "tau_q", "tau_p"];
+    let tuned = tuning::bidiagonal(target, scalar, a.rows, Goal::Band);
+    whole(target, scalar, "bidiagonal.wgsl", &tuned, operands(scalar, a, &names, &outputs), vec![])
+}
+
+/// Decomposes `a`, which has entries and is not wide. The vectors are U and Vᵀ.
+pub fn svd(
+    target: &Target,
+    scalar: Scalar,
+    a: Shape,
+    values: Shape,
+    vectors: Option<[Shape; 2]>,
+) -> DenseKernel {
+    let (m, n) = (a.rows, a.cols);
+    let mut operands = operands(scalar, a, &["values"], &[values]);
+    let outputs = ["u", "vh"].into_iter().zip(vectors.into_iter().flatten());
+    operands.extend(outputs.map(|(name, shape)| Operand::output(name, scalar, shape)));
+    if let Some(size) = tuning::serial_svd(target, scalar, m, n) {
+        // U takes the place of A, and the status has none.
+        let tiles = operands.into_iter().zip([Some(0), Some(1), None, Some(0), Some(2)]);
+        let operands =
+            Vec::from_iter(tiles.map(|(x, tile)| x.staged(tile.is_some(), tile.unwrap_or(0))));
+        let members = members_that_fit(target, size, 1, staged_len(&operands) * scalar.size());
+        let kernel = (Kernel::new("svd_serial.wgsl", scalar).with("m", m).with("n", n))
+            .with("vectors", vectors.is_some())
+            .with("rounds", round_robin(n));
+        return DenseKernel::new(kernel, operands, members, members);
+    }
+    operands[3..].iter_mut().for_each(|operand| *operand = operand.also_read(true));
+    let tuned = tuning::bidiagonal(target, scalar, m, Goal::of(vectors.is_some()));
+    let sides = vectors.map(|_| {
+        vec![
+            side("vh", vec!["r".into()], n, 1, n - 1, &tuned),
+            side("u", vec!["c".into()], m, 0, n, &tuned),
+        ]
+    });
+    whole(target, scalar, "svd.wgsl", &tuned, operands, sides.unwrap_or_default())
+}
+
+/// A, these outputs and the status.
+fn operands(scalar: Scalar, a: Shape, names: &[&'static str], outputs: &[Shape]) -> Vec<Operand> {
+    let outputs = names.iter().zip(outputs).map(|(name, &x)| Operand::output(name, scalar, x));
+    let a = Operand::input("a", scalar, a);
+    [a].into_iter().chain(outputs).chain([Operand::status()]).collect()
+}
+
+/// The vectors in the operand `name`, of which a lane holds the `rows` in registers of these names.
+/// They begin as the product of `steps` reflectors, whose 1 lies `offset` past the diagonal.
+fn side(
+    name: &str,
+    rows: Vec<String>,
+    order: u32,
+    offset: u32,
+    steps: u32,
+    tuned: &Condensed,
+) -> Value {
+    context! { name, rows, order, offset, steps, phases => phases(steps, tuned.phase, tuned.lanes) }
+}
+
+/// Lays out the workgroup memory of `shared/shelves.wgsl`. The first operand is A.
+fn whole(
+    target: &Target,
+    scalar: Scalar,
+    template: &'static str,
+    tuned: &Condensed,
+    operands: Vec<Operand>,
+    sides: Vec<Value>,
+) -> DenseKernel {
+    let (Shape { rows: m, cols: n, .. }, pack) = (operands[0].shape, scalar.pack());
+    // Parts begin at whole packs, and an odd number of those spreads members over the banks.
+    let pairs_in_pack = pack / 2;
+    let odd = |len: u32, unit: u32| (len.div_ceil(unit) | 1) * unit;
+    let shelf_len = m.div_ceil(2).next_multiple_of(pairs_in_pack);
+    let turns_len = (n + tuned.bunch - 2).next_multiple_of(pairs_in_pack);
+    let pairs_len = odd((2 * shelf_len).max(sides.len() as u32 * turns_len), pairs_in_pack);
+    let line_len = (tuned.lanes * tuned.slots + 1).next_multiple_of(pack);
+    let (band_len, lines_len) = (n | 1, odd(2 * line_len, pack));
+    let bytes = (2 * (band_len + pairs_len) + lines_len + 2) * scalar.size();
+    let members = members_that_fit(target, tuned.size, tuned.lanes, bytes);
+    let values = [
+        ("m", m),
+        ("n", n),
+        ("lanes", tuned.lanes),
+        ("slots", tuned.slots),
+        ("bunch", tuned.bunch),
+        ("ahead", tuned.ahead),
+        ("held", tuned.held),
+        ("warp", WARP),
+        ("shelf_len", shelf_len),
+        ("turns_len", turns_len),
+        ("pairs_len", pairs_len),
+        ("line_len", line_len),
+        ("lines_len", lines_len),
+        ("band_len", band_len),
+    ];
+    let kernel = Kernel::new(template, scalar);
+    let kernel = (values.into_iter().fold(kernel, |kernel, (name, x)| kernel.with(name, x)))
+        .with("phases", phases(n - 1, tuned.phase, tuned.lanes))
+        .with("iterates", operands[1].name == "values")
+        .with("singular", template == "svd.wgsl")
+        .with("vectors", !sides.is_empty())
+        .with("sides", sides)
+        // Each order has its own lanes, which says nothing more about the code.
+        .tuned((tuned.slots, tuned.phase, tuned.bunch));
+    DenseKernel::new(kernel, operands, members, members * tuned.lanes)
+}

@@ -1,0 +1,66 @@
+//! The tuning of the reductions to a band in registers, and of the QR iteration that follows them.
+
+use super::WARP;
+use crate::condensed::Goal;
+use crate::{Scalar, Target};
+
+#[derive(Debug)]
+pub struct Condensed {
+    /// The lanes that share a matrix: at least two.
+    pub lanes: u32,
+    /// The columns that each of them holds.
+    pub slots: u32,
+    /// The most lanes in a workgroup.
+    pub size: u32,
+    /// The steps that share a loop body.
+    pub phase: u32,
+    /// The rotations that share a test of the sweep's length.
+    pub bunch: u32,
+    /// The entries of the band that a sweep loads at once.
+    pub ahead: u32,
+    /// The longest reflector that stays in registers between its two uses.
+    pub held: u32,
+}
+
+fn condensed(target: &Target, scalar: Scalar, order: u32, lanes: u32, goal: Goal) -> Condensed {
+    let lanes = target.knob("lanes", lanes).max(2);
+    let phase = match order {
+        ..=8 => 2,
+        9..=32 => 4,
+        33..=80 => 8,
+        _ => 16_u32,
+    };
+    // The more members a workgroup has, the fewer instructions each pays for finding its rotations.
+    let size = if goal == Goal::Band { 2 * WARP } else { 4 * WARP };
+    Condensed {
+        lanes,
+        slots: order.div_ceil(lanes),
+        size: target.knob("size", size),
+        phase: target.knob("phase", phase),
+        bunch: target.knob("bunch", if order > 16 { 4_u32 } else { 2 }),
+        ahead: target.knob("ahead", if order > 16 { 4_u32 } else { 2 }),
+        held: target.knob("held", 128 / scalar.size()),
+    }
+}
+
+pub fn tridiagonal(target: &Target, scalar: Scalar, n: u32, goal: Goal) -> Condensed {
+    // Two columns a lane halve the reads of workgroup memory, as long as they fit the registers.
+    let lanes = if n * scalar.size() <= 192 { n.div_ceil(2) } else { n };
+    condensed(target, scalar, n, lanes, goal)
+}
+
+/// For m rows.
+pub fn bidiagonal(target: &Target, scalar: Scalar, m: u32, goal: Goal) -> Condensed {
+    Condensed { lanes: m.max(2), slots: 1, ..condensed(target, scalar, m, m, goal) }
+}
+
+/// Whether the QR iteration is faster than Jacobi at this order.
+pub fn prefers_qr_iteration(target: &Target, n: u32) -> bool {
+    target.knob("iterate", n > 7) != 0
+}
+
+/// The most lanes in a workgroup, if one lane takes the SVD of a whole m×n matrix.
+pub fn serial_svd(target: &Target, scalar: Scalar, m: u32, n: u32) -> Option<u32> {
+    let fits = m <= 12 && (m + n) * n * scalar.size() <= 300;
+    (target.knob("serial", fits) != 0).then(|| target.knob("size", 2 * WARP))
+}

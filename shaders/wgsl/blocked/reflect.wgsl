@@ -1,0 +1,63 @@
+// One step of a reduction to a band: applies the reflector of the column `x` to `c`, from the left. It
+// leaves x as it is, and records β, τ and the factor that makes x the reflector's vector.
+//
+// A workgroup takes a strip of WIDTH columns, and makes the reflector for itself. TEAMS lanes share a
+// column: each owns the rows team + 1, team + 1 + TEAMS, …, and the first also row 0.
+//
+// Launch: one workgroup for each member and strip, and at least one a member.
+
+#include "shared/views.wgsl"
+#include "shared/reflector.wgsl"
+
+const TEAMS = {{ teams }}u;
+const WIDTH = SIZE / TEAMS;
+
+// For each column and team: the product with x, and x's own square, below row 0.
+var<workgroup> wg_sums: array<array<vec2<T>, TEAMS + 1u>, WIDTH>;
+
+{% macro load() -%}
+{% for t in range(depth) -%}
+let is_row{{ t }} = top + {{ t }}u * TEAMS < params.rows;
+let i{{ t }} = select(top, top + {{ t }}u * TEAMS, is_row{{ t }});
+let x{{ t }} = select(T(0), get_x(index, i{{ t }}, 0u), is_row{{ t }});
+let c{{ t }} = get_c(index, i{{ t }}, j);
+{% endfor -%}
+{%- endmacro %}
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let index = group_of(group) / params.strips;
+    let strip = group_of(group) % params.strips;
+    // Neighbouring lanes take neighbouring entries.
+    let team = select(lane % TEAMS, lane / WIDTH, params.by_rows != 0u);
+    let column = select(lane / TEAMS, lane % WIDTH, params.by_rows != 0u);
+    let owned = strip * WIDTH + column < params.columns;
+    let j = select(strip * WIDTH, strip * WIDTH + column, owned);
+    let alpha = get_x(index, 0u, 0u);
+    let first = get_c(index, 0u, j);
+    var sums = vec2<T>();
+    for (var top = team + 1u; top < params.rows; top += {{ depth }}u * TEAMS) {
+        {{ load() }}
+        sums += {% for t in range(depth) %}{{ " + " if t }}x{{ t }} * vec2(c{{ t }}, x{{ t }}){% endfor %};
+    }
+    wg_sums[column][team] = sums;
+    workgroupBarrier(); // The sums are published.
+    storageBarrier(); // The strip has been read, and may be written.
+
+    sums = vec2<T>();
+    for (var other = 0u; other < TEAMS; other++) { sums += wg_sums[column][other]; }
+    let h = reflector(alpha, sums.y, guard_of(false));
+    if (strip == 0u && lane == 0u) {
+#for name in ["beta", "tau", "scale"]
+        put_records(index, {{ loop.index0 }}u, 0u, h.{{ name }});
+#endfor
+    }
+    if (!owned) { return; }
+    let step = h.gamma * (h.head * first + sums.x);
+    if (team == 0u) { put_c(index, 0u, j, first + step * h.head); }
+    for (var top = team + 1u; top < params.rows; top += {{ depth }}u * TEAMS) {
+        {{ load() }}
+#for t in range(depth)
+        if (is_row{{ t }}) { put_c(index, i{{ t }}, j, c{{ t }} + step * x{{ t }}); }
+#endfor
+    }
+}

@@ -1,0 +1,144 @@
+// The QR iteration on a tridiagonal or an upper bidiagonal matrix, by one lane.
+//
+// The kernel provides the band: `band_row(k)` and `set_band_row(k, …)` are diagonal entry k and the entry
+// that joins it to k − 1. If there are vectors, `log_turn(side, k, (c, s))` takes each rotation, which
+// makes their columns k and k + 1 into c·x + s·y and c·y − s·x. Side 1 is the left one of an SVD.
+//
+// Values are split off at the bottom alone, so a sweep's rotations are known by their number.
+
+#include "shared/condensed.wgsl"
+
+#set round_off = "0x1p-24" if scalar == "f32" else "0x1p-53"
+// Its square is still a normal f32.
+const TINY = T(0x1p-62);
+// Under this many round-offs of its neighbours, an entry is too small for a shift to resolve.
+const SLACK = T({{ 4 if singular else 1 }} * {{ round_off }});
+
+// The size under which an entry is negligible, from the matrix's largest magnitude before scaling.
+fn smallness(largest: u32) -> T {
+    return max(power_of_two(i32(largest >> FRACTION) - BIAS + shift_to(CONDENSED, largest)) * T({{ round_off }}), TINY);
+}
+
+// The last row, up to `end`, that is still joined to the one above it; or 0.
+fn last_joined(end: u32, small: T) -> u32 {
+    var last = end;
+    var own = band_row(last);
+    for (; last > 0u; last--) {
+        let above = band_row(last - 1u);
+        if (abs(own.y) > max(small, SLACK * (abs(own.x) + abs(above.x)))) { break; }
+        own = above;
+    }
+    return last;
+}
+
+#if singular
+// The c and s that turn (f, g) into (r, 0), and r.
+fn givens(f: T, g: T) -> vec3<T> {
+    let exponent = max(magnitude(f), magnitude(g)) & INFINITE;
+    let scale = from_word((u32(2 * BIAS) << FRACTION) - exponent);
+    let x = select(f * scale, T(1), exponent == 0u);
+    let y = g * scale;
+    let turn = vec2(x, y) * inverse_root(x * x + y * y);
+    return vec3(turn, turn.x * f + turn.y * g);
+}
+
+// A zero on the diagonal would stop the bulge, so it is raised to a size that is far below rounding.
+fn raised(entry: T, small: T) -> T {
+    let least = small * T(0x1p-8);
+    return select(entry, least, abs(entry) < least);
+}
+
+// The first row of the block that ends with `last`. A shift would get lost in larger rows above that.
+fn block_start(last: u32, small: T) -> u32 {
+    var first = 0u;
+    for (var top = 1u; top < last; top += {{ ahead }}u) {
+#for t in range(ahead)
+        let k{{ t }} = min(top + {{ t }}u, last - 1u);
+        let row{{ t }} = abs(band_row(k{{ t }}));
+        first = select(first, k{{ t }}, row{{ t }}.y <= max(small, SLACK * row{{ t }}.x));
+#endfor
+    }
+    return first;
+}
+
+{% macro step(k, next) -%}
+{
+    let entries = vec2(raised({{ next }}.x, small), {{ next }}.y);
+    let e = left.x * entries.y;
+    let right = givens(f, left.y * entries.y);
+    left = givens(right.x * d + right.y * e, right.y * entries.x);
+    set_band_row({{ k }}, vec2(left.z, right.z));
+    let upper = right.x * e - right.y * d;
+    let lower = right.x * entries.x;
+    f = left.x * upper + left.y * lower;
+    d = left.x * lower - left.y * upper;
+    {% if vectors %}log_turn(0u, {{ k }}, right.xy); log_turn(1u, {{ k }}, left.xy);{% endif %}
+}
+{%- endmacro %}
+#else
+{% macro step(k, next) -%}
+{
+    // With a pivot of zero and nothing beside it there would be no rotation to find.
+    let p = select(pivot, TINY, abs(pivot) < TINY);
+    let e = {{ next }}.y;
+    let squares = fma(p, p, e * e);
+    let over = inverse_root(squares);
+    pivot = (p * ({{ next }}.x - shift) - e * e * turn.x) * over;
+    let beside = turn.y * squares * over;
+    turn = vec2(p, e) * over;
+    let product = turn.x * pivot;
+    set_band_row({{ k }}, vec2(carried + ({{ next }}.x - product), beside));
+    carried = product;
+    {% if vectors %}log_turn(0u, {{ k }}, turn);{% endif %}
+}
+{%- endmacro %}
+#endif
+
+// One QR step on the rows up to `last`.
+fn chase(last: u32, small: T) {
+    let corner = band_row(last);
+    let above = band_row(last - 1u).x;
+#if singular
+    // Golub and Kahan's implicit step. The shift is the lesser singular value of the last 2×2 block.
+    let sums = abs(above) + vec2(abs(corner.x), -abs(corner.x));
+    let roots = sqrt(sums * sums + corner.y * corner.y);
+    let shift = T(2) * abs(above * corner.x) / (roots.x + roots.y);
+    let first = block_start(last, small);
+#if vectors
+    for (var k = 0u; k < first; k++) {
+        log_turn(0u, k, vec2(T(1), T(0)));
+        log_turn(1u, k, vec2(T(1), T(0)));
+    }
+#endif
+    var d = raised(band_row(first).x, small);
+    var f = (abs(d) - shift) * ((abs(d) + shift) / d);
+    var left = vec3(T(1));
+#else
+    // Wilkinson's shift, taken explicitly. Then only a square root lies between two rotations, and the
+    // sweep may pass through blocks above the last.
+    const first = 0u;
+    let gap = T(0.5) * (above - corner.x);
+    let root = sqrt(gap * gap + corner.y * corner.y);
+    let shift = corner.x - corner.y * (corner.y / (gap + select(-root, root, gap >= T(0))));
+    var pivot = band_row(0u).x - shift;
+    var carried = pivot;
+    var turn = vec2(T(1), T(0));
+#endif
+    var k = first;
+    for (; k + {{ ahead }}u <= last; k += {{ ahead }}u) {
+#for t in range(ahead)
+        let next{{ t }} = band_row(k + {{ t + 1 }}u);
+#endfor
+#for t in range(ahead)
+        {{ step("k + " ~ t ~ "u", "next" ~ t) }}
+#endfor
+    }
+    for (; k < last; k++) {
+        let next = band_row(k + 1u);
+        {{ step("k", "next") }}
+    }
+#if singular
+    set_band_row(first, vec2(band_row(first).x, T(0)));
+#endif
+    set_band_row(last, {{ "vec2(d, f)" if singular else "vec2(carried + shift, turn.y * pivot)" }});
+}

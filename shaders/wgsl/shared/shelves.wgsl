@@ -1,0 +1,66 @@
+// What the kernels share that reduce whole matrices to a band: the workgroup memory of each member.
+//
+// Launch: MEMBERS × LANES lanes a workgroup.
+
+#include "shared/dense.wgsl"
+#include "shared/reflector.wgsl"
+
+const LANES = {{ lanes }}u;
+const SHELF = {{ shelf_len }}u;
+const LINE = {{ line_len }}u;
+
+// Diagonal entry k, and the entry that joins it to k − 1.
+var<workgroup> wg_band: array<array<vec2<T>, {{ band_len }}>, MEMBERS>;
+// Two shelves, for vectors that one lane publishes. Later, a sweep's rotations.
+var<workgroup> wg_pairs: array<array<vec2<T>, {{ pairs_len }}>, MEMBERS>;
+// The entry at the head of such a vector.
+var<workgroup> wg_alpha: array<T, MEMBERS>;
+// Two lines, for vectors of which each lane publishes its own entries.
+var<workgroup> wg_lines: array<array<T, {{ lines_len }}>, MEMBERS>;
+
+fn shelved(member: u32, shelf: u32, at: u32) -> T {
+    return wg_pairs[member][shelf + at / 2u][at % 2u];
+}
+
+#if not iterates
+#include "shared/condensed.wgsl"
+#else
+// The member whose band this lane diagonalises, if it is under MEMBERS.
+var<private> chased: u32;
+// The rotations in a member's latest sweep. One more than the latest sweep in which any member had some.
+var<workgroup> wg_last: array<u32, MEMBERS>;
+var<workgroup> wg_busy: atomic<u32>;
+var<workgroup> wg_group_busy: u32;
+
+fn band_row(k: u32) -> vec2<T> {
+    return wg_band[chased][k];
+}
+
+fn set_band_row(k: u32, entries: vec2<T>) {
+    wg_band[chased][k] = entries;
+}
+
+#for side in sides
+// Until the vectors are written, their place holds entry `at` of each reflector k, with τ for its 1.
+#set place = "index, 0u, (k * " ~ side.order ~ "u + at) / " ~ n ~ "u, (k * " ~ side.order ~ "u + at) % " ~ n ~ "u"
+fn stash_{{ side.name }}(index: u32, k: u32, at: u32, entry: T) {
+    if (index < params.count && at < {{ side.order }}u) { put_{{ side.name }}({{ place }}, entry); }
+}
+
+fn stashed_{{ side.name }}(index: u32, k: u32, at: u32) -> T {
+    var entry = T();
+    if (index < params.count && at < {{ side.order }}u) { entry = get_{{ side.name }}({{ place }}); }
+    return entry;
+}
+
+#endfor
+#if vectors
+const TURNS = {{ turns_len }}u;
+
+fn log_turn(side: u32, k: u32, turn: vec2<T>) {
+    wg_pairs[chased][side * TURNS + k] = turn;
+}
+
+#endif
+#include "shared/chase.wgsl"
+#endif

@@ -1,0 +1,26 @@
+// The SVD of a matrix that is not wide, by reduction to bidiagonal form and QR iteration (gesvd), in one
+// dispatch. shared/bidiagonalise.wgsl says what a lane owns, and shared/shelves.wgsl how it is launched.
+
+#include "shared/shelves.wgsl"
+
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+#if vectors
+    if (lane == 0u) { atomicStore(&wg_busy, 0u); }
+#endif
+#include "shared/bidiagonalise.wgsl"
+#if not vectors
+    workgroupBarrier(); // The band is whole. Otherwise the first reflector's barrier serves.
+#endif
+#include "shared/diagonalise.wgsl"
+
+#if vectors
+    if (live) {
+#for i in range(n)
+        let to{{ i }} = u32(wg_lines[member][{{ i }}]);
+        if (j < {{ m }}u) { put_u(index, member, j, to{{ i }}, c{{ i }} * taint); }
+        if (j < {{ n }}u) { put_vh(index, member, to{{ i }}, j, r{{ i }} * select(taint, -taint, wg_band[member][{{ i }}].x < T(0))); }
+#endfor
+    }
+#endif
+}

@@ -1,0 +1,127 @@
+// The SVD of tiny matrices that are not wide, by one-sided Jacobi (gesvj).
+//
+// A lane owns one matrix. It rotates the columns w{j} of A, and v{j} of the identity, until the former
+// are orthogonal, and sorts them by their lengths. U is then the Q of their QR factorisation, which is
+// orthonormal whatever the rank.
+//
+// Launch: MEMBERS lanes a workgroup.
+
+#include "shared/dense.wgsl"
+#include "shared/reflector.wgsl"
+#include "shared/rotation.wgsl"
+#from "shared/vectors.jinja" import dot
+#set columns = [("w", m), ("v", n if vectors else 0)]
+{% macro product(p, q) %}({{ dot("w" ~ p ~ "_", "w" ~ q ~ "_", range(m)) }}){% endmacro %}
+
+const MOST_SWEEPS = 60u;
+
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) member: u32) {
+    let index = group.x * MEMBERS + member;
+    fetch_a(group.x, member);
+    workgroupBarrier(); // The tiles are filled.
+
+    var largest = 0u;
+#for j in range(n)
+#for i in range(m)
+    var w{{ j }}_{{ i }} = get_a(index, member, {{ i }}u, {{ j }}u);
+    largest = max(largest, magnitude(w{{ j }}_{{ i }}));
+#endfor
+#endfor
+    let spoilt = largest >= INFINITE;
+    // Products of columns are then at the scale that rotations are made for.
+    let shift = shift_to(SYMMETRIC / 2i, largest);
+#for j in range(n)
+#for i in range(m)
+    w{{ j }}_{{ i }} *= power_of_two(shift);
+#endfor
+#for i in range(n if vectors else 0)
+    var v{{ j }}_{{ i }} = T({{ 1 if i == j else 0 }});
+#endfor
+#endfor
+
+    // A column that is shorter than this holds only rounding errors, which may never become orthogonal.
+    let noise = from_word(largest) * power_of_two(shift) * T({{ "0x1p-28" if scalar == "f32" else "0x1p-57" }});
+    var converged = spoilt;
+    for (var sweep = 0u; !converged && sweep < MOST_SWEEPS; sweep++) {
+        converged = true;
+#for round in rounds
+#for p, q in round
+        {
+            let squares = vec2({{ product(p, p) }}, {{ product(q, q) }});
+            let across = {{ product(p, q) }};
+            if (min(squares.x, squares.y) > noise * noise && !negligible(across, squares.x, squares.y)) {
+                converged = false;
+                let r = rotation(squares.x, squares.y, across);
+#for name, len in columns
+#for i in range(len)
+#set x, y = name ~ p ~ "_" ~ i, name ~ q ~ "_" ~ i
+                { let x = {{ x }}; {{ x }} = r.c * x - r.s * {{ y }}; {{ y }} = r.s * x + r.c * {{ y }}; }
+#endfor
+#endfor
+            }
+        }
+#endfor
+#endfor
+    }
+
+#for j in range(n)
+    var length{{ j }} = sqrt({{ product(j, j) }});
+#endfor
+#for end in range(n - 1, 0, -1)
+#for p in range(end)
+    {
+        let swap = length{{ p }} < length{{ p + 1 }};
+#for x, y in [("length" ~ p, "length" ~ (p + 1))]
+        { let x = {{ x }}; {{ x }} = select(x, {{ y }}, swap); {{ y }} = select({{ y }}, x, swap); }
+#endfor
+#for name, len in (columns if vectors else [])
+#for i in range(len)
+#set x, y = name ~ p ~ "_" ~ i, name ~ (p + 1) ~ "_" ~ i
+        { let x = {{ x }}; {{ x }} = select(x, {{ y }}, swap); {{ y }} = select({{ y }}, x, swap); }
+#endfor
+#endfor
+    }
+#endfor
+#endfor
+    let taint = select(T(1), nan(), spoilt);
+#for j in range(n)
+    let value{{ j }} = length{{ j }} * (power_of_two(-shift) * taint);
+    put_values(index, member, 0u, {{ j }}u, value{{ j }});
+#endfor
+    if (index < params.count) {
+        put_status(index, member, 0u, 0u, status_of(spoilt, magnitude(value0) >= INFINITE, i32(!converged)));
+    }
+
+#if vectors
+{% macro reflect(k, name) -%}
+{ let step = h{{ k }}.gamma * ({{ dot("w" ~ k ~ "_", name, range(k, m)) }});
+{% for i in range(k, m) %} {{ name }}{{ i }} += step * w{{ k }}_{{ i }};{% endfor %} }
+{%- endmacro %}
+#for k in range(n)
+    let h{{ k }} = reflector(w{{ k }}_{{ k }}, {{ dot("w" ~ k ~ "_", "w" ~ k ~ "_", range(k + 1, m)) }}, guard_of(false));
+    w{{ k }}_{{ k }} = h{{ k }}.head;
+#for j in range(k + 1, n)
+    {{ reflect(k, "w" ~ j ~ "_") }}
+#endfor
+#endfor
+#for j in range(n)
+#for i in range(m)
+    var u{{ j }}_{{ i }} = {{ "select(T(1), T(-1), h" ~ j ~ ".beta < T(0))" if i == j else "T(0)" }};
+#endfor
+#for k in range(j, -1, -1)
+    {{ reflect(k, "u" ~ j ~ "_") }}
+#endfor
+#for i in range(m)
+    put_u(index, member, {{ i }}u, {{ j }}u, u{{ j }}_{{ i }} * taint);
+#endfor
+#for i in range(n)
+    put_vh(index, member, {{ j }}u, {{ i }}u, v{{ j }}_{{ i }} * taint);
+#endfor
+#endfor
+#endif
+    workgroupBarrier(); // The tiles hold the results.
+#for name in ["values", "u", "vh"][:3 if vectors else 1]
+    flush_{{ name }}(group.x, member);
+#endfor
+}

@@ -1,0 +1,31 @@
+// Householder reduction of a symmetric matrix to tridiagonal form (sytrd), from the lower triangle.
+// shared/tridiagonalise.wgsl says what a lane owns, and shared/shelves.wgsl how it is launched.
+
+#include "shared/shelves.wgsl"
+
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+#include "shared/tridiagonalise.wgsl"
+
+    let unscale = power_of_two(-shift) * taint;
+    var peak = 0u;
+#for c in range(slots)
+    if (live && column{{ c }} < {{ n }}u) {
+        let column = column{{ c }};
+        let band = vec2(wg_band[member][column].x, wg_band[member][min(column + 1u, {{ n - 1 }}u)].y) * unscale;
+        peak = max(peak, max(magnitude(band.x), magnitude(band.y)));
+        put_diagonal(index, member, 0u, column, band.x);
+        if (column + 1u < {{ n }}u) {
+            put_off_diagonal(index, member, 0u, column, band.y);
+            put_tau(index, member, 0u, column, factors{{ c }}.x * taint);
+        }
+#for i in range(n)
+        let vector{{ i }} = select(T(0), a{{ c }}_{{ i }} * factors{{ c }}.y, column < {{ i }}u);
+        let near{{ i }} = select(select(vector{{ i }}, band.y, column + 1u == {{ i }}u), band.x, column == {{ i }}u);
+        put_factors(index, member, {{ i }}u, column, select(near{{ i }}, taint, spoilt));
+#endfor
+    }
+#endfor
+    let overflowed = member_any(1u, member, peak >= INFINITE);
+    if (live && j == 0u) { put_status(index, member, 0u, 0u, status_of(spoilt, overflowed, 0)); }
+}
