@@ -257,16 +257,10 @@ pub trait Backend: Send + Sync {
 
     fn eigh(&self, a: Matrices, vectors: bool, options: &EighOptions) -> Result<Eigen>;
     /// The packed factors, the diagonal, the entries beside it, τ and the status.
-    fn tridiagonal(&self, _a: Matrices, _triangle: Triangle) -> Result<[Data; 5]> {
-        Err(crate::error::error!(Unsupported, "no tridiagonal reduction"))
-    }
+    fn tridiagonal(&self, a: Matrices, triangle: Triangle) -> Result<[Data; 5]>;
     /// The packed factors, the diagonal, the entries beside it, the τ of Q and of P, and the status.
-    fn bidiagonal(&self, _a: Matrices) -> Result<[Data; 6]> {
-        Err(crate::error::error!(Unsupported, "no bidiagonal reduction"))
-    }
-    fn svd(&self, _a: Matrices, _vectors: bool) -> Result<Singular> {
-        Err(crate::error::error!(Unsupported, "no SVD"))
-    }
+    fn bidiagonal(&self, a: Matrices) -> Result<[Data; 6]>;
+    fn svd(&self, a: Matrices, vectors: bool) -> Result<Singular>;
 
     fn reduce(&self, input: Segmented, reduction: Reduction) -> Result<Data>;
     fn arg_reduce(&self, input: Segmented, extreme: Extreme) -> Result<Data>;

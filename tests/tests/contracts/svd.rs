@@ -180,12 +180,9 @@ fn shapes_may_be_empty_or_have_many_dimensions() {
 #[test]
 fn public_matrices() {
     let Some(folder) = shared_data("suitesparse") else { return };
-    // Each shape would have a software adapter compile for seconds.
-    let takers =
-        |n| backends_for(n).into_iter().filter(|c| c.backend() != "wgsl" || !spares_wgsl());
     for name in ["LFAT5", "karate", "west0067", "ash219"] {
         let a = load(&folder.join(format!("{name}.mtx")));
-        for context in takers(a.shape()[0]) {
+        for context in backends_for(a.shape()[0]) {
             both_ways(&context, &a);
             both_ways(&context, &a.map(|&x| x as f32));
             checked_bidiagonal(&context, &a.map(|&x| x as f32));
@@ -195,7 +192,7 @@ fn public_matrices() {
         let mut exact: Vec<f64> = eigenvalues.iter().map(|x| x.abs()).collect();
         exact.sort_by(|a, b| b.total_cmp(a));
         let unit = exact.len() as f64 * exact[0];
-        for context in takers(exact.len()) {
+        for context in backends_for(exact.len()) {
             let what = format!("{context:?}: {name}");
             assert_close(&both_ways(&context, &a), &exact, unit * f64::EPSILON, &what);
             let values = both_ways(&context, &a.map(|&x| x as f32));
