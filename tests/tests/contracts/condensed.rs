@@ -6,7 +6,7 @@ use manymat::{Array, Context, ErrorKind, QrMode, Real, Side, Tensor, Transpose, 
 use manymat_tests::*;
 
 use crate::members::Outputs;
-use crate::svd::{DOUBLE_SHAPES, SINGLE_SHAPES, for_many_shapes, members_for, very_long};
+use crate::svd::{DOUBLE_SHAPES, SINGLE_SHAPES, for_large_shapes, for_many_shapes, members_for};
 
 fn member<T: Real>(array: &Array<T>, index: usize) -> Matrix {
     let &[rows, cols] = array.shape().last_chunk().unwrap();
@@ -150,10 +150,13 @@ fn forms_hold_at_many_sizes() {
         }
     }
     for_many_shapes([test::<f32>, test::<f64>]);
-    for context in distinct_backends(100_000) {
-        checked_bidiagonal(&context, &very_long::<f64>(100_000, 5));
-        checked_bidiagonal(&context, &very_long::<f32>(5, 100_000));
+    fn large<T: Real>(context: &Context, a: &Array<T>) {
+        checked_bidiagonal(context, a);
+        if a.shape()[1] == a.shape()[2] {
+            checked_tridiagonal(context, a, Upper);
+        }
     }
+    for_large_shapes(large, large);
 }
 
 /// A reflector takes its vector to the side opposite the first entry, and one with nothing to do has

@@ -21,16 +21,14 @@ pub fn members_for(side: usize) -> usize {
 /// Runs two tests, one a precision, on a table of shapes on all cores: every side to 33 and others
 /// around the switches beyond, each square and as part of a tall or a wide shape.
 pub fn for_many_shapes(tests: [fn(&Context, usize, usize, usize); 2]) {
-    let mut cases = vec![(0, 600, 600), (1, 257, 600)];
+    let mut cases = Vec::new();
     for side in [257, 160, 129, 128, 97, 96, 65, 64, 49, 48].into_iter().chain((1..=33).rev()) {
         let other = 1 + side * 37 % 64;
         let (m, n) = if side % 2 == 0 { (side, other) } else { (other, side) };
         cases.extend([(0, side, side), (1, side, side), (side / 2 % 2, m, n)]);
     }
     cases.into_par_iter().with_max_len(1).for_each(|(precision, m, n)| {
-        let mut contexts = distinct_backends(m.max(n));
-        contexts.dedup_by_key(|context| context.device());
-        for context in contexts {
+        for context in one_per_device(m.max(n)) {
             // The vendors take large matrices one by one.
             let batch = if is_vendor(&context) && m.min(n) > 50 { 3 } else { KINDS.len() };
             tests[precision](&context, batch, m, n);
@@ -38,9 +36,21 @@ pub fn for_many_shapes(tests: [fn(&Context, usize, usize, usize); 2]) {
     });
 }
 
-/// A random matrix and one of ones.
-pub fn very_long<T: Real>(m: usize, n: usize) -> Array<T> {
-    array(&[2, m, n], wide(&random::<T>(&[m, n], 1)).into_iter().chain(vec![1.0; m * n]))
+/// The same on shapes at which the other kinds take long to make, for a random matrix and one of ones.
+pub fn for_large_shapes(single: fn(&Context, &Array<f32>), double: fn(&Context, &Array<f64>)) {
+    [(600, 600), (257, 600), (100_000, 5), (5, 100_000)].into_par_iter().for_each(|(m, n)| {
+        let entries = random::<f64>(&[m, n], 1).into_data().into_iter().chain(vec![1.0; m * n]);
+        let a = array::<f64>(&[2, m, n], entries);
+        for context in one_per_device(m.max(n)) {
+            if m >= n { single(&context, &a.map(|&x| x as f32)) } else { double(&context, &a) }
+        }
+    });
+}
+
+fn one_per_device(side: usize) -> Vec<Context> {
+    let mut contexts = distinct_backends(side);
+    contexts.dedup_by_key(|context| (context.backend().to_owned(), context.device()));
+    contexts
 }
 
 /// Asserts the ratios, and that the values alone pass them too. Returns the values.
@@ -79,10 +89,7 @@ fn ratios_hold_at_many_sizes() {
         both_ways(context, &oblong::<T>(batch, m, n, 2));
     }
     for_many_shapes([test::<f32>, test::<f64>]);
-    for context in distinct_backends(100_000) {
-        both_ways(&context, &very_long::<f32>(100_000, 5));
-        both_ways(&context, &very_long::<f64>(5, 100_000));
-    }
+    for_large_shapes(|c, a| drop(both_ways(c, a)), |c, a| drop(both_ways(c, a)));
 }
 
 /// The bound is tightest for the smallest sizes. Small whole numbers give every pattern of zeros,
