@@ -16,3 +16,4 @@ mod sparse;
 mod tensor;
 #[cfg(feature = "tools")]
 mod tools;
+mod two_sided;

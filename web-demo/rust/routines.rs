@@ -5,7 +5,7 @@ use manymat::{Context, CovarianceOptions, EighMethod, EighOptions, Extreme, QrMo
 use crate::arguments::Arguments;
 use crate::error::{Result, error};
 use crate::tensor::{Handle, with_tensor};
-use crate::{solvers, sparse};
+use crate::{solvers, sparse, two_sided};
 
 /// Queues a routine's work, and names its results. It runs again if a kernel had to be compiled.
 pub type Work = Box<dyn Fn(&Context) -> manymat::Result<Vec<(&'static str, Handle)>>>;
@@ -17,6 +17,9 @@ pub const ROUTINES: &[(&str, Routine)] = &[
     ("upload", upload),
     ("qr", qr),
     ("eigh", eigh),
+    ("svd", two_sided::svd),
+    ("tridiagonal", two_sided::tridiagonal),
+    ("bidiagonal", two_sided::bidiagonal),
     ("cholesky", solvers::cholesky),
     ("lu", solvers::lu),
     ("factor", solvers::factor),

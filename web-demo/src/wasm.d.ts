@@ -49,6 +49,12 @@ declare module "manymat-tools-wasm" {
   export function writeNpy(array: object): Uint8Array<ArrayBuffer>;
   export function checkQr(a: object, results: object): Ratios;
   export function checkEigh(a: object, results: object, upper: boolean): Ratios;
+  export function checkTwoSided(
+    routine: string,
+    a: object,
+    results: object,
+    upper: boolean,
+  ): Ratios;
   export function checkSolver(routine: string, a: object, b: unknown, results: object): Ratios;
   export function failure(status: number): string | undefined;
 

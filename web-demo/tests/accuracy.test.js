@@ -24,7 +24,7 @@ test("every case passes, and the benchmark is charted and reported", async (t) =
   const report = await page.inputValue("#test-report");
   assert.doesNotMatch(report, /FAIL/);
   const cases = await page.locator(".cases li").count();
-  assert.ok(cases >= 41);
+  assert.ok(cases >= 44);
   assert.match(report, new RegExp(`: ${cases} passed, 0 failed, 0 not run\n`));
   assert.match(report, /- Adapter: \S.*\n(.*\n)*- Browser: Mozilla/);
   assert.equal(report.match(/^\| (qr|eigh), [\d,]+ of \d+×\d+( \| [\d.,]+){3} \|$/gm).length, 6);

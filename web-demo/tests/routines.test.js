@@ -1,4 +1,4 @@
-// QR, the eigensolver and the reductions, against the native command.
+// QR, the eigensolver, the SVD and the reductions, against the native command where it has them.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
@@ -62,13 +62,45 @@ test("eigh heeds tol and maxSweeps", async () => {
   }
 });
 
+for (const [m, n, options, flags] of [
+  [3, 3, undefined, []],
+  [5, 12, undefined, []],
+  [9, 4, { valuesOnly: true }, ["--values-only"]],
+]) {
+  test(`svd of ${m}×${n} ${flags.join(" ")}`, async () => {
+    const a = spoilt(m, n);
+    assertSameFactors(await call("svd", a, options), command("svd", [a], ...flags), Math.max(m, n));
+  });
+}
+
+test("tridiagonal and bidiagonal, in each mode", async () => {
+  const f32 = (shape, ...values) => ({ data: Float32Array.from(values), shape });
+  const status = { data: Int32Array.of(0), shape: [] };
+  const symmetric = f32([3, 3], 1, 0, 4, NaN, 1, 3, NaN, NaN, 2);
+  const t = { diagonal: f32([3], 1, 1, 2), offDiagonal: f32([2], 0, -5), status };
+  const q = f32([3, 3], 0.6, -0.8, 0, -0.8, -0.6, 0, 0, 0, 1);
+  assertSameFactors(await call("tridiagonal", symmetric, { upper: true }), { ...t, q }, 3);
+  assertSameFactors(await call("tridiagonal", symmetric, { upper: true, mode: "band" }), t, 3);
+
+  const tall = f32([3, 2], 3, 0, 4, 5, 0, 0);
+  const b = { diagonal: f32([2], -5, 3), offDiagonal: f32([1], -4), status };
+  const ph = f32([2, 2], 1, 0, 0, 1);
+  for (const [mode, factors] of [
+    [undefined, { q: f32([3, 2], -0.6, -0.8, -0.8, 0.6, 0, 0), ph }],
+    ["complete", { q: f32([3, 3], -0.6, -0.8, 0, -0.8, 0.6, 0, 0, 0, 1), ph }],
+    ["band", {}],
+  ]) {
+    assertSameFactors(await call("bidiagonal", tall, { mode }), { ...b, ...factors }, 3);
+  }
+});
+
 test("one matrix, and empty batches", async () => {
   for (const shape of [
     [3, 3],
     [0, 3, 3],
     [5, 0, 0],
   ]) {
-    for (const routine of ["qr", "eigh"]) {
+    for (const routine of ["qr", "eigh", "svd"]) {
       assertSameFactors(await call(routine, tame(shape)), command(routine, [tame(shape)]), 3);
     }
   }
@@ -152,7 +184,7 @@ test("covariance, against the command's means of the rows and of their products"
 
 test("these tests and those of the solvers cover every method of Gpu", async () => {
   const methods = await site.page.evaluate(() => Object.getOwnPropertyNames(manymat.Gpu.prototype));
-  const here = "constructor destroy upload qr eigh reduce covariance";
+  const here = "constructor destroy upload qr eigh svd tridiagonal bidiagonal reduce covariance";
   const solvers =
     "cholesky lu factor solve solveSpd solveTriangular lstsq inv det matmul sparse spmm";
   assert.deepEqual(methods.sort(), `${here} ${solvers}`.split(" ").sort());

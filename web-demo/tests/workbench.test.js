@@ -127,9 +127,9 @@ test("the workbench", async (t) => {
     assert.equal(await page.getByText("No entry is finite").count(), 1);
     await page.fill("#workbench-member", "501");
     assert.equal(await page.getByText("No entry is finite").count(), 0);
-    await choose("Most sweeps", "1 sweep");
+    await choose("Method", "Jacobi, 1 sweep");
     assert.equal((await fact(page, "Failed"))[0], "1,000");
-    await choose("Most sweeps", "100 (default)");
+    await choose("Method", "Fastest");
   });
 
   await t.test(
@@ -186,10 +186,10 @@ test("the workbench", async (t) => {
     },
   );
 
-  await t.test("gives the command's cholesky, lu and inv", async () => {
+  await t.test("gives the command's cholesky, lu, inv and svd", async () => {
     const a = tame([5, 3, 3]);
     await give("a.npy", a);
-    for (const routine of ["cholesky", "lu", "inv"]) {
+    for (const routine of ["cholesky", "lu", "inv", "svd"]) {
       await choose("Routine", routine);
       assert.match((await fact(page, "Worst test ratio"))[1], /^passes/);
       const expected = command(routine, [a]);

@@ -12,6 +12,10 @@ fn floats(object: &JsValue, name: &str) -> Result<Array<f32>> {
     from_js(&js::get(object, name), name)
 }
 
+fn triangle(upper: bool) -> Triangle {
+    if upper { Triangle::Upper } else { Triangle::Lower }
+}
+
 /// One typed array for each field, with an entry for each member. A member whose limit has grown
 /// with its pivots has its ratios shrunk instead.
 fn columns(ratios: &[Ratios]) -> JsValue {
@@ -33,9 +37,27 @@ pub fn check_qr(a: &JsValue, results: &JsValue) -> Result<JsValue> {
 
 #[wasm_bindgen(js_name = checkEigh)]
 pub fn check_eigh(a: &JsValue, results: &JsValue, upper: bool) -> Result<JsValue> {
-    let triangle = if upper { Triangle::Upper } else { Triangle::Lower };
     let (values, vectors) = (floats(results, "values")?, floats(results, "vectors")?);
-    Ok(columns(&check::eigh(&from_js(a, "a")?, triangle, &values, &vectors)?))
+    Ok(columns(&check::eigh(&from_js(a, "a")?, triangle(upper), &values, &vectors)?))
+}
+
+/// For the SVD and the reductions to condensed forms, with reduced factors.
+#[wasm_bindgen(js_name = checkTwoSided)]
+pub fn check_two_sided(
+    routine: &str,
+    a: &JsValue,
+    results: &JsValue,
+    upper: bool,
+) -> Result<JsValue> {
+    let (a, result) = (&from_js(a, "a")?, |name| floats(results, name));
+    if routine == "svd" {
+        return Ok(columns(&check::svd(a, &result("u")?, &result("s")?, &result("vh")?)?));
+    }
+    let (q, diagonal, beside) = (&result("q")?, &result("diagonal")?, &result("offDiagonal")?);
+    Ok(columns(&match routine {
+        "tridiagonal" => check::tridiagonal(a, triangle(upper), q, diagonal, beside),
+        _ => check::bidiagonal(a, q, diagonal, beside, &result("ph")?),
+    }?))
 }
 
 /// `b` is a batch of matrices, for the routines that have one.

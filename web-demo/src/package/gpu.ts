@@ -68,6 +68,30 @@ export class Gpu {
     return this.#run("eigh", [a], options);
   }
 
+  /** Decomposes each matrix of shape (…, m, n) as U·Σ·Vᵀ, reduced. */
+  svd<Keep extends boolean = false, ValuesOnly extends boolean = false>(
+    a: Input,
+    options?: R.SvdOptions<Keep, ValuesOnly>,
+  ): Promise<R.SvdResult<Keep, ValuesOnly>> {
+    return this.#run("svd", [a], options);
+  }
+
+  /** Reduces each symmetric matrix of shape (…, n, n) to Q·T·Qᵀ, where T is tridiagonal. */
+  tridiagonal<Keep extends boolean = false, Mode extends R.TridiagonalMode = "complete">(
+    a: Input,
+    options?: R.TridiagonalOptions<Keep, Mode>,
+  ): Promise<R.TridiagonalResult<Keep, Mode>> {
+    return this.#run("tridiagonal", [a], options);
+  }
+
+  /** Reduces each matrix of shape (…, m, n) to Q·B·Pᵀ, where B is bidiagonal. */
+  bidiagonal<Keep extends boolean = false, Mode extends R.BidiagonalMode = "reduced">(
+    a: Input,
+    options?: R.BidiagonalOptions<Keep, Mode>,
+  ): Promise<R.BidiagonalResult<Keep, Mode>> {
+    return this.#run("bidiagonal", [a], options);
+  }
+
   /** Factors each positive definite matrix of shape (…, n, n) as L·Lᵀ, from its lower triangle. */
   cholesky<Keep extends boolean = false>(
     a: Input,

@@ -31,7 +31,10 @@ export interface EighOptions<Keep extends boolean = boolean, ValuesOnly extends 
   valuesOnly?: ValuesOnly;
   /** Reads the upper triangle instead of the lower. */
   upper?: boolean;
-  /** `auto`, the default, is Jacobi in this version. */
+  /**
+   * `auto`, the default, takes the faster method, unless `tol` or `maxSweeps` makes it Jacobi.
+   * `jacobi` also finds the small eigenvalues of graded matrices accurately.
+   */
   method?: "auto" | "jacobi";
   /** Jacobi stops once every |a_pq| ≤ tol·√|a_pp·a_qq|. The default is the machine epsilon. */
   tol?: number;
@@ -46,6 +49,70 @@ export interface EighResult<Keep extends boolean = false, ValuesOnly extends boo
   vectors: ValuesOnly extends true ? undefined : Output<Float32Array, Keep>;
   /** As for `qr`, and 1 for no convergence. */
   status: Output<Int32Array, Keep>;
+}
+
+export interface SvdOptions<Keep extends boolean = boolean, ValuesOnly extends boolean = boolean>
+  extends RoutineOptions<Keep> {
+  /** Leaves out the vectors, which is faster. */
+  valuesOnly?: ValuesOnly;
+}
+
+/** With k = min(m, n). The vectors are orthonormal whatever the rank. */
+export interface SvdResult<Keep extends boolean = false, ValuesOnly extends boolean = false> {
+  /** Shape (…, m, k): column j is the left vector of value j. */
+  u: ValuesOnly extends true ? undefined : Output<Float32Array, Keep>;
+  /** Shape (…, k), descending. */
+  s: Output<Float32Array, Keep>;
+  /** Shape (…, k, n): row j is the right vector of value j. */
+  vh: ValuesOnly extends true ? undefined : Output<Float32Array, Keep>;
+  /** As for `eigh`. */
+  status: Output<Int32Array, Keep>;
+}
+
+export type TridiagonalMode = "complete" | "band";
+
+export interface TridiagonalOptions<
+  Keep extends boolean = boolean,
+  Mode extends TridiagonalMode = TridiagonalMode,
+> extends RoutineOptions<Keep> {
+  /** Reads the upper triangle instead of the lower. */
+  upper?: boolean;
+  /** T and Q (`complete`, the default), or T alone (`band`). */
+  mode?: Mode;
+}
+
+export interface TridiagonalResult<
+  Keep extends boolean = false,
+  Mode extends BidiagonalMode = "complete",
+> {
+  /** Shape (…, k), with k = min(m, n). */
+  diagonal: Output<Float32Array, Keep>;
+  /** Shape (…, k − 1). In B they lie above the diagonal, or below it if A is wide. */
+  offDiagonal: Output<Float32Array, Keep>;
+  q: Mode extends "band" ? undefined : Output<Float32Array, Keep>;
+  /** As for `qr`. */
+  status: Output<Int32Array, Keep>;
+}
+
+export type BidiagonalMode = "reduced" | "complete" | "band";
+
+export interface BidiagonalOptions<
+  Keep extends boolean = boolean,
+  Mode extends BidiagonalMode = BidiagonalMode,
+> extends RoutineOptions<Keep> {
+  /**
+   * With k = min(m, n): Q of m×k and Pᵀ of k×n (`reduced`, the default), Q of m×m and Pᵀ of n×n
+   * (`complete`), or B alone (`band`).
+   */
+  mode?: Mode;
+}
+
+export interface BidiagonalResult<
+  Keep extends boolean = false,
+  Mode extends BidiagonalMode = "reduced",
+> extends TridiagonalResult<Keep, Mode> {
+  /** Pᵀ */
+  ph: Mode extends "band" ? undefined : Output<Float32Array, Keep>;
 }
 
 export interface SolverResult<Keep extends boolean = false> {

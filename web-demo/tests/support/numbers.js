@@ -37,10 +37,11 @@ export function assertClose(actual, expected, tolerance, what = "the array") {
   }
 }
 
-/** Eigenvectors, each with the sign that makes its entry on the diagonal positive. */
-export function signed({ data, shape }) {
-  const n = shape.at(-1);
-  const pivot = (at) => data[at - (at % (n * n)) + (at % n) * (n + 1)];
+/** Vectors as columns or as rows, each with the sign that makes its entry on the diagonal positive. */
+function signed({ data, shape }, asRows) {
+  const [m, n] = shape.slice(-2);
+  const vector = (at) => (asRows ? Math.floor(at / n) % m : at % n);
+  const pivot = (at) => data[at - (at % (m * n)) + vector(at) * (n + 1)];
   return { data: data.map((value, at) => value * Math.sign(pivot(at))), shape };
 }
 
@@ -48,7 +49,8 @@ export function signed({ data, shape }) {
 export function assertSameFactors(actual, expected, side) {
   assert.deepEqual(Object.keys(actual).sort(), Object.keys(expected).sort());
   for (const name of Object.keys(expected)) {
-    const plain = name === "vectors" ? signed : (factor) => factor;
+    const hasAnySigns = ["vectors", "u", "vh"].includes(name);
+    const plain = (factor) => (hasAnySigns ? signed(factor, name === "vh") : factor);
     const tolerance = name === "status" ? 0 : 16 * (side + 2) * EPSILON;
     assertClose(plain(actual[name]), plain(expected[name]), tolerance, name);
   }

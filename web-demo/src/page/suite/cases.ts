@@ -65,6 +65,17 @@ export const CASES: Case[] = [
         (t) => t.passes("eigh", randomSymmetric(batchOf(n), n)),
       ]),
     ),
+    "SVD of square, tall and wide matrices": (t) =>
+      Promise.all([
+        t.passes("svd", random(301, 3, 3)),
+        t.passes("svd", random(13, 16, 12)),
+        t.passes("svd", random(13, 5, 13)),
+      ]),
+    "Tridiagonal and bidiagonal forms": (t) =>
+      Promise.all([
+        t.passes("tridiagonal", randomSymmetric(13, 16), { upper: true }),
+        t.passes("bidiagonal", random(13, 13, 5)),
+      ]),
   }),
 
   ...group("Hard matrices", {
@@ -94,8 +105,19 @@ export const CASES: Case[] = [
       );
       equal("the values of zeros", vector(values.data.subarray(40)), () => 0);
     },
+    async "Singular vectors at low rank"(t) {
+      const { s } = await t.passes(
+        "svd",
+        matrices([2, 16, 12], (_i, _j, member) => 1 - member),
+      );
+      close("the values", s, (at) => (at === 0 ? Math.sqrt(192) : 0), eigenvalueBound(16, 16));
+    },
     "Clustered eigenvalues, n = 39 to 58": (t) =>
-      Promise.all([39, 48, 56, 58].map((n) => t.passes("eigh", clustered(n)))),
+      Promise.all(
+        [39, 48, 56, 58].map((n) =>
+          t.passes("eigh", clustered(n), { method: n === 48 ? "auto" : "jacobi" }),
+        ),
+      ),
     async "A switch between kernels"(t) {
       const sized = async (n: number) => {
         const { values } = await t.passes("eigh", tridiagonal(n));

@@ -1,7 +1,7 @@
 // How each routine's results are judged, for the workbench and the suite.
 
 import type { NdArray } from "manymat";
-import { checkEigh, checkQr, checkSolver, type Ratios } from "manymat-tools-wasm";
+import { checkEigh, checkQr, checkSolver, checkTwoSided, type Ratios } from "manymat-tools-wasm";
 import { largest, size } from "../arrays.js";
 import { onCpu, type Results } from "./wasm.js";
 
@@ -25,6 +25,12 @@ type Checked = Ratios & Pick<Verdict, "warning">;
 const solver = (a: NdArray, results: Results, { routine, arrays }: Job) =>
   checkSolver(routine, a, arrays[1], results);
 
+const twoSided = (a: NdArray, results: Results, { routine, options }: Job) =>
+  checkTwoSided(routine, a, results, options.upper === true);
+
+/** The routines whose check also has a ratio of orthogonality. */
+const ORTHOGONAL = ["qr", "eigh", "svd", "tridiagonal", "bidiagonal", "lstsq"];
+
 /** The library's residual checks. Other routines are compared with the CPU back end. */
 const RESIDUALS: Record<string, (a: NdArray, results: Results, job: Job) => Checked> = {
   qr: checkQr,
@@ -32,6 +38,9 @@ const RESIDUALS: Record<string, (a: NdArray, results: Results, job: Job) => Chec
     ...checkEigh(a, results, options.upper === true),
     warning: asymmetry(a),
   }),
+  svd: twoSided,
+  tridiagonal: twoSided,
+  bidiagonal: twoSided,
   cholesky: (a, results, job) => ({ ...solver(a, results, job), warning: asymmetry(a) }),
   lu: solver,
   inv: solver,
@@ -49,7 +58,7 @@ export async function judge(job: Job, results: Results): Promise<Verdict> {
     if (status !== 0) residual[member] = orthogonality[member] = 0;
   }
   const errors: Verdict["errors"] = { residual };
-  if (["qr", "eigh", "lstsq"].includes(job.routine)) errors.orthogonality = orthogonality;
+  if (ORTHOGONAL.includes(job.routine)) errors.orthogonality = orthogonality;
   return { errors, limit, warning };
 }
 

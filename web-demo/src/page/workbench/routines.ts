@@ -48,8 +48,8 @@ export const ROUTINES: Routine[] = [
       { name: "upper", label: "Triangle", choices: { Lower: false, Upper: true } },
       {
         name: "maxSweeps",
-        label: "Most sweeps",
-        choices: { "100 (default)": 100, "5 sweeps": 5, "1 sweep": 1 },
+        label: "Method",
+        choices: { Fastest: undefined, Jacobi: 100, "Jacobi, 5 sweeps": 5, "Jacobi, 1 sweep": 1 },
       },
     ],
     suits: square,
@@ -78,6 +78,19 @@ export const ROUTINES: Routine[] = [
       note: "In size: what each column adds to those before",
       axis: "Column",
       values: diagonal(r),
+    }),
+  },
+  {
+    name: "svd",
+    title: "svd: singular value decomposition",
+    options: [],
+    suits: (shape) => shape.length >= 2,
+    heatmaps: (a, { u, s, vh }) => ({ A: a, U: u, "Σ, values": asDiagonal(s), Vᵀ: vh }),
+    spectrum: ({ s }) => ({
+      title: "Singular values",
+      note: "Descending",
+      axis: "Value",
+      values: s.data,
     }),
   },
   {

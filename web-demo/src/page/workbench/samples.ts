@@ -55,6 +55,16 @@ export const SAMPLES: Sample[] = [
     make: () => graded(500, 24, 12, 1e-4),
   },
   {
+    name: "Waves of low rank",
+    about: "200 pictures of two crossing waves. Each wave has rank 2.",
+    routine: "svd",
+    make: () =>
+      matrices(
+        [200, 16, 12],
+        (i, j, m) => Math.sin(i / 2 + j / (2 + m / 50)) + 0.4 * Math.cos(i - 0.8 * j + m),
+      ),
+  },
+  {
     name: "Sensor readings",
     about: "9,600 rows from six sensors that drift in and out of step.",
     routine: "covariance",
