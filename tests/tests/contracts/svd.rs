@@ -8,10 +8,10 @@ use rayon::prelude::*;
 
 use crate::real_data::{load, stcollection};
 
-/// A software adapter compiles for each shape and type, so the quick tests keep to these.
-pub const SINGLE_SHAPES: [(usize, usize); 6] =
-    [(3, 3), (4, 2), (9, 9), (7, 13), (20, 20), (75, 70)];
-pub const DOUBLE_SHAPES: [(usize, usize); 4] = [(3, 3), (2, 5), (9, 9), (13, 7)];
+/// A software adapter compiles for seconds for each shape and type that fits the registers, so the
+/// quick tests keep to these.
+pub const SINGLE_SHAPES: [(usize, usize); 4] = [(3, 3), (4, 2), (9, 9), (133, 130)];
+pub const DOUBLE_SHAPES: [(usize, usize); 3] = [(3, 3), (2, 5), (7, 13)];
 
 /// Every kind. A prime number of members leaves the last workgroup partly empty.
 pub fn members_for(side: usize) -> usize {
@@ -107,21 +107,19 @@ fn ratios_hold_on_a_great_many_tiny_matrices() {
 /// Values that differ by a few roundings, and entries whose sizes have nothing in common.
 #[test]
 fn close_values_and_wild_entries_converge() {
-    fn test<T: Real>(context: &Context, n: usize, decades: f64) {
-        let (noise, sizes) = (random::<f64>(&[400, n, n], 4), random::<f64>(&[400, n, n], 5));
+    fn test<T: Real>(context: &Context, m: usize, n: usize, decades: f64) {
+        let (noise, sizes) = (random::<f64>(&[400, m, n], 4), random::<f64>(&[400, m, n], 5));
         let near_identity = noise.data().iter().enumerate().map(|(at, x)| {
-            f64::from((at % (n * n)).is_multiple_of(n + 1))
-                + x * T::EPSILON * (1 + at / (n * n) % 20) as f64
+            f64::from(at / n % m == at % n) + x * T::EPSILON * (1 + at / (m * n) % 20) as f64
         });
         both_ways(context, &array::<T>(noise.shape(), near_identity));
         let wild =
             noise.data().iter().zip(sizes.data()).map(|(x, size)| x * 10_f64.powf(size * decades));
         both_ways(context, &array::<T>(noise.shape(), wild));
     }
-    for (context, n) in distinct_backends(9).iter().flat_map(|context| [(context, 3), (context, 9)])
-    {
-        test::<f32>(context, n, 30.0);
-        test::<f64>(context, n, 290.0);
+    for context in distinct_backends(13) {
+        SINGLE_SHAPES[..3].iter().for_each(|&(m, n)| test::<f32>(&context, m, n, 30.0));
+        DOUBLE_SHAPES.iter().for_each(|&(m, n)| test::<f64>(&context, m, n, 290.0));
     }
 }
 
@@ -139,20 +137,21 @@ fn squares_neither_overflow_nor_underflow() {
 
 #[test]
 fn known_values_are_found() {
-    let (n, square) = (20, |entry: &dyn Fn(usize, usize) -> f64| {
-        array::<f32>(&[20, 20], (0..400).map(|at| entry(at / 20, at % 20)))
-    });
-    let list = |value: &dyn Fn(f64) -> f64| (1..=n).map(|k| value(k as f64)).collect::<Vec<_>>();
+    const N: usize = 9;
+    let square = |entry: fn(usize, usize) -> f64| {
+        array::<f32>(&[N, N], (0..N * N).map(|at| entry(at / N, at % N)))
+    };
+    let list = |value: fn(f64) -> f64| (1..=N).map(|k| value(k as f64)).collect::<Vec<_>>();
     let cases = [
-        (square(&|_, _| 1.0), list(&|k| if k == 1.0 { 20.0 } else { 0.0 })),
-        (square(&|_, _| 0.0), list(&|_| 0.0)),
-        (square(&|i, j| f64::from(j == i + 1)), list(&|k| f64::from(k < 20.0))),
-        (square(&|i, j| f64::from(j == i * 7 % n) * -(i as f64)), list(&|k| 20.0 - k)),
-        (square(&|i, j| f64::from(j == i || j == i + 1)), list(&|k| 2.0 * (k * PI / 41.0).cos())),
+        (square(|_, _| 1.0), list(|k| if k == 1.0 { 9.0 } else { 0.0 })),
+        (square(|_, _| 0.0), list(|_| 0.0)),
+        (square(|i, j| f64::from(j == i + 1)), list(|k| f64::from(k < 9.0))),
+        (square(|i, j| f64::from(j == i * 7 % N) * -(i as f64)), list(|k| 9.0 - k)),
+        (square(|i, j| f64::from(j == i || j == i + 1)), list(|k| 2.0 * (k * PI / 19.0).cos())),
     ];
-    for context in distinct_backends(n) {
+    for context in distinct_backends(N) {
         for (a, exact) in &cases {
-            let tolerance = n as f64 * f64::from(f32::EPSILON) * exact[0];
+            let tolerance = N as f64 * f64::from(f32::EPSILON) * exact[0];
             assert_close(&both_ways(&context, a), exact, tolerance, &format!("{context:?}"));
         }
     }
@@ -160,16 +159,20 @@ fn known_values_are_found() {
 
 #[test]
 fn a_value_too_large_for_its_type_is_flagged() {
-    fn test<T: Real>(context: &Context, n: usize, large: f64) {
-        let a = array::<T>(&[3, n, n], (0..3 * n * n).map(|at| [1.0, large, 2.0][at / (n * n)]));
-        assert_eq!(read(&context.svd(&a).unwrap().status).data(), [0, -2, 0], "{context:?}");
-        assert_eq!(read(&context.svdvals(&a).unwrap().status).data(), [0, -2, 0], "{context:?}");
+    fn test<T: Real>(shapes: &[(usize, usize)], large: f64) {
+        for &(m, n) in shapes {
+            let a =
+                array::<T>(&[3, m, n], (0..3 * m * n).map(|at| [1.0, large, 2.0][at / (m * n)]));
+            for context in distinct_backends(m.max(n)) {
+                let (svd, alone) = (context.svd(&a).unwrap(), context.svdvals(&a).unwrap());
+                for status in [svd.status, alone.status] {
+                    assert_eq!(read(&status).data(), [0, -2, 0], "{context:?}: {m}×{n}");
+                }
+            }
+        }
     }
-    for (context, n) in distinct_backends(9).iter().flat_map(|context| [(context, 3), (context, 9)])
-    {
-        test::<f32>(context, n, 3e38);
-        test::<f64>(context, n, 1e308);
-    }
+    test::<f32>(&SINGLE_SHAPES, 3e38);
+    test::<f64>(&DOUBLE_SHAPES, 1e308);
 }
 
 #[test]
@@ -184,26 +187,36 @@ fn shapes_may_be_empty_or_have_many_dimensions() {
     }
 }
 
+/// The singular values of a symmetric matrix are the magnitudes of its eigenvalues.
+fn values_match<T: Real>((name, a, eigenvalues): &(&str, Array<f64>, Vec<f64>)) {
+    let mut exact: Vec<f64> = eigenvalues.iter().map(|x| x.abs()).collect();
+    exact.sort_by(|a, b| b.total_cmp(a));
+    let tolerance = exact.len() as f64 * exact[0] * T::EPSILON;
+    for context in one_per_device(exact.len()) {
+        let values = both_ways(&context, &a.map(|&x| T::from_f64(x)));
+        assert_close(&values, &exact, tolerance, &format!("{context:?}: {name}"));
+    }
+}
+
 #[test]
-fn public_matrices() {
+fn a_public_matrix() {
+    stcollection().iter().filter(|case| case.0 == "Moler_200").for_each(values_match::<f32>);
+}
+
+#[test]
+#[ignore = "thorough: compiles some 40 large kernels"]
+fn more_public_matrices() {
     let Some(folder) = shared_data("suitesparse") else { return };
-    for name in ["LFAT5", "karate", "west0067", "ash219"] {
+    ["LFAT5", "karate", "west0067", "ash219"].into_par_iter().for_each(|name| {
         let a = load(&folder.join(format!("{name}.mtx")));
-        for context in backends_for(a.shape()[0]) {
+        for context in one_per_device(a.shape()[0]) {
             both_ways(&context, &a);
             both_ways(&context, &a.map(|&x| x as f32));
             checked_bidiagonal(&context, &a.map(|&x| x as f32));
         }
-    }
-    for (name, a, eigenvalues) in stcollection().into_iter().filter(|case| case.2.len() <= 64) {
-        let mut exact: Vec<f64> = eigenvalues.iter().map(|x| x.abs()).collect();
-        exact.sort_by(|a, b| b.total_cmp(a));
-        let unit = exact.len() as f64 * exact[0];
-        for context in backends_for(exact.len()) {
-            let what = format!("{context:?}: {name}");
-            assert_close(&both_ways(&context, &a), &exact, unit * f64::EPSILON, &what);
-            let values = both_ways(&context, &a.map(|&x| x as f32));
-            assert_close(&values, &exact, unit * f64::from(f32::EPSILON), &what);
-        }
-    }
+    });
+    stcollection().par_iter().for_each(|case| {
+        values_match::<f32>(case);
+        values_match::<f64>(case);
+    });
 }
