@@ -6,7 +6,9 @@ use manymat::{Array, Context, ErrorKind, QrMode, Real, Side, Tensor, Transpose, 
 use manymat_tests::*;
 
 use crate::members::Outputs;
-use crate::svd::{DOUBLE_SHAPES, SINGLE_SHAPES, for_large_shapes, for_many_shapes, members_for};
+use crate::svd::{
+    DOUBLE_SHAPES, LARGE, SINGLE_SHAPES, for_large_shapes, for_many_shapes, members_for,
+};
 
 fn member<T: Real>(array: &Array<T>, index: usize) -> Matrix {
     let &[rows, cols] = array.shape().last_chunk().unwrap();
@@ -116,6 +118,7 @@ fn forms_hold<T: Real>(shapes: &[(usize, usize)]) {
 #[test]
 fn bidiagonal_forms_hold_in_f32() {
     forms_hold::<f32>(&SINGLE_SHAPES);
+    forms_hold::<f32>(&[(LARGE, LARGE)]);
 }
 
 #[test]
@@ -125,7 +128,7 @@ fn bidiagonal_forms_hold_in_f64() {
 
 #[test]
 fn tridiagonal_forms_hold() {
-    for (n, triangle) in [(3, Lower), (3, Upper), (9, Lower), (130, Upper)] {
+    for (n, triangle) in [(3, Lower), (3, Upper), (9, Lower), (LARGE, Upper)] {
         for context in distinct_backends(n) {
             tridiagonal_holds::<f32>(&context, members_for(n), n, triangle);
         }

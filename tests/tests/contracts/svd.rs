@@ -10,12 +10,16 @@ use crate::real_data::{load, stcollection};
 
 /// A software adapter compiles for seconds for each shape and type that fits the registers, so the
 /// quick tests keep to these.
-pub const SINGLE_SHAPES: [(usize, usize); 4] = [(3, 3), (4, 2), (9, 9), (133, 130)];
+pub const SINGLE_SHAPES: [(usize, usize); 3] = [(3, 3), (4, 2), (9, 9)];
 pub const DOUBLE_SHAPES: [(usize, usize); 3] = [(3, 3), (2, 5), (7, 13)];
 
-/// Every kind. A prime number of members leaves the last workgroup partly empty.
+/// Their one side past the registers, which is that of the public matrix.
+pub const LARGE: usize = 200;
+
+/// Every kind, or the first few of large matrices. A prime number of members leaves the last
+/// workgroup partly empty.
 pub fn members_for(side: usize) -> usize {
-    if side < 10 { 139 } else { 13 }
+    if side < LARGE { 139 } else { 3 }
 }
 
 /// Runs two tests, one a precision, on a table of shapes on all cores: every side to 33 and others
@@ -75,6 +79,7 @@ fn ratios_hold<T: Real>(shapes: &[(usize, usize)]) {
 #[test]
 fn ratios_hold_in_f32() {
     ratios_hold::<f32>(&SINGLE_SHAPES);
+    ratios_hold::<f32>(&[(LARGE, LARGE)]);
 }
 
 #[test]
@@ -118,7 +123,7 @@ fn close_values_and_wild_entries_converge() {
         both_ways(context, &array::<T>(noise.shape(), wild));
     }
     for context in distinct_backends(13) {
-        SINGLE_SHAPES[..3].iter().for_each(|&(m, n)| test::<f32>(&context, m, n, 30.0));
+        SINGLE_SHAPES.iter().for_each(|&(m, n)| test::<f32>(&context, m, n, 30.0));
         DOUBLE_SHAPES.iter().for_each(|&(m, n)| test::<f64>(&context, m, n, 290.0));
     }
 }
