@@ -22,14 +22,15 @@ pub struct Row {
     pub copy: f64,
 }
 
-/// Runs the listed cases whose names contain `filter`, or else the case of that name.
+/// Runs the listed cases whose names contain a part of `filter` between commas, or else the case of that name.
 pub fn run(rig: &Rig, filter: &str) -> Result<Vec<Row>> {
     let cuda = Cuda::new().inspect_err(|why| println!("The peer is the CPU back end: {why}.")).ok();
     if let Some(cuda) = &cuda {
         println!("CUDA on {}", cuda.device());
     }
     let listed = CASES.lines().skip(1).map(|line| line.split(',').collect::<Vec<_>>());
-    let mut cases: Vec<_> = listed.filter(|fields| fields[0].contains(filter)).collect();
+    let mut cases: Vec<_> =
+        listed.filter(|fields| filter.split(',').any(|part| fields[0].contains(part))).collect();
     if cases.is_empty() {
         cases.push(vec![filter, "", ""]);
     }

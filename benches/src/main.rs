@@ -24,7 +24,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>
 #[derive(Parser)]
 #[command(name = "manymat-bench")]
 struct Arguments {
-    /// Runs the listed cases whose names contain this, or else the case of this name, such as
+    /// Runs the listed cases whose names contain one of these, separated by commas, or else the case of this name, such as
     /// syevj/f64/n20/b10000
     #[arg(default_value = "")]
     filter: String,

@@ -124,10 +124,10 @@ fn whole(
     let odd = |len: u32, unit: u32| (len.div_ceil(unit) | 1) * unit;
     let shelf_len = m.div_ceil(2).next_multiple_of(pairs_in_pack);
     let turns_len = (n + tuned.bunch - 2).next_multiple_of(pairs_in_pack);
-    let pairs_len = odd((2 * shelf_len).max(sides.len() as u32 * turns_len), pairs_in_pack);
+    let pairs_len = odd((2 * shelf_len).max(2 * sides.len() as u32 * turns_len), pairs_in_pack);
     let line_len = (tuned.lanes * tuned.slots + 1).next_multiple_of(pack);
     let (band_len, lines_len) = (n | 1, odd(2 * line_len, pack));
-    let bytes = (2 * (band_len + pairs_len) + lines_len + 2) * scalar.size();
+    let bytes = (2 * (band_len + pairs_len) + lines_len + 3) * scalar.size();
     let members = members_that_fit(target, tuned.size, tuned.lanes, bytes);
     let values = [
         ("m", m),

@@ -54,6 +54,7 @@ pub const SOURCES: &[(&str, &str)] = &templates![
     "shared/blocks.wgsl",
     "shared/chase.wgsl",
     "shared/condensed.wgsl",
+    "shared/deal.wgsl",
     "shared/dense.wgsl",
     "shared/determinant.wgsl",
     "shared/diagonalise.wgsl",
@@ -160,6 +161,12 @@ pub struct Target {
 }
 
 impl Target {
+    /// Whether the adapter runs on the CPU. It takes many seconds to compile a kernel that holds long
+    /// sides in registers or has many barriers in its source, so it gets neither.
+    pub(crate) fn is_software(&self) -> bool {
+        self.knob("software", false) != 0
+    }
+
     /// The knob's value if it is set, and otherwise the table's.
     pub(crate) fn knob(&self, name: &str, tuned: impl Into<u32>) -> u32 {
         self.knobs.get(name).copied().unwrap_or(tuned.into())

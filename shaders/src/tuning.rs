@@ -40,6 +40,7 @@ pub fn register_side(target: &Target, scalar: Scalar, family: Family) -> u32 {
     let wide = target.lanes >= 256;
     // In f32, and in f64.
     let sides = match family {
+        _ if target.is_software() => [64; 2],
         Family::Solve => [1024_u32; 2],
         Family::Qr | Family::Tridiagonal if wide => [160, 96],
         Family::Cholesky if wide => [256, 160],
@@ -98,7 +99,7 @@ fn columns(
     let lanes = match n {
         _ if m * n * words <= serial_words => 1,
         65.. => n.next_multiple_of(WARP),
-        _ if n * words < 16 || m * words > 96 => n,
+        _ if n * words < 16 || m * words > 96 || target.is_software() => n,
         24 if words == 1 && m <= 32 => 8,
         _ => n.div_ceil(2),
     };
@@ -110,7 +111,7 @@ fn columns(
         lanes,
         slots: n.div_ceil(lanes),
         size: target.knob("size", filled_size(lanes, if small { 2 * WARP } else { WARP })),
-        phase: target.knob("phase", phase),
+        phase: target.knob("phase", if lanes > 1 && target.is_software() { 16 } else { phase }),
         relay: target.knob("relay", m > 16) != 0,
     }
 }

@@ -6,7 +6,7 @@
 @compute @workgroup_size(SIZE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
 #if vectors
-    if (lane == 0u) { atomicStore(&wg_busy, 0u); }
+    if (lane < 2u) { atomicStore(&wg_busy[lane], 0u); }
 #endif
 #include "shared/tridiagonalise.wgsl"
 #include "shared/diagonalise.wgsl"
@@ -16,17 +16,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         put_residuals(index, member, 0u, 0u, select(T(0), taint, spoilt));
     }
 #if vectors
-    if (live) {
-#for i in range(n)
-        let to{{ i }} = u32(wg_lines[member][{{ i }}]);
-#endfor
-#for c in range(slots)
-        if (column{{ c }} < {{ n }}u) {
-#for i in range(n)
-            put_vectors(index, member, column{{ c }}, to{{ i }}, a{{ c }}_{{ i }} * taint);
-#endfor
-        }
-#endfor
-    }
+#set side = sides[0]
+#include "shared/deal.wgsl"
 #endif
 }

@@ -6,7 +6,7 @@
 @compute @workgroup_size(SIZE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
 #if vectors
-    if (lane == 0u) { atomicStore(&wg_busy, 0u); }
+    if (lane < 2u) { atomicStore(&wg_busy[lane], 0u); }
 #endif
 #include "shared/bidiagonalise.wgsl"
 #if not vectors
@@ -18,9 +18,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if (live) {
 #for i in range(n)
         let to{{ i }} = u32(wg_lines[member][{{ i }}]);
-        if (j < {{ m }}u) { put_u(index, member, j, to{{ i }}, c{{ i }} * taint); }
         if (j < {{ n }}u) { put_vh(index, member, to{{ i }}, j, r{{ i }} * select(taint, -taint, wg_band[member][{{ i }}].x < T(0))); }
 #endfor
     }
+#set side = sides[1]
+#include "shared/deal.wgsl"
 #endif
 }

@@ -13,9 +13,6 @@ use super::ledger::{IN_BROWSER, Ledger, Owned};
 use crate::error::{ensure, error};
 use crate::{Dtype, Result};
 
-/// A software adapter takes many seconds to compile a kernel that holds longer sides in registers.
-const SOFTWARE_SIDE: u32 = 64;
-
 /// A wgpu device and the pipelines compiled for it. Clones share them.
 #[derive(Clone)]
 pub struct Gpu {
@@ -85,7 +82,7 @@ impl Gpu {
                 .max_compute_invocations_per_workgroup
                 .min(limits.max_compute_workgroup_size_x),
             workgroup_bytes: limits.max_compute_workgroup_storage_size,
-            knobs: BTreeMap::from_iter(software.then(|| ("side".into(), SOFTWARE_SIDE))),
+            knobs: BTreeMap::from_iter(software.then(|| ("software".into(), 1))),
         };
         let shared = Shared {
             device: device.clone(),

@@ -22,41 +22,57 @@ pub struct Condensed {
     pub held: u32,
 }
 
-fn condensed(target: &Target, scalar: Scalar, order: u32, lanes: u32, goal: Goal) -> Condensed {
+/// `size` is for the QR iteration. The more members a workgroup has, the fewer instructions each pays
+/// for finding its rotations, but the longer it waits for the slowest.
+fn condensed(
+    target: &Target,
+    scalar: Scalar,
+    order: u32,
+    [lanes, size]: [u32; 2],
+    goal: Goal,
+) -> Condensed {
     let lanes = target.knob("lanes", lanes).max(2);
     let phase = match order {
+        _ if target.is_software() => 64,
         ..=8 => 2,
         9..=32 => 4,
         33..=80 => 8,
         _ => 16_u32,
     };
-    // The more members a workgroup has, the fewer instructions each pays for finding its rotations.
-    let size = if goal == Goal::Band { 2 * WARP } else { 4 * WARP };
     Condensed {
         lanes,
         slots: order.div_ceil(lanes),
-        size: target.knob("size", size),
+        size: target.knob("size", if goal == Goal::Band { 2 * WARP } else { size }),
         phase: target.knob("phase", phase),
-        bunch: target.knob("bunch", if order > 16 { 4_u32 } else { 2 }),
-        ahead: target.knob("ahead", if order > 16 { 4_u32 } else { 2 }),
+        bunch: target.knob("bunch", if order > 24 { 8_u32 } else { 4 }),
+        ahead: target.knob("ahead", 4_u32),
         held: target.knob("held", 128 / scalar.size()),
     }
 }
 
 pub fn tridiagonal(target: &Target, scalar: Scalar, n: u32, goal: Goal) -> Condensed {
     // Two columns a lane halve the reads of workgroup memory, as long as they fit the registers.
-    let lanes = if n * scalar.size() <= 192 { n.div_ceil(2) } else { n };
-    condensed(target, scalar, n, lanes, goal)
+    let lanes = if n * scalar.size() <= 256 && !target.is_software() { n.div_ceil(2) } else { n };
+    condensed(target, scalar, n, [lanes, 4 * WARP], goal)
 }
 
 /// For m rows.
 pub fn bidiagonal(target: &Target, scalar: Scalar, m: u32, goal: Goal) -> Condensed {
-    Condensed { lanes: m.max(2), slots: 1, ..condensed(target, scalar, m, m, goal) }
+    // So large a workgroup holds the compiler to 128 registers, of which it would take just more.
+    let crowded = scalar == Scalar::F32 && (29..=32).contains(&m) && target.lanes >= 16 * WARP;
+    let size = if crowded && !target.is_software() { 16 * WARP } else { 4 * WARP };
+    Condensed { lanes: m.max(2), slots: 1, ..condensed(target, scalar, m, [m, size], goal) }
 }
 
-/// Whether the QR iteration is faster than Jacobi at this order.
-pub fn prefers_qr_iteration(target: &Target, n: u32) -> bool {
-    target.knob("iterate", n > 7) != 0
+/// Whether the QR iteration is faster than Jacobi at this order. It does a tenth of the arithmetic, but
+/// finds its rotations one after another, which only a software adapter does not mind.
+pub fn prefers_qr_iteration(target: &Target, scalar: Scalar, n: u32) -> bool {
+    let orders = match scalar {
+        _ if target.is_software() => 13..=u32::MAX,
+        Scalar::F32 => 13..=256,
+        _ => 45..=256,
+    };
+    target.knob("iterate", orders.contains(&n)) != 0
 }
 
 /// The most lanes in a workgroup, if one lane takes the SVD of a whole m×n matrix.

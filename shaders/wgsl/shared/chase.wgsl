@@ -79,13 +79,13 @@ fn block_start(last: u32, small: T) -> u32 {
 {% macro step(k, next) -%}
 {
     // With a pivot of zero and nothing beside it there would be no rotation to find.
-    let p = select(pivot, TINY, abs(pivot) < TINY);
-    let e = {{ next }}.y;
-    let squares = fma(p, p, e * e);
+    let e = select({{ next }}.y, TINY, abs({{ next }}.y) < TINY);
+    let squares = fma(pivot, pivot, e * e);
     let over = inverse_root(squares);
-    pivot = (p * ({{ next }}.x - shift) - e * e * turn.x) * over;
     let beside = turn.y * squares * over;
-    turn = vec2(p, e) * over;
+    let below = pivot * ({{ next }}.x - shift) - e * e * turn.x;
+    turn = vec2(pivot, e) * over;
+    pivot = below * over;
     let product = turn.x * pivot;
     set_band_row({{ k }}, vec2(carried + ({{ next }}.x - product), beside));
     carried = product;

@@ -1,8 +1,8 @@
 // Diagonalises wg_band, and finds the `rank` of each lane's values.
 //
 // For each side with vectors, a lane first makes its rows of the product of the reflectors, in the
-// registers that held the matrix. Then one lane a member finds the rotations of a sweep, and all lanes
-// apply them. Those few lanes stand side by side, so that they share their instructions.
+// registers that held the matrix. Then one lane a member finds the rotations of a sweep, while all lanes
+// apply those of the sweep before. Those few lanes stand side by side, and so share their instructions.
 #from "shared/vectors.jinja" import dot
 #for side in sides
 #set before = sides[0].steps if loop.index0 else 0
@@ -46,18 +46,22 @@
 #endfor
 
 // Workgroups choose different warps for it, which a multiprocessor gives to different schedulers.
-chased = (lane + SIZE - (group.x * 0x9e3779b1u >> 20u) % {{ [size // warp, 1] | max }}u * {{ warp }}u) % SIZE;
+chased = (lane + SIZE - ((group.x * 0x9e3779b1u) >> 20u) % {{ [size // warp, 1] | max }}u * {{ warp }}u) % SIZE;
 let chased_largest = atomicLoad(&wg_largest[min(chased, MEMBERS - 1u)][0]);
 let small = smallness(chased_largest);
 var last = select({{ n - 1 }}u, 0u, chased_largest >= INFINITE);
 const MOST_SWEEPS = {{ 30 * n }}u;
 #if vectors
-for (var sweep = 0u; sweep < MOST_SWEEPS; sweep++) {
+for (var sweep = 0u; sweep <= MOST_SWEEPS; sweep++) {
+    parity = sweep % 2u;
+    if (lane == 0u) { wg_group_busy = atomicLoad(&wg_busy[1u - parity]); }
+    var length = 0u;
+    if (sweep > 0u) { length = wg_last[1u - parity][member]; }
     if (chased < MEMBERS) {
         last = last_joined(last, small);
-        wg_last[chased] = last;
-        if (last > 0u) {
-            atomicStore(&wg_busy, sweep + 1u);
+        wg_last[parity][chased] = last;
+        if (last > 0u && sweep < MOST_SWEEPS) {
+            atomicStore(&wg_busy[parity], sweep + 1u);
             chase(last, small);
 #for side in range(sides | length)
 #for t in range(bunch - 1)
@@ -66,15 +70,12 @@ for (var sweep = 0u; sweep < MOST_SWEEPS; sweep++) {
 #endfor
         }
     }
-    workgroupBarrier(); // The rotations are published.
-    if (lane == 0u) { wg_group_busy = atomicLoad(&wg_busy); }
-    let length = wg_last[member];
 #for first in range(0, n - 1, bunch)
     if (length > {{ first }}u) {
 #for side in sides
 #set number = loop.index0
 #for k in range(first, [first + bunch, n - 1] | min)
-        let turn{{ number }}_{{ k }} = wg_pairs[member][{{ number }}u * TURNS + {{ k }}u];
+        let turn{{ number }}_{{ k }} = wg_pairs[member][turns_of(1u - parity, {{ number }}u) + {{ k }}u];
 #for row in side.rows
         { let turn = turn{{ number }}_{{ k }}; let x = turn.y * {{ row }}{{ k }}; let y = turn.y * {{ row }}{{ k + 1 }};
           {{ row }}{{ k }} = fma(turn.x, {{ row }}{{ k }}, y); {{ row }}{{ k + 1 }} = fma(turn.x, {{ row }}{{ k + 1 }}, -x); }
@@ -83,9 +84,13 @@ for (var sweep = 0u; sweep < MOST_SWEEPS; sweep++) {
 #endfor
     }
 #endfor
-    if (workgroupUniformLoad(&wg_group_busy) <= sweep) { break; }
+    // This also publishes the rotations.
+    if (workgroupUniformLoad(&wg_group_busy) < sweep) { break; }
 }
+## In a square, each lane has stashed only where it will write.
+#if m > n
 storageBarrier(); // The reflectors have been read, and the vectors may take their place.
+#endif
 #else
 if (chased < MEMBERS) {
     for (var sweep = 0u; sweep < MOST_SWEEPS; sweep++) {
@@ -93,7 +98,7 @@ if (chased < MEMBERS) {
         if (last == 0u) { break; }
         chase(last, small);
     }
-    wg_last[chased] = last;
+    wg_last[0][chased] = last;
 }
 workgroupBarrier(); // The band holds the values.
 #endif
@@ -112,16 +117,19 @@ for (var i = 0u; i < {{ n }}u; i++) {
 #endfor
 }
 #for c in range(slots)
-if (live && column{{ c }} < {{ n }}u) {
+if (column{{ c }} < {{ n }}u) {
     let rank = select(rank{{ c }}, column{{ c }}, spoilt);
     let value = {{ "abs" if singular }}(key{{ c }}) * (power_of_two(-shift) * taint);
     peak = max(peak, magnitude(value));
-    put_values(index, member, 0u, rank, value);
+    if (live) { put_values(index, member, 0u, rank, value); }
 #if vectors
+    wg_lines[member][LINE + rank] = T(column{{ c }});
+#endif
+#if vectors and singular
     wg_lines[member][column{{ c }}] = T(rank);
 #endif
 }
 #endfor
-// The barrier in this call also publishes the ranks.
+// The barrier in this call also publishes the lines: each column's rank, and each rank's column.
 let overflowed = member_any(1u, member, peak >= INFINITE);
-if (live && j == 0u) { put_status(index, member, 0u, 0u, status_of(spoilt, overflowed, i32(wg_last[member] > 0u))); }
+if (live && j == 0u) { put_status(index, member, 0u, 0u, status_of(spoilt, overflowed, i32(wg_last[0][member] > 0u))); }

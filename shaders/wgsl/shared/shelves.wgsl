@@ -11,7 +11,7 @@ const LINE = {{ line_len }}u;
 
 // Diagonal entry k, and the entry that joins it to k − 1.
 var<workgroup> wg_band: array<array<vec2<T>, {{ band_len }}>, MEMBERS>;
-// Two shelves, for vectors that one lane publishes. Later, a sweep's rotations.
+// Two shelves, for vectors that one lane publishes. Later the rotations of two sweeps, and at last rows.
 var<workgroup> wg_pairs: array<array<vec2<T>, {{ pairs_len }}>, MEMBERS>;
 // The entry at the head of such a vector.
 var<workgroup> wg_alpha: array<T, MEMBERS>;
@@ -27,9 +27,9 @@ fn shelved(member: u32, shelf: u32, at: u32) -> T {
 #else
 // The member whose band this lane diagonalises, if it is under MEMBERS.
 var<private> chased: u32;
-// The rotations in a member's latest sweep. One more than the latest sweep in which any member had some.
-var<workgroup> wg_last: array<u32, MEMBERS>;
-var<workgroup> wg_busy: atomic<u32>;
+// By a sweep's parity: each member's rotations in it, and one more than its number if any member has some.
+var<workgroup> wg_last: array<array<u32, MEMBERS>, 2>;
+var<workgroup> wg_busy: array<atomic<u32>, 2>;
 var<workgroup> wg_group_busy: u32;
 
 fn band_row(k: u32) -> vec2<T> {
@@ -55,10 +55,15 @@ fn stashed_{{ side.name }}(index: u32, k: u32, at: u32) -> T {
 
 #endfor
 #if vectors
-const TURNS = {{ turns_len }}u;
+var<private> parity: u32;
+
+// Where the rotations of a side begin, in the sweeps of one parity.
+fn turns_of(own_parity: u32, side: u32) -> u32 {
+    return (own_parity * {{ sides | length }}u + side) * {{ turns_len }}u;
+}
 
 fn log_turn(side: u32, k: u32, turn: vec2<T>) {
-    wg_pairs[chased][side * TURNS + k] = turn;
+    wg_pairs[chased][turns_of(parity, side) + k] = turn;
 }
 
 #endif

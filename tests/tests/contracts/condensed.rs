@@ -296,12 +296,11 @@ fn a_single_entry_is_its_own_form() {
         let what = format!("{context:?}");
         let reduced = context.tridiagonal(&a, Lower).unwrap();
         let (q, svd) = (reduced.q().unwrap(), context.svd(&a).unwrap());
-        let mut results =
-            vec![(reduced.status(), reduced.diagonal(), -2.0), (&svd.status, &svd.values, 2.0)];
-        // WGSL forms Q from the reflectors alone, so there only the reduction's status tells.
-        assert_eq!(read(&q.matrices).data()[0], 1.0, "{what}");
-        results.extend((context.backend() != "wgsl").then_some((&q.status, &q.matrices, 1.0)));
-        for (status, result, first) in results {
+        for (status, result, first) in [
+            (reduced.status(), reduced.diagonal(), -2.0),
+            (&q.status, &q.matrices, 1.0),
+            (&svd.status, &svd.values, 2.0),
+        ] {
             assert_eq!(read(status).data(), [0, -1], "{what}");
             assert!(matches!(*read(result).data(), [x, y] if x == first && y.is_nan()), "{what}");
         }

@@ -54,8 +54,8 @@ fn the_default_method_holds<T: Real>(context: &Context, n: usize) {
 #[test]
 fn ratios_hold_by_the_default_method() {
     for context in backends() {
-        [8, 9, 16].into_iter().for_each(|n| the_default_method_holds::<f32>(&context, n));
-        the_default_method_holds::<f64>(&context, 9);
+        [13, 16].into_iter().for_each(|n| the_default_method_holds::<f32>(&context, n));
+        the_default_method_holds::<f64>(&context, 49);
     }
 }
 
@@ -88,10 +88,13 @@ fn hard_tridiagonals_converge() {
         let ratios = check::svd(&b, &read(&svd.u), &read(&svd.values), &read(&svd.vh)).unwrap();
         assert_ratios(&ratios, &read(&svd.status), &format!("{context:?}: {} SVD", T::DTYPE));
     }
-    let in_steps = portable_gpu().with_knobs([("side".into(), 0)].into());
-    for context in own_backends().into_iter().chain([in_steps.into()]) {
+    let knobs = |side| [("iterate", 1), ("phase", 16), ("lanes", 16), ("side", side)];
+    let wgsl = [64, 0].map(|side| {
+        portable_gpu().with_knobs(knobs(side).map(|(name, x)| (name.into(), x)).into())
+    });
+    for context in wgsl.map(Context::from).into_iter().chain([Context::cpu()]) {
         converge::<f32>(&context, 16);
-        converge::<f64>(&context, 9);
+        converge::<f64>(&context, 13);
     }
 }
 
@@ -150,7 +153,7 @@ fn values_alone_are_the_same_values() {
 #[test]
 fn only_one_triangle_is_read() {
     for context in backends() {
-        for (n, options) in [(3, jacobi()), (11, jacobi()), (9, EighOptions::new())] {
+        for (n, options) in [(3, jacobi()), (11, jacobi()), (13, EighOptions::new())] {
             let a = symmetric::<f32>(KINDS.len(), n, 5);
             let whole = checked_eigh(&context, &a, &options);
             for triangle in [Triangle::Lower, Triangle::Upper] {

@@ -86,7 +86,7 @@ fn spoilt_members_are_flagged_in_f32() {
 #[test]
 fn spoilt_members_are_flagged_in_f64() {
     let patterns = [0x7ff0_0000_0000_0001, 0xfff8_0000_0000_0000, 0xfff0_0000_0000_0000];
-    spoilt_members_are_flagged(&[2, 9, 33], patterns.map(f64::from_bits));
+    spoilt_members_are_flagged(&[2, 9, 49], patterns.map(f64::from_bits));
 }
 
 /// Among neighbours that need more sweeps a member stands still; alone it does not have to.
@@ -115,7 +115,7 @@ fn neighbours_change_no_bit_in_f32() {
 
 #[test]
 fn neighbours_change_no_bit_in_f64() {
-    neighbours_change_no_bit::<f64>(&[9, 33]);
+    neighbours_change_no_bit::<f64>(&[9, 49]);
 }
 
 /// The member keeps its place, since which of two NaNs a product keeps may differ between lanes.

@@ -25,8 +25,8 @@ pub struct Eigenproblem {
 impl Planner<'_> {
     pub fn eigh(&mut self, problem: &Eigenproblem) {
         let Eigenproblem { a, upper, values, vectors, status, statistics, .. } = *problem;
-        let iterates =
-            !problem.needs_jacobi && shaders::prefers_qr_iteration(self.batch.target, a.rows);
+        let iterates = !problem.needs_jacobi
+            && shaders::prefers_qr_iteration(self.batch.target, self.batch.scalar, a.rows);
         if !self.holds(if iterates { Family::Tridiagonal } else { Family::Jacobi }, &[a]) {
             return if iterates { self.large_eigh(problem) } else { self.block_jacobi(problem) };
         }

@@ -125,7 +125,7 @@ impl Planner<'_> {
             return self.succeed(status);
         }
         let tau = tau.cols(0..tau.cols.min(product.rows - offset));
-        if self.holds(Family::Qr, &[product]) {
+        if self.holds(Family::Qr, &[product]) && product.rows > offset {
             let reflected = match c {
                 None => Reflected::Identity,
                 Some((c, false)) => Reflected::ByQ(c.shape()),
@@ -155,7 +155,12 @@ impl Planner<'_> {
             Band::triangle(true, true),
             notes,
         );
-        self.scan(tau, Band::ALL, notes);
+        // A single entry has no reflector to show that it is spoilt.
+        self.scan(
+            if product.rows > offset { tau } else { factors.rows(0..1).cols(0..1) },
+            Band::ALL,
+            notes,
+        );
         let (scaling, transposed) = c.map_or((Scaling::None, false), |c| (Scaling::Columns, c.1));
         match c {
             Some((c, _)) => self.scale_columns(c, product, scaling, notes),

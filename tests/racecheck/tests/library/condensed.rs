@@ -110,10 +110,12 @@ pub fn cases() -> Vec<Case> {
     problems.sort_by_key(|problem| problem.shape);
 
     let mut add = |routine, scalar, shape, limits, knobs: &[_]| {
-        problems.push(Problem { routine, scalar, shape, target: target(limits, knobs) });
+        let target = target(limits, &[knobs, &[("iterate", 1)]].concat());
+        problems.push(Problem { routine, scalar, shape, target });
     };
     for routine in [Tridiagonal, Eigh, Eigvalsh, Bidiagonal, Svd, Svdvals] {
         add(routine, Scalar::F32, (11, 11), TARGETS[2], &[]);
+        add(routine, Scalar::F32, (21, 21), TARGETS[3], &[("software", 1)]);
         add(routine, Scalar::F32, (19, 19), TARGETS[1], &[("side", 0), ("waves", 2)]);
         add(routine, Scalar::F64, (9, 9), TARGETS[2], &[("side", 0), ("teams", 32)]);
     }

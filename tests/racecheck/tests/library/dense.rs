@@ -162,6 +162,10 @@ pub fn cases() -> Vec<Case> {
             target: target(TARGETS[0], &[("size", 1024)]),
         });
     }
+    for routine in [Routine::Factor, Routine::FormQ, Routine::Apply] {
+        let target = target(TARGETS[3], &[("software", 1)]);
+        problems.push(Problem { routine, scalar: Scalar::F32, m: 37, n: 20, target });
+    }
     // A barrier's removal is tried until it is noticed, which is cheapest on small shapes.
     problems.sort_by_key(|problem| problem.m * problem.n);
     let mut cases: Vec<Case> = problems.into_iter().map(Problem::case).collect();

@@ -76,7 +76,11 @@ pub fn cases() -> Vec<Case> {
                 }
             };
             let name = format!("{m}×{n} in layout {style}");
-            cases.push(Case::new(name, target(TARGETS[style % 2], &[]), calls));
+            cases.push(Case::new(
+                name,
+                target(TARGETS[style % 2], &[("iterate", u32::from(m > 4))]),
+                calls,
+            ));
         }
         cases.push(Case::cramped(format!("2×4 in layout {style}"), move |gpu| {
             factor::<f32>(gpu, [style; 2], [600, 2, 4]);

@@ -1,0 +1,31 @@
+// Writes the vectors of `side`, whose rows the lanes hold, with their columns in the order of the values.
+// Rows pass through the shelves a few at a time, so that neighbouring lanes write neighbouring entries.
+#set pitch = (n + 1) // 2
+#set height = [pairs_len // pitch, lanes] | min
+{
+#for c in range(slots)
+    var from{{ c }} = 0u;
+    if (column{{ c }} < {{ n }}u) { from{{ c }} = u32(wg_lines[member][LINE + column{{ c }}]); }
+#endfor
+#for row in side.rows
+#set first = loop.index0 * lanes
+#set end = [first + lanes, side.order] | min
+    for (var top = {{ first }}u; top < {{ end }}u; top += {{ height }}u) {
+        workgroupBarrier(); // The last rows have been taken.
+        let place = column{{ loop.index0 }} - top;
+        if (place < {{ height }}u) {
+#for at in range(pitch)
+            wg_pairs[member][place * {{ pitch }}u + {{ at }}u] = vec2({{ row }}{{ 2 * at }}, {{ row }}{{ [2 * at + 1, n - 1] | min }});
+#endfor
+        }
+        workgroupBarrier(); // The next are published.
+#for t in range(height)
+#for c in range(slots)
+        if (live && top + {{ t }}u < {{ end }}u && column{{ c }} < {{ n }}u) {
+            put_{{ side.name }}(index, member, top + {{ t }}u, column{{ c }}, shelved(member, {{ t * pitch }}u, from{{ c }}) * taint);
+        }
+#endfor
+#endfor
+    }
+#endfor
+}
