@@ -51,6 +51,7 @@ fn vectors_and_single_operands_are_broadcast() {
     let sandbox = Sandbox::new();
     sandbox.write("one.mtx", "%%MatrixMarket matrix array real general\n2 2\n0\n4\n2\n0\n");
     sandbox.save("many.npy", &[2, 2, 2], &[0.0_f32, 2.0, 4.0, 0.0, 1.0, 0.0, 0.0, 1.0]);
+    sandbox.save("nested.npy", &[1, 1, 2, 2], &[0.0_f32, 2.0, 4.0, 0.0]);
     sandbox.save("vector.npy", &[2], &[2.0_f32, 8.0]);
     sandbox.save("square.npy", &[2, 2], &[2.0_f32, 8.0, 4.0, 4.0]);
     for (operands, shape, x, dtype) in [
@@ -58,6 +59,7 @@ fn vectors_and_single_operands_are_broadcast() {
         ("one.mtx square.npy", &[2, 2], &[1.0, 1.0, 1.0, 4.0], "f8"),
         ("one.mtx square.npy --vectors", &[2, 2], &[2.0, 1.0, 1.0, 2.0], "f8"),
         ("many.npy square.npy --vectors", &[2, 2], &[2.0, 1.0, 4.0, 4.0], "f4"),
+        ("nested.npy square.npy --vectors", &[1, 2, 2], &[2.0, 1.0, 1.0, 2.0], "f4"),
         ("many.npy vector.npy", &[2, 2], &[2.0, 1.0, 2.0, 8.0], "f4"),
         ("one.mtx many.npy --dtype f32", &[2, 2, 2], &[1., 0., 0., 1., 0., 0.25, 0.5, 0.], "f4"),
     ] {
@@ -67,6 +69,9 @@ fn vectors_and_single_operands_are_broadcast() {
     }
     sandbox.run("matmul many.npy vector.npy --backend cpu --check -o out", 0);
     sandbox.assert_file("out/c.npy", &[2, 2], &[16.0, 8.0, 2.0, 8.0], 0.0);
+    assert!(
+        sandbox.run("cholesky square.npy --backend cpu", 1).stdout.starts_with("cholesky 1 matrix")
+    );
     let summary = sandbox.run("solve many.npy vector.npy --backend cpu --check", 0).stdout;
     assert!(
         summary.contains("x (2, 2):\n  2.0000  1.0000\n") && summary.contains("2 of 2"),

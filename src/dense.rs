@@ -100,7 +100,7 @@ fn stream<T: Float, R: Routine>(
     operands: &mut [Operand],
 ) -> Result<Report> {
     let (a, b) = (&operands[0], &operands[operands.len() - 1]);
-    let (dims, vectors) = (broadcast(a.dims(), b.dims())?.to_vec(), b.holds_vectors);
+    let (dims, vectors) = (broadcast(a.dims(), b.dims())?, b.holds_vectors);
     let (path, shape, [rows, cols]) = (a.path, a.shape.clone(), a.matrix());
     let (batch, a_is_shared) = (dims.iter().product::<usize>(), is_single(a));
     let job =

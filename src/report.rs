@@ -105,7 +105,7 @@ impl Report {
     /// `folder` is where the outputs were written. Without one, the first results are shown.
     pub fn summary(&self, folder: Option<&Path>) -> String {
         let mut lines = Vec::new();
-        let mut line = |label: &str, text: String| lines.push(format!("{label:8}{text}"));
+        let mut line = |label: &str, text: String| lines.push(format!("{label:7} {text}"));
         let Place { backend, context, reason, .. } = &self.place;
         line(self.command, format!("{}, in {}", self.job, self.dtype));
         line("device", format!("{}, by the {backend} back end", context.device()));

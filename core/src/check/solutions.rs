@@ -78,7 +78,7 @@ pub fn matmul<T: Real>(
 ) -> Result<Vec<Ratios>> {
     let ((a_dims, a_rows, a_cols), (b_dims, b_rows, b_cols)) = (split(a, "A")?, split(b, "B")?);
     let ((m, k), (_, n)) = (transpose_a.shape(a_rows, a_cols), transpose_b.shape(b_rows, b_cols));
-    let dims = broadcast(a_dims, b_dims)?;
+    let dims = &broadcast(a_dims, b_dims)?;
     expect_shape(b, "B", b_dims, &<[usize; 2]>::from(transpose_b.shape(k, n)))?;
     expect_shape(c, "C", dims, &[m, n])?;
     Ok(for_members(dims.iter().product(), |index| {
@@ -116,7 +116,7 @@ fn for_systems<T: Real>(
     judge: impl Fn(&System) -> Ratios + Send + Sync,
 ) -> Result<Vec<Ratios>> {
     let ((a_dims, m, n), (b_dims, _, k)) = (split(a, "A")?, split(b, "B")?);
-    let dims = broadcast(a_dims, b_dims)?;
+    let dims = &broadcast(a_dims, b_dims)?;
     expect_shape(b, "B", b_dims, &[m, k])?;
     expect_shape(x, "X", dims, &[n, k])?;
     Ok(for_members(dims.iter().product(), |index| {

@@ -31,7 +31,7 @@ impl Context {
         let (m, inner) = transpose_a.shape(a.rows, a.cols);
         let (rows, n) = transpose_b.shape(b.rows, b.cols);
         ensure!(inner == rows, Input, "cannot multiply {m}×{inner} by {rows}×{n} matrices");
-        let dims = broadcast(a_dims, b_dims)?;
+        let dims = &broadcast(a_dims, b_dims)?;
         self.sums(dims, [m, inner, n], || self.backend.matmul(a, b, [transpose_a, transpose_b]))
     }
 
@@ -54,12 +54,14 @@ impl Context {
 }
 
 /// The batch shape of a result of two batches, of which one may be a single matrix.
-pub fn broadcast<'a>(a: &'a [usize], b: &'a [usize]) -> Result<&'a [usize]> {
+pub fn broadcast(a: &[usize], b: &[usize]) -> Result<Vec<usize>> {
     let single = |dims: &[usize]| dims.iter().all(|&len| len == 1);
     ensure!(
         a == b || single(a) || single(b),
         Input,
         "A has the batch shape {a:?}, but B has {b:?}: they must agree, or one must be one matrix"
     );
-    Ok(if (!single(a), a.len()) > (!single(b), b.len()) { a } else { b })
+    let (dims, other) = if single(a) { (b, a) } else { (a, b) };
+    // As in numpy, the result has as many dimensions as the longer of the two.
+    Ok([&other[dims.len().min(other.len())..], dims].concat())
 }

@@ -99,7 +99,7 @@ impl Context {
             "A has the batch shape {a_dims:?}, but B has {b_dims:?}: they must agree, or A must be \
              one matrix"
         );
-        let dims = broadcast(a_dims, b_dims)?;
+        let dims = &broadcast(a_dims, b_dims)?;
         self.sums(dims, [n, m, b.cols], || self.backend.solve(a, form, b))
     }
 }
