@@ -1,5 +1,6 @@
 //! Matrices past the register kernels, up to and past WGSL's limits.
 
+use manymat::Transpose::{No, Yes};
 use manymat::Triangle::Lower;
 use manymat::gpu::{Layout, MAX_ROWS, MAX_SIDE};
 use manymat::{Array, Context, ErrorKind, QrMode, Real, check};
@@ -50,7 +51,7 @@ fn a_long_fit_holds<T: Real>(context: &Context, m: usize, n: usize) {
     assert_close(&wide(&x), &wide(&read(&exact)), 1000.0 * T::EPSILON, &what);
     checked_qr(context, &a, QrMode::Reduced);
 
-    let (flat, b) = (used(&a, manymat::Transpose::Yes), random::<T>(&[1, n, 1], 2));
+    let (flat, b) = (used(&a, Yes), random::<T>(&[1, n, 1], 2));
     let least = context.least_squares(&flat, &b).unwrap();
     let ratios = check::least_squares(&flat, &b, &read(&least.matrices)).unwrap();
     assert_ratios(&ratios, &read(&least.status), &what);
@@ -97,6 +98,43 @@ fn four_thousand_a_side() {
                 checked_eigh(context, &random::<f32>(&[1024, 1024], 5), &options);
             }
         }
+    }
+}
+
+/// The host would take minutes to multiply these out, so the device does.
+#[test]
+#[ignore = "thorough: for a real GPU"]
+fn orthogonal_factors_of_four_thousand_a_side() {
+    const N: usize = 4096;
+    let (context, entries) = (Context::from(gpu()), wide(&random::<f32>(&[N, N], 6)));
+    let square = |entry: &dyn Fn(usize, usize) -> f64| {
+        array::<f32>(&[N, N], (0..N * N).map(|at| entry(at / N, at % N)))
+    };
+    let a = square(&|i, j| entries[i.max(j) * N + i.min(j)]);
+    let diagonal = |values: Vec<f64>| square(&|i, j| if i == j { values[i] } else { 0.0 });
+    let product = |x: &Array<f32>, transpose, y: &Array<f32>| {
+        read(&context.matmul(x, No, y, transpose).unwrap().matrices)
+    };
+    // Entries of A and of I are at most 1, so this is far under LAPACK's bounds on norms.
+    let assert_near = |x: &Array<f32>, y: &Array<f32>, what| {
+        assert_close(&wide(x), &wide(y), 4.0 * N as f64 * f64::from(f32::EPSILON), what);
+    };
+    let identity = diagonal(vec![1.0; N]);
+
+    let qr = context.qr(&a).unwrap();
+    let q = read(&qr.q(QrMode::Reduced).unwrap().matrices);
+    assert_near(&product(&q, No, &read(&qr.r(QrMode::Reduced).unwrap())), &a, "QR");
+    let eigen = context.eigh(&a, &both_methods()[1]).unwrap();
+    let (v, values) = (read(&eigen.vectors), diagonal(wide(&read(&eigen.values))));
+    assert_near(&product(&product(&v, No, &values), Yes, &v), &a, "VΛVᵀ");
+    let svd = context.svd(&a).unwrap();
+    let (u, values, vh) = (read(&svd.u), diagonal(wide(&read(&svd.values))), read(&svd.vh));
+    assert_near(&product(&product(&u, No, &values), No, &vh), &a, "UΣVᵀ");
+    for (factor, what) in [(q, "Q"), (v, "V"), (u, "U"), (vh, "Vᵀ")] {
+        assert_near(&product(&factor, Yes, &factor), &identity, what);
+    }
+    for status in [qr.status(), &eigen.status, &svd.status] {
+        assert_eq!(read(status).data(), [0]);
     }
 }
 

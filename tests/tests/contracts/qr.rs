@@ -119,7 +119,7 @@ fn products_match<T: Real>(context: &Context, m: usize, n: usize, p: usize) {
 
 #[test]
 fn applying_q_is_multiplying_by_it() {
-    for context in backends() {
+    for context in distinct_backends(64) {
         for (m, n, p) in [(1, 1, 1), (3, 3, 3), (4, 7, 1), (9, 4, 20), (20, 20, 1), (64, 10, 3)] {
             products_match::<f32>(&context, m, n, p);
         }
@@ -155,8 +155,7 @@ fn columns_with_nothing_to_reflect() {
 }
 
 /// Forming Q once raced with the factorisation in other libraries, from the second run on.
-#[test]
-fn q_follows_the_factorisation_from_any_thread() {
+fn q_follows_the_factorisation(sides: [usize; 2]) {
     let repeat = |context: &Context, n: usize| {
         let identity: Vec<f64> = (0..n * n).map(|at| f64::from(at / n == at % n)).collect();
         let a = array::<f32>(&[n, n], identity.iter().map(|x| 2.0 * x));
@@ -167,7 +166,7 @@ fn q_follows_the_factorisation_from_any_thread() {
             assert_eq!(read(&r), a);
         }
     };
-    for n in [64, 256, 512, 1024] {
+    for n in sides {
         for context in backends_for(n) {
             repeat(&context, n);
             std::thread::scope(|scope| {
@@ -175,6 +174,17 @@ fn q_follows_the_factorisation_from_any_thread() {
             });
         }
     }
+}
+
+#[test]
+fn q_follows_the_factorisation_from_any_thread() {
+    q_follows_the_factorisation([64, 256]);
+}
+
+#[test]
+#[ignore = "thorough: large matrices"]
+fn q_follows_the_factorisation_at_large_sizes() {
+    q_follows_the_factorisation([512, 1024]);
 }
 
 #[test]

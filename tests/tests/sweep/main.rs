@@ -115,8 +115,8 @@ fn sweep(sizes: impl Fn(&Subject) -> Vec<u32>, load: Load) {
         let bytes = match *template {
             "qr_strips.wgsl" => 43,
             "cholesky.wgsl" | "lu.wgsl" => 64,
-            "tridiagonal.wgsl" | "eigh.wgsl" | "bidiagonal.wgsl" | "svd.wgsl"
-            | "svd_serial.wgsl" => 64,
+            "tridiagonal.wgsl" | "eigh.wgsl" | "bidiagonal.wgsl" | "svd_serial.wgsl" => 64,
+            "svd.wgsl" => 96,
             _ => 32,
         };
         let within_reach = MOST_LANES.min(lanes).min(workgroup_bytes / bytes) - 32;
