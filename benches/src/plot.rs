@@ -3,9 +3,9 @@
 use crate::compare::Row;
 use crate::workload::CPU;
 
-const WIDTH: f64 = 760.0;
-const LEFT: f64 = 190.0;
-const RIGHT: f64 = 640.0;
+const WIDTH: f64 = 830.0;
+const LEFT: f64 = 250.0;
+const RIGHT: f64 = 690.0;
 const TOP: f64 = 64.0;
 const PITCH: f64 = 22.0;
 
@@ -27,7 +27,7 @@ pub fn svg(rows: &[Row], device: &str) -> String {
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {WIDTH} {height}' width='{WIDTH}' \
          font-family='sans-serif' font-size='13' fill='#1f2328'>\n<rect width='{WIDTH}' height='{height}' fill='#fff'/>\n"
     );
-    let peer = if vendor { "cuBLAS and cuSOLVER" } else { "its CPU back end" };
+    let peer = if vendor { "NVIDIA's libraries" } else { "its CPU back end" };
     let title = text(16.0, 26.0, "start", &format!("manymat's speed-up over {peer}, on {device}"));
     svg += &format!("<g font-size='16' font-weight='bold'>{title}</g>");
     svg += &text(16.0, 46.0, "start", "Data on the device, medians; the axis is logarithmic");
@@ -40,7 +40,12 @@ pub fn svg(rows: &[Row], device: &str) -> String {
     for (index, row) in rows.iter().enumerate() {
         let (y, speed_up) = (TOP + PITCH * index as f64, row.peer / row.ours);
         let (start, end) = (x(speed_up.min(1.0)), x(speed_up.max(1.0)));
-        let colour = if row.case.starts_with("syevj") { "#d97706" } else { "#2563eb" };
+        let colour = match row.case.split(['/', '-']).next() {
+            Some("syevj" | "eigh" | "svd") => "#d97706",
+            Some("potrf" | "getrf" | "getrs") => "#059669",
+            Some("csrmm") => "#7c3aed",
+            _ => "#2563eb",
+        };
         let (top, length) = (y + 3.0, end - start);
         svg += &format!(
             "<rect x='{start:.1}' y='{top}' width='{length:.1}' height='16' fill='{colour}'/>\n"

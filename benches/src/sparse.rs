@@ -7,6 +7,7 @@ use manymat::gpu::{CsrBuffers, Layout};
 use manymat::wgpu::Buffer;
 use manymat::{Array, Context, Gpu, Pattern, Real, SparseMatrix, Tensor};
 use manymat_vendor::peer::{Cuda, SparseProblem};
+use rayon::prelude::*;
 
 use crate::Result;
 use crate::rig::Run;
@@ -113,7 +114,7 @@ impl<T: Real> Sparse<T> {
             let len = f64::from(offsets[row + 1] - offsets[row]);
             (ours.into() - theirs).abs() <= roundings(len + 1.0) * T::EPSILON * theirs
         };
-        match results.iter().zip(&self.expected).enumerate().find(|pair| !right(pair)) {
+        match results.par_iter().zip(&self.expected).enumerate().find_first(|pair| !right(pair)) {
             Some((at, (ours, theirs))) => Err(format!("result {at} is {ours:?}, not {theirs:?}"))?,
             None => Ok(()),
         }

@@ -1,5 +1,6 @@
 //! Batched linear algebra for any GPU: QR, Cholesky, LU, solves, least squares, the symmetric
-//! Jacobi eigensolver and segmented reductions, on thousands or millions of matrices at once.
+//! eigenproblem and the SVD on thousands or millions of matrices at once; also segmented reductions and
+//! sparse products.
 //!
 //! ```
 //! use manymat::{Array, Context, EighOptions, failures};

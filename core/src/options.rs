@@ -102,7 +102,8 @@ impl Default for TriangularOptions {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EighMethod {
-    /// The back end's choice. A tolerance or a sweep limit makes it Jacobi.
+    /// The faster for the size, of Jacobi and the QR iteration on the tridiagonal form. Values are
+    /// then accurate relative to the largest. A tolerance or a sweep limit makes it Jacobi.
     #[default]
     Auto,
     /// Jacobi rotations. On WGSL and the CPU they also find the small eigenvalues of graded matrices
@@ -147,7 +148,7 @@ impl EighOptions {
     }
 
     /// Jacobi gives up, with status 1, after this many sweeps. The default is 100; more than 500
-    /// count as 500.
+    /// count as 500, and on WGSL more than 50 count as 50 for matrices that are worked on in blocks.
     #[must_use]
     pub fn max_sweeps(self, max_sweeps: u32) -> Self {
         Self { max_sweeps: Some(max_sweeps), ..self }

@@ -13,8 +13,8 @@ pub enum Failure {
     NonFinite,
     /// Status −2: the result is too large for its type.
     Overflow,
-    /// Any other status, with the routine's own meaning. For `eigh`, 1 is no convergence. For
-    /// the solvers it is the pivot or the column that failed, counted from 1.
+    /// Any other status, with the routine's own meaning. For `eigh` and the SVD, 1 is no convergence.
+    /// For the solvers it is the pivot or the column that failed, counted from 1.
     Numerical(i32),
 }
 
