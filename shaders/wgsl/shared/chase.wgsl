@@ -83,12 +83,15 @@ fn block_start(last: u32, small: T) -> u32 {
     let squares = fma(pivot, pivot, e * e);
     let over = inverse_root(squares);
     let beside = turn.y * squares * over;
-    let below = pivot * ({{ next }}.x - shift) - e * e * turn.x;
+    let shifted = {{ next }}.x - shift;
+    let below = pivot * shifted - e * e * turn.x;
+    let both = fma(turn.x, pivot, shifted);
     turn = vec2(pivot, e) * over;
     pivot = below * over;
-    let product = turn.x * pivot;
-    set_band_row({{ k }}, vec2(carried + ({{ next }}.x - product), beside));
-    carried = product;
+    // This vanishes with the sine, so that rows which have split off gather no rounding errors.
+    let moved = turn.y * turn.y * both;
+    set_band_row({{ k }}, vec2(carried + moved, beside));
+    carried = {{ next }}.x - moved;
     {% if vectors %}log_turn(0u, {{ k }}, turn);{% endif %}
 }
 {%- endmacro %}
@@ -105,9 +108,10 @@ fn chase(last: u32, small: T) {
     let shift = T(2) * abs(above * corner.x) / (roots.x + roots.y);
     let first = block_start(last, small);
 #if vectors
-    for (var k = 0u; k < first; k++) {
-        log_turn(0u, k, vec2(T(1), T(0)));
-        log_turn(1u, k, vec2(T(1), T(0)));
+    for (var k = 0u; k < first; k += {{ ahead }}u) {
+#for t in range(2 * ahead)
+        log_turn({{ t % 2 }}u, min(k + {{ t // 2 }}u, first), vec2(T(1), T(0)));
+#endfor
     }
 #endif
     var d = raised(band_row(first).x, small);
@@ -120,8 +124,8 @@ fn chase(last: u32, small: T) {
     let gap = T(0.5) * (above - corner.x);
     let root = sqrt(gap * gap + corner.y * corner.y);
     let shift = corner.x - corner.y * (corner.y / (gap + select(-root, root, gap >= T(0))));
-    var pivot = band_row(0u).x - shift;
-    var carried = pivot;
+    var carried = band_row(0u).x;
+    var pivot = carried - shift;
     var turn = vec2(T(1), T(0));
 #endif
     var k = first;
@@ -140,5 +144,5 @@ fn chase(last: u32, small: T) {
 #if singular
     set_band_row(first, vec2(band_row(first).x, T(0)));
 #endif
-    set_band_row(last, {{ "vec2(d, f)" if singular else "vec2(carried + shift, turn.y * pivot)" }});
+    set_band_row(last, {{ "vec2(d, f)" if singular else "vec2(carried, turn.y * pivot)" }});
 }

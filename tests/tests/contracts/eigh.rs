@@ -59,6 +59,27 @@ fn ratios_hold_by_the_default_method() {
     }
 }
 
+/// Every sweep for the block below passes through the entries that stand alone.
+#[test]
+fn lone_diagonal_entries_keep_their_digits() {
+    let (lone, block) = ([3.3, 4.7, 5.9], wide(&random::<f32>(&[16, 16], 11)));
+    let entry = |at: usize| match (at / 16, at % 16) {
+        (i, j) if i.min(j) >= 3 => block[at] / 4.0,
+        (i, j) => {
+            if i == j {
+                lone[i]
+            } else {
+                0.0
+            }
+        }
+    };
+    let a = array::<f32>(&[16, 16], (0..256).map(entry));
+    for context in own_backends() {
+        let values = read(&checked_eigh(&context, &a, &EighOptions::new()).values);
+        assert_eq!(values.data()[13..], lone.map(|x| x as f32), "{context:?}");
+    }
+}
+
 /// Clusters, glued Wilkinson matrices and exact zeros are what make a QR iteration stall.
 #[test]
 fn hard_tridiagonals_converge() {
