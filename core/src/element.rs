@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use num_complex::Complex;
+
 /// An element type, as a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -10,6 +12,10 @@ pub enum Dtype {
     F32,
     /// `f64`
     F64,
+    /// `Complex<f32>`, which is numpy's `complex64`.
+    C64,
+    /// `Complex<f64>`, which is numpy's `complex128`.
+    C128,
     /// `i32`
     I32,
     /// `u32`
@@ -21,8 +27,24 @@ impl Dtype {
     pub const fn size(self) -> usize {
         match self {
             Self::F32 | Self::I32 | Self::U32 => 4,
-            Self::F64 => 8,
+            Self::F64 | Self::C64 => 8,
+            Self::C128 => 16,
         }
+    }
+
+    /// The type of a complex number's parts. Any other type is its own.
+    #[must_use]
+    pub const fn real(self) -> Self {
+        match self {
+            Self::C64 => Self::F32,
+            Self::C128 => Self::F64,
+            other => other,
+        }
+    }
+
+    /// Whether an element has a real and an imaginary part, in that order.
+    pub const fn is_complex(self) -> bool {
+        matches!(self, Self::C64 | Self::C128)
     }
 }
 
@@ -31,6 +53,8 @@ impl fmt::Display for Dtype {
         f.pad(match self {
             Self::F32 => "f32",
             Self::F64 => "f64",
+            Self::C64 => "c64",
+            Self::C128 => "c128",
             Self::I32 => "i32",
             Self::U32 => "u32",
         })
@@ -41,7 +65,7 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// A type that arrays hold and reductions take: `f32`, `f64`, `i32` or `u32`. Sealed.
+/// A type that arrays hold: a [`Scalar`], `i32` or `u32`. Sealed.
 pub trait Element:
     sealed::Sealed + bytemuck::Pod + PartialEq + fmt::Debug + Send + Sync + 'static
 {
@@ -49,7 +73,7 @@ pub trait Element:
     const DTYPE: Dtype;
 }
 
-/// A type that the matrix routines take: `f32` or `f64`. Sealed.
+/// A type that the matrix routines take: `f32`, `f64`, or a [`Complex`] of either. Sealed.
 pub trait Scalar: Element {
     /// The type of eigenvalues and norms.
     type Real: Real;
@@ -78,6 +102,9 @@ macro_rules! reals {
         impl Scalar for $type {
             type Real = Self;
         }
+        impl Scalar for Complex<$type> {
+            type Real = $type;
+        }
         impl Real for $type {
             const EPSILON: f64 = <$type>::EPSILON as f64;
 
@@ -88,5 +115,5 @@ macro_rules! reals {
     )*};
 }
 
-elements!(f32: F32, f64: F64, i32: I32, u32: U32);
+elements!(f32: F32, f64: F64, Complex<f32>: C64, Complex<f64>: C128, i32: I32, u32: U32);
 reals!(f32, f64);

@@ -63,6 +63,7 @@ pub use host::{
     SingularValues, SparseMatrix, SparsePattern, Spectrum, Svd, SymmetricEigen, Tensor,
     Tridiagonal,
 };
+pub use num_complex::Complex;
 pub use options::{
     CovarianceOptions, EighMethod, EighOptions, Extreme, QrMode, Reduction, Side, Transpose,
     Triangle, TriangularOptions,

@@ -31,14 +31,16 @@ impl Side {
     }
 }
 
-/// Whether a matrix is used as it is, or transposed.
+/// Whether a matrix is used as it is, transposed, or transposed and conjugated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Transpose {
     /// As it is.
     No,
-    /// Transposed.
+    /// Transposed: Aᵀ.
     Yes,
+    /// Transposed and conjugated: Aᴴ. For real matrices this is the same as [`Yes`](Self::Yes).
+    Conjugate,
 }
 
 impl Transpose {
@@ -171,7 +173,7 @@ impl EighOptions {
     }
 
     pub(crate) fn tolerance_for(&self, dtype: Dtype) -> f64 {
-        let epsilon = if dtype == Dtype::F32 { <f32 as Real>::EPSILON } else { f64::EPSILON };
+        let epsilon = if dtype.real() == Dtype::F32 { <f32 as Real>::EPSILON } else { f64::EPSILON };
         self.tolerance.filter(|&tolerance| tolerance > 0.0).unwrap_or(epsilon)
     }
 

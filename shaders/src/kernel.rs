@@ -127,6 +127,8 @@ impl Templates {
 pub enum Scalar {
     F32,
     F64,
+    C64,
+    C128,
     I32,
     U32,
 }
@@ -134,7 +136,11 @@ pub enum Scalar {
 impl Scalar {
     /// The size in bytes.
     pub fn size(self) -> u32 {
-        if self == Self::F64 { 8 } else { 4 }
+        match self {
+            Self::F32 | Self::I32 | Self::U32 => 4,
+            Self::F64 | Self::C64 => 8,
+            Self::C128 => 16,
+        }
     }
 
     /// How many fit in the 16 bytes that one access to workgroup memory can move.

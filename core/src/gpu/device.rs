@@ -247,6 +247,8 @@ pub(super) fn scalar_of(dtype: Dtype) -> Scalar {
     match dtype {
         Dtype::F32 => Scalar::F32,
         Dtype::F64 => Scalar::F64,
+        Dtype::C64 => Scalar::C64,
+        Dtype::C128 => Scalar::C128,
         Dtype::I32 => Scalar::I32,
         Dtype::U32 => Scalar::U32,
     }

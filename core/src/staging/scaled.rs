@@ -131,7 +131,7 @@ pub fn rows_of<T: Real>(a: Matrices, index: usize, transpose: Transpose) -> Opti
     let stored = member::<T>(a, index);
     let rows = match transpose {
         Transpose::No => stored.iter().map(|&x| x.into()).collect(),
-        Transpose::Yes => transposed(stored, a.rows, a.cols),
+        Transpose::Yes | Transpose::Conjugate => transposed(stored, a.rows, a.cols),
     };
     largest(&rows).map(|_| rows)
 }
