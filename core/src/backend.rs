@@ -10,6 +10,7 @@ use std::any::Any;
 use std::pin::Pin;
 use std::sync::Arc;
 
+pub use crate::field::Field;
 pub use crate::host::broadcast;
 pub use crate::matrix::Matrix;
 use crate::{
@@ -47,7 +48,7 @@ pub enum Chain {
     /// For the upper triangle, that of the lower one with rows, columns and τ in reverse order.
     Tridiagonal(Triangle),
     BidiagonalQ,
-    /// They lie along the rows.
+    /// Their conjugates lie along the rows.
     BidiagonalP,
 }
 
@@ -77,7 +78,7 @@ pub struct Reflectors<'a> {
 }
 
 impl Reflectors<'_> {
-    /// The shape of the first `cols` columns of their product. P is formed transposed.
+    /// The shape of the first `cols` columns of their product. P is formed as Pᴴ.
     pub fn formed_shape(self, cols: usize) -> [usize; 2] {
         match self.chain {
             Chain::BidiagonalP => [cols, self.packed.cols],
@@ -98,7 +99,8 @@ pub enum Form<'a> {
         transpose: Transpose,
     },
     Cholesky(Triangle),
-    /// Not wide. As it is, least squares of A·x = b; transposed, the least solution of Aᵀ·x = b.
+    /// Not wide. As it is, least squares of A·x = b; else the least solution of Aᵀ·x = b, or
+    /// of Aᴴ·x = b.
     Qr {
         tau: &'a Data,
         transpose: Transpose,
@@ -112,12 +114,18 @@ impl<'a> Form<'a> {
         pivots.map_or(Self::General, |pivots| Self::Lu { pivots, transpose: Transpose::No })
     }
 
+    /// How the system uses its matrices.
+    pub fn transpose(self) -> Transpose {
+        match self {
+            Self::Lu { transpose, .. } | Self::Qr { transpose, .. } => transpose,
+            Self::Triangular(options) => options.transpose,
+            _ => Transpose::No,
+        }
+    }
+
     /// The equations and the unknowns of a system whose matrices are stored as `rows`×`cols`.
     pub fn shape(self, rows: usize, cols: usize) -> (usize, usize) {
-        match self {
-            Self::Qr { transpose, .. } => transpose.shape(rows, cols),
-            _ => (rows, cols),
-        }
+        self.transpose().shape(rows, cols)
     }
 }
 
@@ -138,7 +146,7 @@ pub struct Eigen {
 /// The outputs of the singular value decomposition.
 pub struct Singular {
     pub values: Data,
-    /// U and Vᵀ, reduced.
+    /// U and Vᴴ, reduced.
     pub vectors: Option<[Data; 2]>,
     pub status: Data,
 }
@@ -229,7 +237,7 @@ pub trait Backend: Send + Sync {
 
     /// The packed factors, τ and the status.
     fn qr(&self, a: Matrices) -> Result<[Data; 3]>;
-    /// The first `cols` columns of Q or rows of Pᵀ, and the status.
+    /// The first `cols` columns of Q or rows of Pᴴ, and the status.
     fn form_q(&self, reflectors: Reflectors, cols: usize) -> Result<[Data; 2]>;
     /// The first `rows` rows of R.
     fn form_r(&self, packed: Matrices, rows: usize) -> Result<Data>;
@@ -288,6 +296,19 @@ macro_rules! for_real {
             $crate::Dtype::F32 => $module::$function::<f32> $arguments,
             $crate::Dtype::F64 => $module::$function::<f64> $arguments,
             other => unreachable!("{other} does not implement Real"),
+        }
+    };
+}
+
+/// Calls a function that is generic over the real or complex type that a [`Dtype`] names.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! for_scalar {
+    ($dtype:expr, $module:ident::$function:ident $arguments:tt) => {
+        match $dtype {
+            $crate::Dtype::C64 => $module::$function::<$crate::Complex<f32>> $arguments,
+            $crate::Dtype::C128 => $module::$function::<$crate::Complex<f64>> $arguments,
+            real => $crate::for_real!(real, $module::$function $arguments),
         }
     };
 }

@@ -4,6 +4,8 @@ use std::fmt;
 
 use num_complex::Complex;
 
+use crate::field::Field;
+
 /// An element type, as a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -77,10 +79,20 @@ pub trait Element:
 pub trait Scalar: Element {
     /// The type of eigenvalues and norms.
     type Real: Real;
+
+    /// The type in which the host computes. No part of the stable interface.
+    #[doc(hidden)]
+    type Wide: Field;
+
+    #[doc(hidden)]
+    fn widen(self) -> Self::Wide;
+
+    #[doc(hidden)]
+    fn narrow(value: Self::Wide) -> Self;
 }
 
 /// A real floating-point type: `f32` or `f64`. Sealed.
-pub trait Real: Scalar<Real = Self> + PartialOrd + Into<f64> {
+pub trait Real: Scalar<Real = Self, Wide = f64> + PartialOrd + Into<f64> {
     /// The distance from 1 to the next larger number, which is twice the unit round-off.
     const EPSILON: f64;
 
@@ -101,9 +113,31 @@ macro_rules! reals {
     ($($type:ty),*) => {$(
         impl Scalar for $type {
             type Real = Self;
+            type Wide = f64;
+
+            #[inline]
+            fn widen(self) -> f64 {
+                self.into()
+            }
+
+            #[inline]
+            fn narrow(value: f64) -> Self {
+                value as Self
+            }
         }
         impl Scalar for Complex<$type> {
             type Real = $type;
+            type Wide = Complex<f64>;
+
+            #[inline]
+            fn widen(self) -> Complex<f64> {
+                Complex::new(self.re.into(), self.im.into())
+            }
+
+            #[inline]
+            fn narrow(value: Complex<f64>) -> Self {
+                Self::new(value.re as $type, value.im as $type)
+            }
         }
         impl Real for $type {
             const EPSILON: f64 = <$type>::EPSILON as f64;

@@ -40,6 +40,8 @@ pub mod check;
 mod cpu;
 mod element;
 mod error;
+#[doc(hidden)]
+pub mod field;
 pub mod gpu;
 mod host;
 #[cfg(feature = "io")]

@@ -2,40 +2,48 @@
 
 #![allow(missing_docs)]
 
-use crate::{Array, Real, Triangle};
+use crate::field::{Field, conjugated, widened};
+use crate::{Array, Scalar, Transpose, Triangle};
 
-/// One row-major matrix in f64.
-pub struct Matrix {
+/// One row-major matrix in double precision.
+pub struct Matrix<F = f64> {
     pub rows: usize,
     pub cols: usize,
-    pub entries: Vec<f64>,
+    pub entries: Vec<F>,
 }
 
-impl Matrix {
-    pub fn from_fn(rows: usize, cols: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
+impl<F: Field> Matrix<F> {
+    pub fn from_fn(rows: usize, cols: usize, entry: impl Fn(usize, usize) -> F) -> Self {
         let mut entries = Vec::with_capacity(rows * cols);
         (0..rows).for_each(|i| entries.extend((0..cols).map(|j| entry(i, j))));
         Self { rows, cols, entries }
     }
 
-    pub fn member<T: Real>(array: &Array<T>, index: usize, rows: usize, cols: usize) -> Self {
+    pub fn member<T: Scalar<Wide = F>>(
+        array: &Array<T>,
+        index: usize,
+        rows: usize,
+        cols: usize,
+    ) -> Self {
         let entries = &array.data()[index * rows * cols..][..rows * cols];
-        Self { rows, cols, entries: entries.iter().map(|&x| x.into()).collect() }
+        Self { rows, cols, entries: widened(entries) }
     }
 
-    /// The whole of an n×n matrix of which `stored` holds one triangle.
-    pub fn symmetric<T: Real>(stored: &[T], n: usize, triangle: Triangle) -> Self {
-        Self::from_fn(n, n, |i, j| match triangle {
-            Triangle::Lower => stored[i.max(j) * n + i.min(j)].into(),
-            Triangle::Upper => stored[i.min(j) * n + i.max(j)].into(),
+    /// The whole of a symmetric or Hermitian n×n matrix of which `stored` holds one triangle. The
+    /// imaginary parts of the diagonal are not read.
+    pub fn symmetric<T: Scalar<Wide = F>>(stored: &[T], n: usize, triangle: Triangle) -> Self {
+        Self::from_fn(n, n, |i, j| match (i > j) == (triangle == Triangle::Lower) {
+            _ if i == j => stored[i * n + j].widen().re().into(),
+            true => stored[i * n + j].widen(),
+            false => stored[j * n + i].widen().conj(),
         })
     }
 
     pub fn identity(n: usize) -> Self {
-        Self::from_fn(n, n, |i, j| f64::from(i == j))
+        Self::from_fn(n, n, |i, j| f64::from(i == j).into())
     }
 
-    pub fn at(&self, i: usize, j: usize) -> f64 {
+    pub fn at(&self, i: usize, j: usize) -> F {
         self.entries[i * self.cols + j]
     }
 
@@ -43,13 +51,27 @@ impl Matrix {
         Self::from_fn(self.cols, self.rows, |i, j| self.at(j, i))
     }
 
+    pub fn adjoint(&self) -> Self {
+        Self { entries: conjugated(self.transposed().entries), rows: self.cols, cols: self.rows }
+    }
+
+    /// As it is, transposed, or the adjoint.
+    #[must_use]
+    pub fn used(self, transpose: Transpose) -> Self {
+        match transpose {
+            Transpose::No => self,
+            Transpose::Yes => self.transposed(),
+            Transpose::Conjugate => self.adjoint(),
+        }
+    }
+
     pub fn column(&self, j: usize) -> Self {
         Self::from_fn(self.rows, 1, |i, _| self.at(i, j))
     }
 
-    /// The largest magnitude that is not a NaN.
+    /// The largest modulus that is not a NaN.
     pub fn largest(&self) -> f64 {
-        self.entries.iter().fold(0.0, |max: f64, x| max.max(x.abs()))
+        self.entries.iter().fold(0.0, |max: f64, x| max.max(x.modulus()))
     }
 
     /// The power of two that brings the largest entry near 1.
@@ -77,11 +99,11 @@ impl Matrix {
 
     pub fn times(&self, other: &Self) -> Self {
         let (rows, cols) = (self.rows, other.cols);
-        let mut entries = vec![0.0; rows * cols];
+        let mut entries = vec![F::ZERO; rows * cols];
         for (i, row) in entries.chunks_mut(cols.max(1)).enumerate() {
             for (k, other_row) in other.entries.chunks(cols).enumerate() {
                 let factor = self.at(i, k);
-                row.iter_mut().zip(other_row).for_each(|(sum, x)| *sum += factor * x);
+                row.iter_mut().zip(other_row).for_each(|(sum, &x)| *sum += factor * x);
             }
         }
         Self { rows, cols, entries }
@@ -98,8 +120,9 @@ impl Matrix {
         if distance == 0.0 { 0.0 } else { distance / self.norm() }
     }
 
-    fn norm_of(&self, entry: impl Fn(usize, usize) -> f64) -> f64 {
-        let sums = (0..self.cols).map(|j| (0..self.rows).map(|i| entry(i, j).abs()).sum::<f64>());
+    fn norm_of(&self, entry: impl Fn(usize, usize) -> F) -> f64 {
+        let sums =
+            (0..self.cols).map(|j| (0..self.rows).map(|i| entry(i, j).modulus()).sum::<f64>());
         sums.fold(0.0, |max, sum| if sum > max || sum.is_nan() { sum } else { max })
     }
 }

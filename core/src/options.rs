@@ -173,7 +173,8 @@ impl EighOptions {
     }
 
     pub(crate) fn tolerance_for(&self, dtype: Dtype) -> f64 {
-        let epsilon = if dtype.real() == Dtype::F32 { <f32 as Real>::EPSILON } else { f64::EPSILON };
+        let epsilon =
+            if dtype.real() == Dtype::F32 { <f32 as Real>::EPSILON } else { f64::EPSILON };
         self.tolerance.filter(|&tolerance| tolerance > 0.0).unwrap_or(epsilon)
     }
 
@@ -201,6 +202,7 @@ pub enum Reduction {
 
 impl Reduction {
     pub(crate) fn validate(self, dtype: Dtype) -> Result<()> {
+        validate_reducible(dtype)?;
         ensure!(
             self != Self::Mean || matches!(dtype, Dtype::F32 | Dtype::F64),
             Input,
@@ -208,6 +210,11 @@ impl Reduction {
         );
         Ok(())
     }
+}
+
+pub(crate) fn validate_reducible(dtype: Dtype) -> Result<()> {
+    ensure!(!dtype.is_complex(), Input, "reductions take real numbers, not {dtype}");
+    Ok(())
 }
 
 /// The extreme whose index an arg reduction finds.

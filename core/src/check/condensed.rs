@@ -1,16 +1,17 @@
 //! The ratios of the reductions to condensed forms, and of the singular value decomposition.
 
 use super::{Ratios, expect_shape, for_members, split, unit};
+use crate::field::Field;
 use crate::matrix::Matrix;
-use crate::{Array, Real, Result, Triangle};
+use crate::{Array, Result, Scalar, Triangle};
 
-/// ‖A − QTQᵀ‖ / (n‖A‖u) and ‖I − QᵀQ‖ / (nu), against a limit of 50.
-pub fn tridiagonal<T: Real>(
+/// ‖A − QTQᴴ‖ / (n‖A‖u) and ‖I − QᴴQ‖ / (nu), against a limit of 50.
+pub fn tridiagonal<T: Scalar>(
     a: &Array<T>,
     triangle: Triangle,
     q: &Array<T>,
-    diagonal: &Array<T>,
-    off_diagonal: &Array<T>,
+    diagonal: &Array<T::Real>,
+    off_diagonal: &Array<T::Real>,
 ) -> Result<Vec<Ratios>> {
     let (dims, n, _) = split(a, "A")?;
     expect_shape(a, "A", dims, &[n, n])?;
@@ -19,49 +20,50 @@ pub fn tridiagonal<T: Real>(
     Ok(for_members(dims.iter().product(), |index| {
         let a = Matrix::symmetric(&a.data()[index * n * n..], n, triangle);
         let q = Matrix::member(q, index, n, n);
-        let t = band(index, n, diagonal, off_diagonal, |i, j| i.abs_diff(j) == 1);
-        two_sided::<T>(a, &q, t, &q.transposed())
+        let t = band::<T>(index, n, diagonal, off_diagonal, |i, j| i.abs_diff(j) == 1);
+        two_sided::<T>(a, &q, t, &q.adjoint())
     }))
 }
 
-/// ‖A − QBPᵀ‖ / (max(m, n)·‖A‖u), and the larger of ‖I − QᵀQ‖ / (mu) and ‖I − PᵀP‖ / (nu), against a
-/// limit of 50. Q and Pᵀ are the reduced ones.
-pub fn bidiagonal<T: Real>(
+/// ‖A − QBPᴴ‖ / (max(m, n)·‖A‖u), and the larger of ‖I − QᴴQ‖ / (mu) and ‖I − PᴴP‖ / (nu), against a
+/// limit of 50. Q and Pᴴ are the reduced ones.
+pub fn bidiagonal<T: Scalar>(
     a: &Array<T>,
     q: &Array<T>,
-    diagonal: &Array<T>,
-    off_diagonal: &Array<T>,
+    diagonal: &Array<T::Real>,
+    off_diagonal: &Array<T::Real>,
     ph: &Array<T>,
 ) -> Result<Vec<Ratios>> {
     let (dims, m, n) = split(a, "A")?;
     let k = m.min(n);
     expect_shape(q, "Q", dims, &[m, k])?;
-    expect_shape(ph, "Pᵀ", dims, &[k, n])?;
+    expect_shape(ph, "Pᴴ", dims, &[k, n])?;
     expect_band(dims, k, diagonal, off_diagonal)?;
     Ok(for_members(dims.iter().product(), |index| {
         let beside = |i, j| if m < n { i == j + 1 } else { j == i + 1 };
-        let b = band(index, k, diagonal, off_diagonal, beside);
+        let b = band::<T>(index, k, diagonal, off_diagonal, beside);
         let (q, ph) = (Matrix::member(q, index, m, k), Matrix::member(ph, index, k, n));
         two_sided::<T>(Matrix::member(a, index, m, n), &q, b, &ph)
     }))
 }
 
-/// As [`bidiagonal`], for A = UΣVᵀ. Values that do not descend, or are negative, have an infinite
+/// As [`bidiagonal`], for A = UΣVᴴ. Values that do not descend, or are negative, have an infinite
 /// residual.
-pub fn svd<T: Real>(
+pub fn svd<T: Scalar>(
     a: &Array<T>,
     u: &Array<T>,
-    values: &Array<T>,
+    values: &Array<T::Real>,
     vh: &Array<T>,
 ) -> Result<Vec<Ratios>> {
     let (dims, m, n) = split(a, "A")?;
     let k = m.min(n);
     expect_shape(u, "U", dims, &[m, k])?;
     expect_shape(values, "the values", dims, &[k])?;
-    expect_shape(vh, "Vᵀ", dims, &[k, n])?;
+    expect_shape(vh, "Vᴴ", dims, &[k, n])?;
     Ok(for_members(dims.iter().product(), |index| {
         let values = Matrix::member(values, index, 1, k).entries;
-        let sigma = Matrix::from_fn(k, k, |i, j| if i == j { values[i] } else { 0.0 });
+        let sigma =
+            Matrix::from_fn(k, k, |i, j| if i == j { values[i].into() } else { T::Wide::ZERO });
         let (u, vh) = (Matrix::member(u, index, m, k), Matrix::member(vh, index, k, n));
         let ratios = two_sided::<T>(Matrix::member(a, index, m, n), &u, sigma, &vh);
         let in_order = [0.0].iter().chain(values.iter().rev()).is_sorted();
@@ -75,27 +77,32 @@ fn expect_band<T>(dims: &[usize], k: usize, diagonal: &Array<T>, beside: &Array<
 }
 
 /// One member's k×k matrix, with its off-diagonal entries where `beside` says.
-fn band<T: Real>(
+fn band<T: Scalar>(
     index: usize,
     k: usize,
-    diagonal: &Array<T>,
-    off_diagonal: &Array<T>,
+    diagonal: &Array<T::Real>,
+    off_diagonal: &Array<T::Real>,
     beside: impl Fn(usize, usize) -> bool,
-) -> Matrix {
+) -> Matrix<T::Wide> {
     Matrix::from_fn(k, k, |i, j| match () {
-        () if i == j => diagonal.data()[index * k + i].into(),
-        () if beside(i, j) => off_diagonal.data()[index * (k - 1) + i.min(j)].into(),
-        () => 0.0,
+        () if i == j => diagonal.data()[index * k + i].widen().into(),
+        () if beside(i, j) => off_diagonal.data()[index * (k - 1) + i.min(j)].widen().into(),
+        () => T::Wide::ZERO,
     })
 }
 
 /// The ratios of A = left·middle·right.
-fn two_sided<T: Real>(a: Matrix, left: &Matrix, middle: Matrix, right: &Matrix) -> Ratios {
+fn two_sided<T: Scalar>(
+    a: Matrix<T::Wide>,
+    left: &Matrix<T::Wide>,
+    middle: Matrix<T::Wide>,
+    right: &Matrix<T::Wide>,
+) -> Ratios {
     let (m, n, scale) = (a.rows, a.cols, a.unit_scale());
     let identity = Matrix::identity(middle.rows);
     let product = left.times(&middle.scaled(scale).times(right));
-    let of_left = identity.relative_distance(&left.transposed().times(left)) / unit::<T>(2 * m);
-    let of_right = identity.relative_distance(&right.times(&right.transposed())) / unit::<T>(2 * n);
+    let of_left = identity.relative_distance(&left.adjoint().times(left)) / unit::<T>(2 * m);
+    let of_right = identity.relative_distance(&right.times(&right.adjoint())) / unit::<T>(2 * n);
     Ratios {
         residual: a.scaled(scale).relative_distance(&product) / unit::<T>(2 * m.max(n)),
         orthogonality: if of_left > of_right || of_left.is_nan() { of_left } else { of_right },

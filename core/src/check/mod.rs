@@ -2,6 +2,7 @@
 //!
 //! Each function takes whole batches and gives one [`Ratios`] a member, computed in f64 with
 //! 1-norms after scaling by a power of two. ε is the unit round-off of the data's type, and u = 2ε.
+//! Complex entries count by their moduli, and ε is that of their parts.
 
 mod condensed;
 mod factors;
@@ -12,8 +13,9 @@ pub use factors::{cholesky, lu};
 pub use solutions::{inverse, least_squares, matmul, solve, solve_spd};
 
 use crate::error::{ensure, error};
+use crate::field::Field;
 use crate::matrix::Matrix;
-use crate::{Array, Real, Result, Triangle};
+use crate::{Array, Real, Result, Scalar, Triangle};
 
 /// How far one member is from exact, in units of what rounding explains.
 #[derive(Clone, Copy, Debug)]
@@ -43,9 +45,9 @@ impl Ratios {
     }
 }
 
-/// ‖A − QR‖ / (m‖A‖ε) and ‖I − QᵀQ‖ / (mε), against a limit of 30. Q and R may be reduced or
+/// ‖A − QR‖ / (m‖A‖ε) and ‖I − QᴴQ‖ / (mε), against a limit of 30. Q and R may be reduced or
 /// complete; what R holds below its diagonal counts.
-pub fn qr<T: Real>(a: &Array<T>, q: &Array<T>, r: &Array<T>) -> Result<Vec<Ratios>> {
+pub fn qr<T: Scalar>(a: &Array<T>, q: &Array<T>, r: &Array<T>) -> Result<Vec<Ratios>> {
     let (dims, m, n) = split(a, "A")?;
     let (_, _, k) = split(q, "Q")?;
     expect_shape(q, "Q", dims, &[m, k])?;
@@ -57,43 +59,43 @@ pub fn qr<T: Real>(a: &Array<T>, q: &Array<T>, r: &Array<T>) -> Result<Vec<Ratio
         let r = Matrix::member(r, index, k, n).scaled(scale);
         Ratios {
             residual: a.scaled(scale).relative_distance(&q.times(&r)) / unit,
-            orthogonality: Matrix::identity(k).relative_distance(&q.transposed().times(&q)) / unit,
+            orthogonality: Matrix::identity(k).relative_distance(&q.adjoint().times(&q)) / unit,
             limit: 30.0,
         }
     }))
 }
 
-/// ‖A − VΛVᵀ‖ / (n‖A‖u) and ‖I − VVᵀ‖ / (nu), against a limit of 50. Values that do not ascend
+/// ‖A − VΛVᴴ‖ / (n‖A‖u) and ‖I − VVᴴ‖ / (nu), against a limit of 50. Values that do not ascend
 /// have an infinite residual.
-pub fn eigh<T: Real>(
+pub fn eigh<T: Scalar>(
     a: &Array<T>,
     triangle: Triangle,
-    values: &Array<T>,
+    values: &Array<T::Real>,
     vectors: &Array<T>,
 ) -> Result<Vec<Ratios>> {
     let (dims, n, _) = split(a, "A")?;
     expect_shape(a, "A", dims, &[n, n])?;
     expect_shape(values, "the values", dims, &[n])?;
     expect_shape(vectors, "the vectors", dims, &[n, n])?;
-    let unit = n.max(1) as f64 * T::EPSILON;
+    let unit = n.max(1) as f64 * T::Real::EPSILON;
     Ok(for_members(dims.iter().product(), |index| {
         let a = Matrix::symmetric(&a.data()[index * n * n..], n, triangle);
         let scale = a.unit_scale();
         let values = Matrix::member(values, index, 1, n).scaled(scale).entries;
         let v = Matrix::member(vectors, index, n, n);
-        let product = v.times(&Matrix::from_fn(n, n, |i, j| values[i] * v.at(j, i)));
+        let product = v.times(&Matrix::from_fn(n, n, |i, j| v.at(j, i).conj() * values[i]));
         let residual = a.scaled(scale).relative_distance(&product) / unit;
         Ratios {
             residual: if values.is_sorted() { residual } else { f64::INFINITY },
-            orthogonality: Matrix::identity(n).relative_distance(&v.times(&v.transposed())) / unit,
+            orthogonality: Matrix::identity(n).relative_distance(&v.times(&v.adjoint())) / unit,
             limit: 50.0,
         }
     }))
 }
 
 /// nε
-fn unit<T: Real>(n: usize) -> f64 {
-    n.max(1) as f64 * T::EPSILON / 2.0
+fn unit<T: Scalar>(n: usize) -> f64 {
+    n.max(1) as f64 * T::Real::EPSILON / 2.0
 }
 
 fn for_members(batch: usize, judge: impl Fn(usize) -> Ratios + Send + Sync) -> Vec<Ratios> {

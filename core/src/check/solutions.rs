@@ -2,20 +2,21 @@
 
 use super::factors::pivot_growth;
 use super::{Ratios, expect_shape, for_members, split, unit};
+use crate::field::Field;
 use crate::host::broadcast;
 use crate::matrix::Matrix;
-use crate::{Array, Real, Result, Transpose, Triangle};
+use crate::{Array, Result, Scalar, Transpose, Triangle};
 
 /// The worst column's ‖b − Ax‖ / (n‖A‖‖x‖ε), against a limit as for [`lu`](super::lu).
-pub fn solve<T: Real>(a: &Array<T>, b: &Array<T>, x: &Array<T>) -> Result<Vec<Ratios>> {
+pub fn solve<T: Scalar>(a: &Array<T>, b: &Array<T>, x: &Array<T>) -> Result<Vec<Ratios>> {
     for_systems(a, None, b, x, |system| {
         Ratios::of_residual(system.backward_error() / unit::<T>(system.a.cols))
             .allowing(|| pivot_growth(&system.a))
     })
 }
 
-/// As [`solve`], for the symmetric A of which `a` holds one triangle, against a limit of 30.
-pub fn solve_spd<T: Real>(
+/// As [`solve`], for the Hermitian A of which `a` holds one triangle, against a limit of 30.
+pub fn solve_spd<T: Scalar>(
     a: &Array<T>,
     triangle: Triangle,
     b: &Array<T>,
@@ -29,23 +30,23 @@ pub fn solve_spd<T: Real>(
 }
 
 /// With p = max(m, n) and r = b − Ax, the worst column's ratios against a limit of 30. For tall A,
-/// the residual is ‖Aᵀr‖ / (p‖Aᵀ‖·max(‖b‖, ‖A‖‖x‖)·ε). Otherwise it is ‖r‖ / (p‖A‖‖x‖ε), and for
-/// wide A the orthogonality is ‖x − Aᵀy‖ / (p‖Aᵀ‖‖y‖ε) at the best y: x must lie in A's row space.
-pub fn least_squares<T: Real>(a: &Array<T>, b: &Array<T>, x: &Array<T>) -> Result<Vec<Ratios>> {
+/// the residual is ‖Aᴴr‖ / (p‖Aᴴ‖·max(‖b‖, ‖A‖‖x‖)·ε). Otherwise it is ‖r‖ / (p‖A‖‖x‖ε), and for
+/// wide A the orthogonality is ‖x − Aᴴy‖ / (p‖Aᴴ‖‖y‖ε) at the best y: x must lie in A's row space.
+pub fn least_squares<T: Scalar>(a: &Array<T>, b: &Array<T>, x: &Array<T>) -> Result<Vec<Ratios>> {
     for_systems(a, None, b, x, |system| {
         let System { a, b, x, residuals } = system;
         let unit = unit::<T>(a.rows.max(a.cols));
-        let (transposed, norm) = (a.transposed(), a.norm());
-        let transposed_norm = transposed.norm();
+        let (adjoint, norm) = (a.adjoint(), a.norm());
+        let adjoint_norm = adjoint.norm();
         if a.rows > a.cols {
-            let size = |j| transposed_norm * b.column(j).norm().max(norm * x.column(j).norm());
-            return Ratios::of_residual(worst_column(&transposed.times(residuals), size) / unit);
+            let size = |j| adjoint_norm * b.column(j).norm().max(norm * x.column(j).norm());
+            return Ratios::of_residual(worst_column(&adjoint.times(residuals), size) / unit);
         }
         let mut ratios = Ratios::of_residual(system.backward_error() / unit);
         if a.rows < a.cols {
             let (y, rest) = project_on_rows(a, x);
             ratios.orthogonality =
-                worst_column(&rest, |j| transposed_norm * y.column(j).norm()) / unit;
+                worst_column(&rest, |j| adjoint_norm * y.column(j).norm()) / unit;
         }
         ratios
     })
@@ -53,7 +54,7 @@ pub fn least_squares<T: Real>(a: &Array<T>, b: &Array<T>, x: &Array<T>) -> Resul
 
 /// The lesser of ‖I − AX‖ and ‖I − XA‖, over n‖A‖‖X‖ε, against a limit as for [`lu`](super::lu).
 /// A stable method makes one of the two small, and not always both.
-pub fn inverse<T: Real>(a: &Array<T>, inverse: &Array<T>) -> Result<Vec<Ratios>> {
+pub fn inverse<T: Scalar>(a: &Array<T>, inverse: &Array<T>) -> Result<Vec<Ratios>> {
     let (dims, n, _) = split(a, "A")?;
     expect_shape(a, "A", dims, &[n, n])?;
     expect_shape(inverse, "the inverse", dims, &[n, n])?;
@@ -69,7 +70,7 @@ pub fn inverse<T: Real>(a: &Array<T>, inverse: &Array<T>) -> Result<Vec<Ratios>>
 }
 
 /// ‖C − AB‖ / (k‖A‖‖B‖ε) for the inner size k, against a limit of 30.
-pub fn matmul<T: Real>(
+pub fn matmul<T: Scalar>(
     a: &Array<T>,
     transpose_a: Transpose,
     b: &Array<T>,
@@ -82,10 +83,8 @@ pub fn matmul<T: Real>(
     expect_shape(b, "B", b_dims, &<[usize; 2]>::from(transpose_b.shape(k, n)))?;
     expect_shape(c, "C", dims, &[m, n])?;
     Ok(for_members(dims.iter().product(), |index| {
-        let used =
-            |a: Matrix, transpose| if transpose == Transpose::No { a } else { a.transposed() };
-        let a = used(serving(a, index, a_rows, a_cols), transpose_a);
-        let b = used(serving(b, index, b_rows, b_cols), transpose_b);
+        let a = serving(a, index, a_rows, a_cols).used(transpose_a);
+        let b = serving(b, index, b_rows, b_cols).used(transpose_b);
         let (a_scale, b_scale) = (a.unit_scale(), b.unit_scale());
         let (a, b) = (a.scaled(a_scale), b.scaled(b_scale));
         let c = Matrix::member(c, index, m, n).scaled_twice(a_scale, b_scale);
@@ -94,26 +93,26 @@ pub fn matmul<T: Real>(
 }
 
 /// One member, scaled so that A and each column of X are near 1.
-struct System {
-    a: Matrix,
-    b: Matrix,
-    x: Matrix,
-    residuals: Matrix,
+struct System<F> {
+    a: Matrix<F>,
+    b: Matrix<F>,
+    x: Matrix<F>,
+    residuals: Matrix<F>,
 }
 
-impl System {
+impl<F: Field> System<F> {
     fn backward_error(&self) -> f64 {
         let norm = self.a.norm();
         worst_column(&self.residuals, |j| norm * self.x.column(j).norm())
     }
 }
 
-fn for_systems<T: Real>(
+fn for_systems<T: Scalar>(
     a: &Array<T>,
     symmetric: Option<Triangle>,
     b: &Array<T>,
     x: &Array<T>,
-    judge: impl Fn(&System) -> Ratios + Send + Sync,
+    judge: impl Fn(&System<T::Wide>) -> Ratios + Send + Sync,
 ) -> Result<Vec<Ratios>> {
     let ((a_dims, m, n), (b_dims, _, k)) = (split(a, "A")?, split(b, "B")?);
     let dims = &broadcast(a_dims, b_dims)?;
@@ -135,7 +134,7 @@ fn for_systems<T: Real>(
 }
 
 /// The matrix that serves a member: its own, or the only one.
-fn serving<T: Real>(array: &Array<T>, index: usize, rows: usize, cols: usize) -> Matrix {
+fn serving<T: Scalar>(array: &Array<T>, index: usize, rows: usize, cols: usize) -> Matrix<T::Wide> {
     Matrix::member(array, if array.data().len() == rows * cols { 0 } else { index }, rows, cols)
 }
 
@@ -144,33 +143,35 @@ fn ratio(error: f64, size: f64) -> f64 {
 }
 
 /// The largest ratio of a column's norm to its `size`, or NaN if one is.
-fn worst_column(errors: &Matrix, size: impl Fn(usize) -> f64) -> f64 {
+fn worst_column<F: Field>(errors: &Matrix<F>, size: impl Fn(usize) -> f64) -> f64 {
     Matrix::from_fn(1, errors.cols, |_, j| ratio(errors.column(j).norm(), size(j))).norm()
 }
 
-/// The Y that brings AᵀY nearest to X, and X − AᵀY, by Gram–Schmidt done twice.
-fn project_on_rows(a: &Matrix, x: &Matrix) -> (Matrix, Matrix) {
-    let dot = |x: &[f64], y: &[f64]| x.iter().zip(y).map(|(x, y)| x * y).sum::<f64>();
-    // A vector is followed by minus the multiples of A's rows that have been taken from it.
+/// The Y that brings AᴴY nearest to X, and X − AᴴY, by Gram–Schmidt done twice.
+fn project_on_rows<F: Field>(a: &Matrix<F>, x: &Matrix<F>) -> (Matrix<F>, Matrix<F>) {
+    let dot = |x: &[F], y: &[F]| x.iter().zip(y).map(|(x, &y)| x.conj() * y).sum::<F>();
+    // A vector is followed by minus the multiples of Aᴴ's columns that have been taken from it.
     let (m, n) = (a.rows, a.cols);
-    let reduce = |mut vector: Vec<f64>, basis: &[Vec<f64>]| {
+    let reduce = |mut vector: Vec<F>, basis: &[Vec<F>]| {
         for q in basis.iter().chain(basis) {
             let along = dot(&q[..n], &vector);
-            vector.iter_mut().zip(q).for_each(|(x, q)| *x -= along * q);
+            vector.iter_mut().zip(q).for_each(|(x, &q)| *x -= along * q);
         }
         vector
     };
     let mut basis = Vec::new();
     for i in 0..m {
-        let row = Matrix::from_fn(1, n, |_, j| a.at(i, j));
+        let row = Matrix::from_fn(1, n, |_, j| a.at(i, j).conj());
         let scale = row.unit_scale();
         let row = row.scaled(scale).entries.into_iter();
-        let q = reduce(row.chain((0..m).map(|j| f64::from(i == j) * scale)).collect(), &basis);
-        let norm = dot(&q[..n], &q).sqrt();
-        basis.push(q.iter().map(|x| x / norm).collect());
+        let q =
+            reduce(row.chain((0..m).map(|j| F::from(f64::from(i == j) * scale))).collect(), &basis);
+        let norm = dot(&q[..n], &q).re().sqrt();
+        basis.push(q.iter().map(|&x| x / norm).collect());
     }
-    let rests: Vec<_> =
-        (0..x.cols).map(|j| reduce([x.column(j).entries, vec![0.0; m]].concat(), &basis)).collect();
+    let rests: Vec<_> = (0..x.cols)
+        .map(|j| reduce([x.column(j).entries, vec![F::ZERO; m]].concat(), &basis))
+        .collect();
     (
         Matrix::from_fn(m, x.cols, |i, j| -rests[j][n + i]),
         Matrix::from_fn(n, x.cols, |i, j| rests[j][i]),

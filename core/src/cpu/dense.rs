@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::field::{Field, length, parts};
 use crate::staging::normalise;
 
 /// Nothing is scaled past this power of two: high in the range, but clear of overflow.
@@ -24,61 +25,56 @@ pub fn panel_steps(steps: usize, n: usize) -> impl Iterator<Item = (usize, Range
 }
 
 /// Column `k` of columns of length `m`, and some `later` ones with their indices.
-pub fn split_columns(
-    columns: &mut [f64],
+pub fn split_columns<F: Field>(
+    columns: &mut [F],
     m: usize,
     k: usize,
     later: Range<usize>,
-) -> (&[f64], impl Iterator<Item = (usize, &mut [f64])>) {
+) -> (&[F], impl Iterator<Item = (usize, &mut [F])>) {
     let (before, after) = columns.split_at_mut(later.start * m);
     (&before[k * m..][..m], later.zip(after.chunks_exact_mut(m)))
 }
 
 /// Adds `factor`·`x` to `sum`.
-pub fn add_multiple(sum: &mut [f64], factor: f64, x: &[f64]) {
-    if factor != 0.0 {
-        sum.iter_mut().zip(x).for_each(|(sum, x)| *sum += factor * x);
+pub fn add_multiple<F: Field>(sum: &mut [F], factor: F, x: &[F]) {
+    if factor != F::ZERO {
+        sum.iter_mut().zip(x).for_each(|(sum, &x)| *sum += factor * x);
     }
 }
 
-pub fn dot(x: &[f64], y: &[f64]) -> f64 {
+/// xᴴ·y
+pub fn dot<F: Field>(x: &[F], y: &[F]) -> F {
     // Independent partial sums let the compiler use vector instructions.
-    let mut sums = [0.0; 4];
+    let mut sums = [F::ZERO; 4];
     let ((x_quads, x_rest), (y_quads, y_rest)) = (x.as_chunks::<4>(), y.as_chunks::<4>());
     for (x, y) in x_quads.iter().zip(y_quads) {
-        sums = std::array::from_fn(|i| sums[i] + x[i] * y[i]);
+        sums = std::array::from_fn(|i| sums[i] + x[i].conj() * y[i]);
     }
-    sums.iter().sum::<f64>() + x_rest.iter().zip(y_rest).map(|(x, y)| x * y).sum::<f64>()
+    sums.into_iter().sum::<F>() + x_rest.iter().zip(y_rest).map(|(x, &y)| x.conj() * y).sum::<F>()
 }
 
-/// Turns finite `x` into (β, v₁, v₂, …) and returns τ, so that I − τ·v·vᵀ with v₀ = 1 maps `x` to
-/// (β, 0, 0, …). As LAPACK's `larfg`.
-pub fn make_reflector(x: &mut [f64]) -> f64 {
-    if x[1..].iter().all(|&entry| entry == 0.0) {
-        return 0.0;
+/// Turns finite `x` into (β, v₁, v₂, …) and returns τ, so that the adjoint of I − τ·v·vᴴ with
+/// v₀ = 1 maps `x` to (β, 0, 0, …), where β is real. As LAPACK's `larfg`.
+pub fn make_reflector<F: Field>(x: &mut [F]) -> F {
+    if parts(x)[1..].iter().all(|&part| part == 0.0) {
+        return F::ZERO;
     }
     let unscale = normalise(x, 0).unwrap_or(f64::NAN);
     let alpha = x[0];
-    let beta = -dot(x, x).sqrt().copysign(alpha);
+    let beta = F::from(-dot(x, x).re().sqrt().copysign(alpha.re()));
     x[0] = beta * unscale;
-    x[1..].iter_mut().for_each(|entry| *entry /= alpha - beta);
-    (beta - alpha) / beta
+    x[1..].iter_mut().for_each(|entry| *entry = entry.over(alpha - beta));
+    (beta - alpha) / beta.re()
 }
 
-/// Applies I − τ·v·vᵀ to `x`, where v is 1 followed by `tail`.
-pub fn reflect(x: &mut [f64], tail: &[f64], tau: f64) {
-    if tau == 0.0 {
+/// Applies I − τ·v·vᴴ to `x`, where v is 1 followed by `tail`.
+pub fn reflect<F: Field>(x: &mut [F], tail: &[F], tau: F) {
+    if tau == F::ZERO {
         return;
     }
-    let step = tau * (x[0] + dot(&x[1..], tail));
+    let step = tau * (x[0] + dot(tail, &x[1..]));
     x[0] -= step;
-    x[1..].iter_mut().zip(tail).for_each(|(x, v)| *x -= step * v);
-}
-
-/// As `hypot`, which is slow, and needed only where the squares leave the range.
-pub fn length(x: f64, y: f64) -> f64 {
-    let squares = x * x + y * y;
-    if (1e-290..f64::MAX).contains(&squares) { squares.sqrt() } else { x.hypot(y) }
+    x[1..].iter_mut().zip(tail).for_each(|(x, &v)| *x -= step * v);
 }
 
 /// The c, s and r with c·x + s·y = r and c·y − s·x = 0.
@@ -87,10 +83,10 @@ pub fn rotation(x: f64, y: f64) -> (f64, f64, f64) {
     if r == 0.0 { (1.0, 0.0, 0.0) } else { (x / r, y / r, r) }
 }
 
-/// Replaces rows p < q of a matrix `len` wide by c·p − s·q and s·p + c·q.
-pub fn rotate_rows(matrix: &mut [f64], len: usize, (p, q): (usize, usize), c: f64, s: f64) {
+/// Replaces rows p < q of a matrix `len` wide by c·p − s·q and s̄·p + c·q.
+pub fn rotate_rows<F: Field>(matrix: &mut [F], len: usize, (p, q): (usize, usize), c: f64, s: F) {
     let (upper, lower) = matrix.split_at_mut(q * len);
     for (x, y) in upper[p * len..][..len].iter_mut().zip(&mut lower[..len]) {
-        (*x, *y) = (c * *x - s * *y, s * *x + c * *y);
+        (*x, *y) = (*x * c - s * *y, s.conj() * *x + *y * c);
     }
 }

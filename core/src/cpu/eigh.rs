@@ -1,10 +1,11 @@
-//! The symmetric eigenproblem by cyclic Jacobi rotations, and the choice of method.
+//! The symmetric or Hermitian eigenproblem by cyclic Jacobi rotations, and the choice of method.
 
-use super::dense::{MIDDLE, length, rotate_rows};
+use super::dense::{MIDDLE, rotate_rows};
 use super::tridiagonal;
 use crate::backend::{Eigen, Matrices};
-use crate::staging::{Outcome, Scaled, for_counted_members, largest, unit_vectors};
-use crate::{EighOptions, Real, Result};
+use crate::field::{Field, into_parts, length};
+use crate::staging::{Len, Outcome, Scaled, for_counted_members, unit_vectors};
+use crate::{EighOptions, Result, Scalar};
 
 /// Up to this size `Auto` is Jacobi. Above it the tridiagonal form is faster.
 const AUTO_JACOBI_LIMIT: usize = 3;
@@ -14,20 +15,20 @@ const AUTO_JACOBI_LIMIT: usize = 3;
 const FLOOR: f64 = 1e-290;
 
 /// A matrix made diagonal.
-pub struct Diagonalised {
+pub struct Diagonalised<F> {
     pub values: Vec<f64>,
     /// The eigenvectors as rows, or nothing if they were not asked for.
-    pub vectors: Vec<f64>,
+    pub vectors: Vec<F>,
     pub converged: bool,
     pub sweeps: u32,
     pub residual: f64,
 }
 
-pub fn eigh<T: Real>(a: Matrices, vectors: bool, options: &EighOptions) -> Result<Eigen> {
+pub fn eigh<T: Scalar>(a: Matrices, vectors: bool, options: &EighOptions) -> Result<Eigen> {
     let n = a.rows;
     let use_jacobi = n <= AUTO_JACOBI_LIMIT || options.needs_jacobi();
     let vectors_len = if vectors { n * n } else { 0 };
-    let lens = [n, vectors_len, 1];
+    let lens = [Len::Reals(n), Len::Scalars(vectors_len), Len::Reals(1)];
     let (outputs, status, sweeps) = for_counted_members::<T, 3>(a.batch, lens, 1, |index| {
         let Scaled { entries: full, unscales } =
             Scaled::symmetric::<T>(a, index, options.triangle, MIDDLE)?;
@@ -41,7 +42,7 @@ pub fn eigh<T: Real>(a: Matrices, vectors: bool, options: &EighOptions) -> Resul
         let values = order.iter().map(|&j| result.values[j] * unscales[0]).collect();
         let columns = (0..vectors_len).map(|at| result.vectors[order[at % n] * n + at / n]);
         Some(Outcome {
-            outputs: [values, columns.collect(), vec![result.residual]],
+            outputs: [values, into_parts(columns.collect()), vec![result.residual]],
             status: i32::from(!result.converged),
             counts: vec![result.sweeps],
         })
@@ -50,13 +51,21 @@ pub fn eigh<T: Real>(a: Matrices, vectors: bool, options: &EighOptions) -> Resul
     Ok(Eigen { values, vectors: vectors.then_some(columns), status, sweeps, residuals })
 }
 
-fn jacobi(mut a: Vec<f64>, n: usize, vectors: bool, tolerance: f64, limit: u32) -> Diagonalised {
-    let norm = largest(&a).unwrap_or(f64::NAN).max(FLOOR);
+/// `a` holds the columns of A, which are the rows of its conjugate. The rotations that make that
+/// diagonal multiply to the transpose of A's eigenvectors.
+fn jacobi<F: Field>(
+    mut a: Vec<F>,
+    n: usize,
+    vectors: bool,
+    tolerance: f64,
+    limit: u32,
+) -> Diagonalised<F> {
+    let norm = a.iter().map(|x| x.modulus()).fold(FLOOR, f64::max);
     let mut rows = if vectors { unit_vectors(n, n) } else { Vec::new() };
     let pairs = || (0..n).flat_map(|p| (p + 1..n).map(move |q| (p, q)));
-    let negligible = |a: &[f64], (p, q): (usize, usize)| {
-        let mean = a[p * n + p].abs().sqrt() * a[q * n + q].abs().sqrt();
-        a[p * n + q].abs() <= FLOOR.max(tolerance * mean)
+    let negligible = |a: &[F], (p, q): (usize, usize)| {
+        let mean = a[p * n + p].re().abs().sqrt() * a[q * n + q].re().abs().sqrt();
+        a[p * n + q].modulus() <= FLOOR.max(tolerance * mean)
     };
     let mut sweeps = 0;
     let converged = loop {
@@ -68,23 +77,24 @@ fn jacobi(mut a: Vec<f64>, n: usize, vectors: bool, tolerance: f64, limit: u32) 
             if negligible(&a, (p, q)) {
                 continue;
             }
-            let (app, aqq, apq) = (a[p * n + p], a[q * n + q], a[p * n + q]);
+            let (app, aqq, apq) = (a[p * n + p].re(), a[q * n + q].re(), a[p * n + q].modulus());
             let gap = aqq - app;
             let t = 2.0 * apq / (gap + length(gap, 2.0 * apq).copysign(gap));
             let c = (1.0 + t * t).sqrt().recip();
-            rotate_rows(&mut a, n, (p, q), c, t * c);
+            let s = a[p * n + q].phase() * (t * c);
+            rotate_rows(&mut a, n, (p, q), c, s);
             for k in 0..n {
-                (a[k * n + p], a[k * n + q]) = (a[p * n + k], a[q * n + k]);
+                (a[k * n + p], a[k * n + q]) = (a[p * n + k].conj(), a[q * n + k].conj());
             }
-            (a[p * n + p], a[q * n + q]) = (app - t * apq, aqq + t * apq);
-            (a[p * n + q], a[q * n + p]) = (0.0, 0.0);
+            (a[p * n + p], a[q * n + q]) = ((app - t * apq).into(), (aqq + t * apq).into());
+            (a[p * n + q], a[q * n + p]) = (F::ZERO, F::ZERO);
             if vectors {
-                rotate_rows(&mut rows, n, (p, q), c, t * c);
+                rotate_rows(&mut rows, n, (p, q), c, s);
             }
         }
         sweeps += 1;
     };
-    let residual = pairs().map(|(p, q)| a[p * n + q].abs()).fold(0.0, f64::max) / norm;
-    let values = (0..n).map(|p| a[p * n + p]).collect();
+    let residual = pairs().map(|(p, q)| a[p * n + q].modulus()).fold(0.0, f64::max) / norm;
+    let values = (0..n).map(|p| a[p * n + p].re()).collect();
     Diagonalised { values, vectors: rows, converged, sweeps, residual }
 }

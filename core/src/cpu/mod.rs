@@ -1,4 +1,4 @@
-//! The CPU back end: any size, one member a thread, computed in f64 whatever the type.
+//! The CPU back end: any size, one member a thread, computed in double precision whatever the type.
 
 mod cholesky;
 mod condensed;
@@ -26,7 +26,7 @@ use crate::backend::{
 use crate::staging::{Block, copy, elements};
 use crate::{
     CovarianceOptions, Dtype, EighOptions, Extreme, Reduction, Result, Side, Transpose, Triangle,
-    for_real,
+    for_real, for_scalar,
 };
 
 /// The back end itself, which the vendor back ends also use for arrays on the host.
@@ -64,15 +64,15 @@ impl Backend for Cpu {
     }
 
     fn qr(&self, a: Matrices) -> Result<[Data; 3]> {
-        for_real!(a.dtype, qr::factor(a))
+        for_scalar!(a.dtype, qr::factor(a))
     }
 
     fn form_q(&self, reflectors: Reflectors, cols: usize) -> Result<[Data; 2]> {
-        for_real!(reflectors.packed.dtype, qr::form_q(reflectors, cols))
+        for_scalar!(reflectors.packed.dtype, qr::form_q(reflectors, cols))
     }
 
     fn form_r(&self, packed: Matrices, rows: usize) -> Result<Data> {
-        for_real!(packed.dtype, qr::form_r(packed, rows))
+        for_scalar!(packed.dtype, qr::form_r(packed, rows))
     }
 
     fn apply_q(
@@ -82,47 +82,47 @@ impl Backend for Cpu {
         transpose: Transpose,
         c: Matrices,
     ) -> Result<[Data; 2]> {
-        for_real!(c.dtype, qr::apply_q(reflectors, side, transpose, c))
+        for_scalar!(c.dtype, qr::apply_q(reflectors, side, transpose, c))
     }
 
     fn cholesky(&self, a: Matrices, triangle: Triangle) -> Result<[Data; 2]> {
-        for_real!(a.dtype, cholesky::factor(a, triangle))
+        for_scalar!(a.dtype, cholesky::factor(a, triangle))
     }
 
     fn lu(&self, a: Matrices) -> Result<[Data; 3]> {
-        for_real!(a.dtype, lu::factor(a))
+        for_scalar!(a.dtype, lu::factor(a))
     }
 
     fn solve(&self, a: Matrices, form: Form, b: Matrices) -> Result<[Data; 2]> {
-        for_real!(a.dtype, solve::solve(a, form, b))
+        for_scalar!(a.dtype, solve::solve(a, form, b))
     }
 
     fn inverse(&self, a: Matrices, pivots: Option<&Data>) -> Result<[Data; 2]> {
-        for_real!(a.dtype, solve::invert(a, pivots))
+        for_scalar!(a.dtype, solve::invert(a, pivots))
     }
 
     fn determinant(&self, a: Matrices, pivots: Option<&Data>) -> Result<[Data; 4]> {
-        for_real!(a.dtype, lu::determinant(a, pivots))
+        for_scalar!(a.dtype, lu::determinant(a, pivots))
     }
 
     fn matmul(&self, a: Matrices, b: Matrices, transposes: [Transpose; 2]) -> Result<[Data; 2]> {
-        for_real!(a.dtype, matmul::multiply(a, b, transposes))
+        for_scalar!(a.dtype, matmul::multiply(a, b, transposes))
     }
 
     fn eigh(&self, a: Matrices, vectors: bool, options: &EighOptions) -> Result<Eigen> {
-        for_real!(a.dtype, eigh::eigh(a, vectors, options))
+        for_scalar!(a.dtype, eigh::eigh(a, vectors, options))
     }
 
     fn tridiagonal(&self, a: Matrices, triangle: Triangle) -> Result<[Data; 5]> {
-        for_real!(a.dtype, condensed::tridiagonal(a, triangle))
+        for_scalar!(a.dtype, condensed::tridiagonal(a, triangle))
     }
 
     fn bidiagonal(&self, a: Matrices) -> Result<[Data; 6]> {
-        for_real!(a.dtype, condensed::bidiagonal(a))
+        for_scalar!(a.dtype, condensed::bidiagonal(a))
     }
 
     fn svd(&self, a: Matrices, vectors: bool) -> Result<Singular> {
-        for_real!(a.dtype, svd::svd(a, vectors))
+        for_scalar!(a.dtype, svd::svd(a, vectors))
     }
 
     fn reduce(&self, input: Segmented, reduction: Reduction) -> Result<Data> {

@@ -4,13 +4,14 @@ use rayon::prelude::*;
 
 use super::dense::{CEILING, make_reflector, panel_steps, reflect, split_columns};
 use crate::backend::{Data, Matrices, Reflectors};
+use crate::field::Field;
 use crate::staging::{
-    Block, Scaled, chain_shape, for_members, formed_rows, member, orient, reflectors_of,
+    Block, FromLeft, Scaled, chain_shape, for_members, formed_rows, member, orient, reflectors_of,
     unit_vectors, unscale_factors, unscale_vectors,
 };
-use crate::{Real, Result, Side, Transpose};
+use crate::{Result, Scalar, Side, Transpose};
 
-pub fn factor<T: Real>(a: Matrices) -> Result<[Data; 3]> {
+pub fn factor<T: Scalar>(a: Matrices) -> Result<[Data; 3]> {
     let (m, n) = (a.rows, a.cols);
     let ([packed, tau], status) = for_members::<T, 2>(a.batch, [m * n, m.min(n)], |index| {
         let Scaled { mut entries, unscales } = Scaled::vectors::<T>(a, index, Side::Left, CEILING)?;
@@ -21,19 +22,19 @@ pub fn factor<T: Real>(a: Matrices) -> Result<[Data; 3]> {
 }
 
 /// Factors `n` finite columns of length `m` in place, and returns τ.
-pub fn factor_columns(columns: &mut [f64], m: usize, n: usize) -> Vec<f64> {
+pub fn factor_columns<F: Field>(columns: &mut [F], m: usize, n: usize) -> Vec<F> {
     let mut taus = Vec::with_capacity(m.min(n));
     for (k, panel) in panel_steps(m.min(n), n) {
         if k == taus.len() {
             taus.push(make_reflector(&mut columns[k * m..][k..m]));
         }
         let (pivot, later) = split_columns(columns, m, k, panel);
-        later.for_each(|(_, column)| reflect(&mut column[k..], &pivot[k + 1..], taus[k]));
+        later.for_each(|(_, column)| reflect(&mut column[k..], &pivot[k + 1..], taus[k].conj()));
     }
     taus
 }
 
-pub fn form_q<T: Real>(reflectors: Reflectors, cols: usize) -> Result<[Data; 2]> {
+pub fn form_q<T: Scalar>(reflectors: Reflectors, cols: usize) -> Result<[Data; 2]> {
     let (batch, [m, count]) = (reflectors.packed.batch, chain_shape(reflectors));
     let ([q], status) = for_members::<T, 1>(batch, [m * cols], |index| {
         let [tails, taus] = reflectors_of::<T>(reflectors, index)?;
@@ -49,13 +50,13 @@ pub fn form_q<T: Real>(reflectors: Reflectors, cols: usize) -> Result<[Data; 2]>
     Ok([q, status])
 }
 
-pub fn form_r<T: Real>(packed: Matrices, rows: usize) -> Result<Data> {
+pub fn form_r<T: Scalar>(packed: Matrices, rows: usize) -> Result<Data> {
     let n = packed.cols;
     let mut block = Block::zeroed::<T>(packed.batch * rows * n)?;
     block.elements_mut::<T>().par_chunks_mut((rows * n).max(1)).enumerate().for_each(
         |(index, r)| {
             let packed = member::<T>(packed, index);
-            let spoilt = packed[0].into().is_nan();
+            let spoilt = packed[0].widen().has_nan();
             for (i, (row, packed)) in r.chunks_mut(n).zip(packed.chunks(n)).enumerate() {
                 let first = if spoilt { 0 } else { i.min(n) };
                 row[first..].copy_from_slice(&packed[first..]);
@@ -65,26 +66,28 @@ pub fn form_r<T: Real>(packed: Matrices, rows: usize) -> Result<Data> {
     Ok(block.into_data())
 }
 
-pub fn apply_q<T: Real>(
+pub fn apply_q<T: Scalar>(
     reflectors: Reflectors,
     side: Side,
     transpose: Transpose,
     c: Matrices,
 ) -> Result<[Data; 2]> {
     let (chain, [m, count]) = (reflectors.chain, chain_shape(reflectors));
-    // Qᵀ·C and C·Q meet H₀ first; the other two products meet it last.
-    let forward = (side == Side::Left) == (transpose == Transpose::Yes);
+    let from_left = FromLeft::new(side, transpose);
     let ([product], status) = for_members::<T, 1>(c.batch, [c.rows * c.cols], |index| {
         let [tails, taus] = reflectors_of::<T>(reflectors, index)?;
         let Scaled { entries, unscales } = Scaled::vectors::<T>(c, index, side, CEILING)?;
-        let mut vectors = orient(chain, entries, m);
+        let mut vectors = from_left.convert(orient(chain, entries, m));
         for vector in vectors.chunks_mut(m.max(1)) {
             for step in 0..count {
-                let k = if forward { step } else { count - 1 - step };
-                reflect(&mut vector[k..], &tails[k * m..][k + 1..m], taus[k]);
+                // Qᴴ meets H₀ first, and Q meets it last.
+                let k = if from_left.adjoint { step } else { count - 1 - step };
+                let tau = if from_left.adjoint { taus[k].conj() } else { taus[k] };
+                reflect(&mut vector[k..], &tails[k * m..][k + 1..m], tau);
             }
         }
-        Some([unscale_vectors(orient(chain, vectors, m), m, side, &unscales)].into())
+        let vectors = from_left.convert(orient(chain, vectors, m));
+        Some([unscale_vectors(vectors, m, side, &unscales)].into())
     })?;
     Ok([product, status])
 }

@@ -2,12 +2,13 @@
 //! (Golub and Kahan).
 
 use super::condensed::bidiagonal_columns;
-use super::dense::{MIDDLE, length, reflect, rotate_rows, rotation};
+use super::dense::{MIDDLE, reflect, rotate_rows, rotation};
 use crate::backend::{Matrices, Singular};
+use crate::field::{Field, length};
 use crate::staging::{Decomposed, Scaled, for_members, largest, unit_vectors};
-use crate::{Real, Result, Side};
+use crate::{Result, Scalar, Side};
 
-pub fn svd<T: Real>(a: Matrices, vectors: bool) -> Result<Singular> {
+pub fn svd<T: Scalar>(a: Matrices, vectors: bool) -> Result<Singular> {
     let (shape, m, n) = ([a.rows, a.cols], a.rows.max(a.cols), a.rows.min(a.cols));
     let ([values, u, vh], status) =
         for_members::<T, 3>(a.batch, Decomposed::lens(shape, vectors), |index| {
@@ -19,12 +20,18 @@ pub fn svd<T: Real>(a: Matrices, vectors: bool) -> Result<Singular> {
 
 /// Decomposes `n` columns of length `m` ≥ `n`, which are finite and scaled clear of both ends of the
 /// range.
-pub fn svd_columns(mut columns: Vec<f64>, m: usize, n: usize, vectors: bool) -> Decomposed {
+pub fn svd_columns<F: Field>(
+    mut columns: Vec<F>,
+    m: usize,
+    n: usize,
+    vectors: bool,
+) -> Decomposed<F> {
     let [left_taus, right_taus] = bidiagonal_columns(&mut columns, m, n);
-    let mut diagonal: Vec<f64> = (0..n).map(|k| columns[k * m + k]).collect();
-    let mut beside: Vec<f64> = (1..n).map(|k| columns[k * m + k - 1]).collect();
+    let mut diagonal: Vec<f64> = (0..n).map(|k| columns[k * m + k].re()).collect();
+    let mut beside: Vec<f64> = (1..n).map(|k| columns[k * m + k - 1].re()).collect();
     // The vectors of the bidiagonal matrix, as rows.
-    let [mut of_left, mut of_right] = [(); 2].map(|()| unit_vectors(n * usize::from(vectors), n));
+    let [mut of_left, mut of_right] =
+        [(); 2].map(|()| unit_vectors::<f64>(n * usize::from(vectors), n));
     let converged = diagonalise(&mut diagonal, &mut beside, |side, k, c, s| {
         if vectors {
             let rows = if side == Side::Left { &mut of_left } else { &mut of_right };
@@ -38,16 +45,18 @@ pub fn svd_columns(mut columns: Vec<f64>, m: usize, n: usize, vectors: bool) -> 
         return Decomposed { values, left: Vec::new(), right: Vec::new(), converged };
     }
 
-    let (mut left, mut right) = (vec![0.0; n * m], vec![0.0; n * n]);
+    let (mut left, mut right) = (vec![F::ZERO; n * m], vec![F::ZERO; n * n]);
     for ((u, v), &j) in left.chunks_mut(m).zip(right.chunks_mut(n)).zip(&order) {
-        u[..n].copy_from_slice(&of_left[j * n..][..n]);
-        v.iter_mut().zip(&of_right[j * n..]).for_each(|(v, x)| *v = x * diagonal[j].signum());
+        u.iter_mut().zip(&of_left[j * n..][..n]).for_each(|(u, &x)| *u = x.into());
+        v.iter_mut()
+            .zip(&of_right[j * n..])
+            .for_each(|(v, x)| *v = (x * diagonal[j].signum()).into());
         for k in (0..n).rev() {
             reflect(&mut u[k..], &columns[k * m..][k + 1..m], left_taus[k]);
         }
     }
     for k in (0..n - 1).rev() {
-        let tail: Vec<f64> = (k + 2..n).map(|j| columns[j * m + k]).collect();
+        let tail: Vec<F> = (k + 2..n).map(|j| columns[j * m + k].conj()).collect();
         right.chunks_mut(n).for_each(|v| reflect(&mut v[k + 1..], &tail, right_taus[k]));
     }
     Decomposed { values, left, right, converged }

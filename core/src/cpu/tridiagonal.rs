@@ -1,17 +1,18 @@
-//! The symmetric eigenproblem by Householder reduction to tridiagonal form, then implicit
+//! The symmetric or Hermitian eigenproblem by Householder reduction to tridiagonal form, then implicit
 //! QR steps with Wilkinson's shift.
 
 use super::condensed::tridiagonal_columns;
-use super::dense::{length, reflect, rotate_rows, rotation};
+use super::dense::{reflect, rotate_rows, rotation};
 use super::eigh::Diagonalised;
+use crate::field::{Field, length, parts_mut};
 use crate::staging::{largest, unit_vectors};
 
-/// Diagonalises the whole symmetric matrix `a`, which is finite and scaled clear of overflow.
-pub fn diagonalise(mut a: Vec<f64>, n: usize, vectors: bool) -> Diagonalised {
+/// Diagonalises the columns `a` of a whole matrix, which is finite and scaled clear of overflow.
+pub fn diagonalise<F: Field>(mut a: Vec<F>, n: usize, vectors: bool) -> Diagonalised<F> {
     let floor = largest(&a).unwrap_or(0.0) * f64::EPSILON * f64::EPSILON;
     let taus = tridiagonal_columns(&mut a, n);
-    let mut diagonal: Vec<f64> = (0..n).map(|k| a[k * n + k]).collect();
-    let mut beside: Vec<f64> = (1..n).map(|k| a[(k - 1) * n + k]).collect();
+    let mut diagonal: Vec<f64> = (0..n).map(|k| a[k * n + k].re()).collect();
+    let mut beside: Vec<f64> = (1..n).map(|k| a[(k - 1) * n + k].re()).collect();
     let mut rows = if vectors { unit_vectors(n, n) } else { Vec::new() };
     for (j, row) in rows.chunks_mut(n).enumerate() {
         for k in (0..j).rev() {
@@ -33,7 +34,13 @@ pub fn diagonalise(mut a: Vec<f64>, n: usize, vectors: bool) -> Diagonalised {
             steps_left -= 1;
             qr_step(&mut diagonal[first..=last], &mut beside[first..last], |k, c, s| {
                 if vectors {
-                    rotate_rows(&mut rows, n, (first + k, first + k + 1), c, s);
+                    rotate_rows(
+                        parts_mut(&mut rows),
+                        n * F::PARTS,
+                        (first + k, first + k + 1),
+                        c,
+                        s,
+                    );
                 }
             });
         }

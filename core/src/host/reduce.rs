@@ -3,7 +3,7 @@
 use crate::array::element_count;
 use crate::backend::{Bounds, Segmented};
 use crate::error::{ensure, error};
-use crate::options::{count_between, fixed_segments};
+use crate::options::{count_between, fixed_segments, validate_reducible};
 use crate::pattern::offsets_by_counting;
 use crate::{Context, CovarianceOptions, Element, Extreme, Input, Real, Reduction, Result, Tensor};
 
@@ -164,6 +164,7 @@ impl Context {
         segments: Segments,
         extreme: Extreme,
     ) -> Result<Tensor<i32>> {
+        validate_reducible(T::DTYPE)?;
         let values = self.upload(values)?;
         let mut offsets = Vec::new();
         let input = segments.of(&values, &mut offsets)?;

@@ -5,7 +5,8 @@
 
 use super::{largest, member, share, transposed};
 use crate::backend::{Chain, Matrices, Reflectors};
-use crate::{Real, Triangle};
+use crate::field::{Field, conjugated};
+use crate::{Scalar, Side, Transpose, Triangle};
 
 const REVERSED: Chain = Chain::Tridiagonal(Triangle::Upper);
 
@@ -17,41 +18,69 @@ pub fn chain_shape(Reflectors { packed, chain, .. }: Reflectors) -> [usize; 2] {
 
 /// One member's reflectors as columns, which are zero down to the diagonal, and their τ. `None` if
 /// the member was not finite.
-pub fn reflectors_of<T: Real>(reflectors: Reflectors, index: usize) -> Option<[Vec<f64>; 2]> {
+pub fn reflectors_of<T: Scalar>(reflectors: Reflectors, index: usize) -> Option<[Vec<T::Wide>; 2]> {
     let Reflectors { packed: matrices @ Matrices { rows, cols, .. }, tau, chain } = reflectors;
     let ([len, count], offset) = (chain_shape(reflectors), chain.offset(rows, cols));
     let packed = member::<T>(matrices, index);
     let stored = share::<T>(matrices, tau, index, chain.taus(rows, cols));
-    let (mut columns, mut taus) = (vec![0.0; len * count], vec![0.0; count]);
+    let (mut columns, mut taus) = (vec![T::Wide::ZERO; len * count], vec![T::Wide::ZERO; count]);
     for k in 0..count.saturating_sub(offset) {
         let j = k + offset;
-        taus[j] = stored[if chain == REVERSED { stored.len() - 1 - k } else { k }].into();
+        taus[j] = stored[if chain == REVERSED { stored.len() - 1 - k } else { k }].widen();
         for i in j + 1..len {
-            let at = match chain {
-                Chain::BidiagonalP => k * cols + i,
-                REVERSED => packed.len() - 1 - (i * cols + k),
-                _ => i * cols + k,
+            columns[j * len + i] = match chain {
+                Chain::BidiagonalP => packed[k * cols + i].widen().conj(),
+                REVERSED => packed[packed.len() - 1 - (i * cols + k)].widen(),
+                _ => packed[i * cols + k].widen(),
             };
-            columns[j * len + i] = packed[at].into();
         }
     }
     // A chain may have no reflector to hold the NaN.
-    let spoilt = packed.first().is_some_and(|&first| first.into().is_nan());
+    let spoilt = packed.first().is_some_and(|&first| first.widen().has_nan());
     largest(&columns).and(largest(&taus)).filter(|_| !spoilt).map(|_| [columns, taus])
 }
 
 /// Puts vectors of length `len` into the order in which those reflectors act on them, or back.
-pub fn orient(chain: Chain, mut vectors: Vec<f64>, len: usize) -> Vec<f64> {
+pub fn orient<F>(chain: Chain, mut vectors: Vec<F>, len: usize) -> Vec<F> {
     if chain == REVERSED {
-        vectors.chunks_mut(len.max(1)).for_each(<[f64]>::reverse);
+        vectors.chunks_mut(len.max(1)).for_each(<[F]>::reverse);
     }
     vectors
 }
 
-/// The rows of Q or of Pᵀ, from the first `count` columns of those reflectors' product.
-pub fn formed_rows(chain: Chain, mut columns: Vec<f64>, count: usize, len: usize) -> Vec<f64> {
+/// The rows of Q or of Pᴴ, from the first `count` columns of those reflectors' product.
+pub fn formed_rows<F: Field>(
+    chain: Chain,
+    mut columns: Vec<F>,
+    count: usize,
+    len: usize,
+) -> Vec<F> {
     if chain == REVERSED {
         columns.reverse();
     }
-    if chain == Chain::BidiagonalP { columns } else { transposed(&columns, count, len) }
+    if chain == Chain::BidiagonalP { conjugated(columns) } else { transposed(&columns, count, len) }
+}
+
+/// Any product with Q, as Q or Qᴴ times each of [`Scaled::vectors`](super::Scaled::vectors).
+#[derive(Clone, Copy)]
+pub struct FromLeft {
+    /// Whether it is Qᴴ.
+    pub adjoint: bool,
+    /// Whether the vectors are conjugated before and after.
+    conjugates: bool,
+}
+
+impl FromLeft {
+    pub fn new(side: Side, transpose: Transpose) -> Self {
+        let left = side == Side::Left;
+        Self {
+            adjoint: left == (transpose != Transpose::No),
+            conjugates: left == (transpose == Transpose::Yes),
+        }
+    }
+
+    /// Makes the vectors ready for the product, or its result from them.
+    pub fn convert<F: Field>(self, vectors: Vec<F>) -> Vec<F> {
+        if self.conjugates { conjugated(vectors) } else { vectors }
+    }
 }

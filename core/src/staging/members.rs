@@ -4,11 +4,12 @@ use rayon::prelude::*;
 
 use super::{Block, elements};
 use crate::backend::{Data, Matrices};
+use crate::field::{Field, into_parts};
 use crate::status::{NON_FINITE, OVERFLOW};
-use crate::{Element, Real, Result};
+use crate::{Element, Real, Result, Scalar};
 
 /// One member's entries, row by row. A batch of one stands for any.
-pub fn member<'a, T: Real>(a: Matrices<'a>, index: usize) -> &'a [T] {
+pub fn member<'a, T: Scalar>(a: Matrices<'a>, index: usize) -> &'a [T] {
     share(a, a.data, index, a.rows * a.cols)
 }
 
@@ -17,24 +18,38 @@ pub fn share<'a, T: Element>(a: Matrices, data: &'a Data, index: usize, len: usi
     &elements(data)[if a.batch == 1 { 0 } else { index * len }..][..len]
 }
 
+/// The elements that a member has in one output. A bare number counts scalars.
+#[derive(Clone, Copy)]
+pub enum Len {
+    Scalars(usize),
+    Reals(usize),
+}
+
+impl From<usize> for Len {
+    fn from(len: usize) -> Self {
+        Self::Scalars(len)
+    }
+}
+
 /// What a routine makes of one member: its outputs, its status, and counts or indices.
 pub struct Outcome<const N: usize> {
+    /// Complex outputs are given as their [parts](into_parts).
     pub outputs: [Vec<f64>; N],
     pub status: i32,
     pub counts: Vec<u32>,
 }
 
-impl<const N: usize> From<[Vec<f64>; N]> for Outcome<N> {
-    fn from(outputs: [Vec<f64>; N]) -> Self {
-        Self { outputs, status: 0, counts: Vec::new() }
+impl<F: Field, const N: usize> From<[Vec<F>; N]> for Outcome<N> {
+    fn from(outputs: [Vec<F>; N]) -> Self {
+        Self { outputs: outputs.map(into_parts), status: 0, counts: Vec::new() }
     }
 }
 
 /// Runs `routine` on every member, and gathers the outputs (`lens` elements a member) and the
 /// statuses. `None` from the routine means that its input was not finite.
-pub fn for_members<T: Real, const N: usize>(
+pub fn for_members<T: Scalar, const N: usize>(
     batch: usize,
-    lens: [usize; N],
+    lens: [impl Into<Len>; N],
     routine: impl Fn(usize) -> Option<Outcome<N>> + Sync,
 ) -> Result<([Data; N], Data)> {
     for_counted_members::<T, N>(batch, lens, 0, routine)
@@ -42,25 +57,30 @@ pub fn for_members<T: Real, const N: usize>(
 }
 
 /// As [`for_members`], with `counted` counts a member: 0, 1, 2, … where its input was not finite.
-pub fn for_counted_members<T: Real, const N: usize>(
+pub fn for_counted_members<T: Scalar, const N: usize>(
     batch: usize,
-    lens: [usize; N],
+    lens: [impl Into<Len>; N],
     counted: usize,
     routine: impl Fn(usize) -> Option<Outcome<N>> + Sync,
 ) -> Result<([Data; N], Data, Data)> {
-    let blocks: Result<Vec<_>> = lens.iter().map(|len| Block::zeroed::<T>(batch * len)).collect();
+    let lens = lens.map(|len| match len.into() {
+        Len::Scalars(len) => len * T::Wide::PARTS,
+        Len::Reals(len) => len,
+    });
+    let blocks: Result<Vec<_>> =
+        lens.iter().map(|len| Block::zeroed::<T::Real>(batch * len)).collect();
     let mut blocks = blocks?;
     let mut statuses = Block::zeroed::<i32>(batch)?;
     let mut counts = Block::zeroed::<u32>(batch * counted)?;
 
     // Each job takes the next run of members from the front of every output.
     let run = batch.div_ceil(8 * rayon::current_num_threads()).max(1);
-    let mut rests: Vec<&mut [T]> = blocks.iter_mut().map(Block::elements_mut).collect();
+    let mut rests: Vec<&mut [T::Real]> = blocks.iter_mut().map(Block::elements_mut).collect();
     let mut rest = counts.elements_mut::<u32>();
     let jobs: Vec<_> = (statuses.elements_mut::<i32>().chunks_mut(run))
         .map(|statuses| {
             let counts = rest.split_off_mut(..statuses.len() * counted).expect("sized likewise");
-            let outputs: [&mut [T]; N] = std::array::from_fn(|i| {
+            let outputs: [&mut [T::Real]; N] = std::array::from_fn(|i| {
                 rests[i].split_off_mut(..statuses.len() * lens[i]).expect("sized for the batch")
             });
             (outputs, statuses, counts)
@@ -76,8 +96,8 @@ pub fn for_counted_members<T: Real, const N: usize>(
             let mut finite = true;
             for ((output, values), len) in outputs.iter_mut().zip(outcome.outputs).zip(lens) {
                 for (slot, value) in output[at * len..][..len].iter_mut().zip(values) {
-                    *slot = T::from_f64(value);
-                    finite &= (*slot).into().is_finite();
+                    *slot = T::Real::from_f64(value);
+                    finite &= slot.widen().is_finite();
                 }
             }
             *status = if finite || outcome.status != 0 { outcome.status } else { OVERFLOW };

@@ -13,10 +13,12 @@ mod scaled;
 mod system;
 
 pub use block::{Block, copy, elements};
-pub use chains::{chain_shape, formed_rows, orient, reflectors_of};
-pub use condensed::{Decomposed, bidiagonal_outcome, tridiagonal_outcome};
-pub use factors::{cholesky_outcome, determinant_outcome, lu_outcome};
-pub use members::{Outcome, for_counted_members, for_members, member, share};
+pub use chains::{FromLeft, chain_shape, formed_rows, orient, reflectors_of};
+pub use condensed::{
+    Decomposed, bidiagonal_lens, bidiagonal_outcome, tridiagonal_lens, tridiagonal_outcome,
+};
+pub use factors::{DETERMINANT_LENS, cholesky_outcome, determinant_outcome, lu_outcome};
+pub use members::{Len, Outcome, for_counted_members, for_members, member, share};
 pub use scaled::{
     Scaled, largest, rows_of, shifted, transposed, unit_vectors, unscale_factors, unscale_vectors,
 };

@@ -3,41 +3,49 @@
 //! Elimination squares nothing, so most input needs no scale. Only magnitudes under 1, and those
 //! over 2^`ceiling`, which leave no room for growth, are brought to the nearer of the two.
 
-use super::scaled::{power_of_two, shift_to, shifted};
+use super::scaled::{power_of_two, shift_to, shifted, tall_columns};
 use super::{Outcome, largest, member, normalise, share, transposed, unit_vectors};
 use crate::backend::{Data, Form, Matrices, Matrix};
-use crate::{Real, Triangle, TriangularOptions};
+use crate::field::{Field, conjugated, parts};
+use crate::{Real, Scalar, Triangle, TriangularOptions};
 
-/// One member's matrix by columns, or by rows if it is that of a wide least-squares problem. The
-/// entries that its form does not read are zeros or mirrored, a unit diagonal holds ones, and a
+/// One member's matrix by columns, or its adjoint if it is that of a wide least-squares problem.
+/// The entries that its form does not read are zeros or mirrored, a unit diagonal holds ones, and a
 /// Cholesky factor is the lower one.
-pub struct Coefficients {
-    pub columns: Vec<f64>,
+pub struct Coefficients<F = f64> {
+    pub columns: Vec<F>,
     /// The system's matrix has been multiplied by 2^`shift`.
     pub shift: i64,
 }
 
-impl Coefficients {
-    pub fn new<T: Real>(a: Matrices, index: usize, form: Form, ceiling: i64) -> Option<Self> {
+impl<F: Field> Coefficients<F> {
+    pub fn new<T: Scalar<Wide = F>>(
+        a: Matrices,
+        index: usize,
+        form: Form,
+        ceiling: i64,
+    ) -> Option<Self> {
         let (stored, m, n) = (member::<T>(a, index), a.rows, a.cols);
         let triangular = |triangle, unit_diagonal| {
             let entry = |j: usize, i: usize| match i == j {
-                true if unit_diagonal => 1.0,
-                false if (i > j) != (triangle == Triangle::Lower) => 0.0,
-                _ => stored[i * n + j].into(),
+                true if unit_diagonal => F::ONE,
+                false if (i > j) != (triangle == Triangle::Lower) => F::ZERO,
+                _ => stored[i * n + j].widen(),
             };
             Matrix::from_fn(n, n, entry).entries
         };
         let mut columns = match form {
-            Form::PositiveDefinite(triangle) => Matrix::symmetric(stored, n, triangle).entries,
+            Form::PositiveDefinite(triangle) => {
+                conjugated(Matrix::symmetric(stored, n, triangle).entries)
+            }
             Form::Cholesky(Triangle::Lower) => triangular(Triangle::Lower, false),
             Form::Cholesky(Triangle::Upper) => {
-                transposed(&triangular(Triangle::Upper, false), n, n)
+                conjugated(transposed(&triangular(Triangle::Upper, false), n, n))
             }
             Form::Triangular(TriangularOptions { triangle, unit_diagonal, .. }) => {
                 triangular(triangle, unit_diagonal)
             }
-            Form::LeastSquares if m < n => stored.iter().map(|&x| x.into()).collect(),
+            Form::LeastSquares => tall_columns(stored, m, n),
             _ => transposed(stored, m, n),
         };
         let whole = largest(&columns)?;
@@ -63,16 +71,21 @@ impl Coefficients {
 
 /// One member's right-hand sides, one after another and each scaled by itself. Each is padded with
 /// zeros to a length that also holds its solution.
-pub struct RightSides {
-    pub columns: Vec<f64>,
+pub struct RightSides<F = f64> {
+    pub columns: Vec<F>,
     pub shifts: Vec<i64>,
 }
 
-impl RightSides {
-    pub fn new<T: Real>(b: Matrices, index: usize, len: usize, ceiling: i64) -> Option<Self> {
+impl<F: Field> RightSides<F> {
+    pub fn new<T: Scalar<Wide = F>>(
+        b: Matrices,
+        index: usize,
+        len: usize,
+        ceiling: i64,
+    ) -> Option<Self> {
         let stored = member::<T>(b, index);
         let entry =
-            |j: usize, i: usize| if i < b.rows { stored[i * b.cols + j].into() } else { 0.0 };
+            |j: usize, i: usize| if i < b.rows { stored[i * b.cols + j].widen() } else { F::ZERO };
         let mut columns = Matrix::from_fn(b.cols, len, entry).entries;
         let shifts = (0..b.cols).map(|j| {
             let column = &mut columns[j * len..][..len];
@@ -94,7 +107,7 @@ impl RightSides {
         let len = self.columns.len() / count.max(1);
         let entry = |i: usize, j: usize| match status {
             0 => shifted(self.columns[j * len + i], shift - self.shifts[j]),
-            _ => f64::NAN,
+            _ => F::NAN,
         };
         Outcome { status, ..[Matrix::from_fn(unknowns, count, entry).entries].into() }
     }
@@ -106,16 +119,17 @@ pub fn pivots_of<'a>(packed: Matrices, pivots: &'a Data, index: usize) -> &'a [u
 }
 
 /// The first zero on the diagonal of `n` columns of length `m`, from 1; or 0.
-pub fn first_zero(columns: &[f64], m: usize, n: usize) -> i32 {
-    (0..m.min(n)).find(|k| columns[k * m + k] == 0.0).map_or(0, |k| k as i32 + 1)
+pub fn first_zero<F: Field>(columns: &[F], m: usize, n: usize) -> i32 {
+    (0..m.min(n)).find(|k| columns[k * m + k] == F::ZERO).map_or(0, |k| k as i32 + 1)
 }
 
 /// The first of R's `n` columns of length `m` that depends on those before it, from 1; or 0.
-pub fn first_dependent<T: Real>(columns: &[f64], m: usize, n: usize) -> i32 {
+pub fn first_dependent<T: Scalar>(columns: &[T::Wide], m: usize, n: usize) -> i32 {
     let dependent = |&k: &usize| {
         let mut r = columns[k * m..][..=k].to_vec();
         normalise(&mut r, 0);
-        r[k].abs() <= m as f64 * T::EPSILON * r.iter().map(|x| x * x).sum::<f64>().sqrt()
+        r[k].modulus()
+            <= m as f64 * T::Real::EPSILON * parts(&r).iter().map(|x| x * x).sum::<f64>().sqrt()
     };
     (0..n).find(dependent).map_or(0, |k| k as i32 + 1)
 }
@@ -128,7 +142,7 @@ fn shift_within(ceiling: i64, magnitude: f64) -> i64 {
     }
 }
 
-fn scale(values: &mut [f64], shift: i64) {
+fn scale<F: Field>(values: &mut [F], shift: i64) {
     if shift != 0 {
         values.iter_mut().for_each(|x| *x *= power_of_two(shift));
     }

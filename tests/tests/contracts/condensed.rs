@@ -383,7 +383,7 @@ fn empty_shapes_succeed_and_wrong_ones_are_refused() {
             for (formed, side) in
                 [(reduced.q(QrMode::Complete), m), (reduced.ph(QrMode::Complete), n)]
             {
-                let identities = Matrix::identity(side).entries.repeat(batch);
+                let identities = Matrix::<f64>::identity(side).entries.repeat(batch);
                 assert_eq!(wide(&read(&formed.unwrap().matrices)), identities, "{context:?}");
             }
             if m == n {
