@@ -57,15 +57,20 @@ fn spares_wgsl() -> bool {
     !insists && wanted("wgsl") && gpu().device().adapter_info().device_type == wgpu::DeviceType::Cpu
 }
 
-/// The back ends for matrices whose longer side is this. A software adapter takes seconds for those
-/// past the register kernels, so it comes once.
-pub fn backends_for(side: usize) -> Vec<Context> {
+/// As [`backends`], with a software adapter only once, for kernels that it is slow to compile or run.
+pub fn distinct_backends() -> Vec<Context> {
     let mut all = backends();
-    if side > 64 && spares_wgsl() {
+    if spares_wgsl() {
         all.retain(|context| context.backend() != "wgsl");
         all.push(portable_gpu().into());
     }
     all
+}
+
+/// The back ends for matrices whose longer side is this. A software adapter takes seconds for those
+/// past the register kernels.
+pub fn backends_for(side: usize) -> Vec<Context> {
+    if side > 64 { distinct_backends() } else { backends() }
 }
 
 /// Opens CUDA, ROCm and the stand-in for ROCm, as far as they are present, and says which are.

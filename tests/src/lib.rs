@@ -10,18 +10,23 @@ use std::io::Write;
 use std::path::PathBuf;
 
 pub use backends::{
-    backends, backends_for, gpu, limited_gpu, own_backends, portable_gpu, present, vendors, wanted,
+    backends, backends_for, distinct_backends, gpu, limited_gpu, own_backends, portable_gpu,
+    present, vendors, wanted,
 };
 use manymat::check::{self, Ratios};
+use manymat::field::{Field, widened};
 use manymat::{
-    Array, Context, EighOptions, Element, QrMode, Real, SymmetricEigen, Tensor, Triangle,
+    Array, Context, EighOptions, Element, QrMode, Scalar, SymmetricEigen, Tensor, Triangle,
 };
 pub use matrices::{KINDS, Kind, general, positive_definite, random, symmetric, with_spectrum};
 pub use stand_in::{Counts, StandIn, rocm_folder};
 pub use triplets::{Triplets, assert_planned_product, small};
-pub use two_sided::{
-    checked_bidiagonal, checked_svd, checked_tridiagonal, distinct_backends, oblong,
-};
+pub use two_sided::{checked_bidiagonal, checked_svd, checked_tridiagonal, oblong};
+
+/// The complex scalars, named as their [`Dtype`](manymat::Dtype)s are.
+pub type C64 = manymat::Complex<f32>;
+/// As [`C64`].
+pub type C128 = manymat::Complex<f64>;
 
 /// Reads a tensor.
 pub fn read<T: Element>(tensor: &Tensor<T>) -> Array<T> {
@@ -29,13 +34,13 @@ pub fn read<T: Element>(tensor: &Tensor<T>) -> Array<T> {
 }
 
 /// An array of the given values, rounded to `T`.
-pub fn array<T: Real>(shape: &[usize], values: impl IntoIterator<Item = f64>) -> Array<T> {
-    Array::new(shape, values.into_iter().map(T::from_f64).collect()).unwrap()
+pub fn array<T: Scalar>(shape: &[usize], values: impl IntoIterator<Item = T::Wide>) -> Array<T> {
+    Array::new(shape, values.into_iter().map(T::narrow).collect()).unwrap()
 }
 
-/// An array's values in f64.
-pub fn wide<T: Real>(array: &Array<T>) -> Vec<f64> {
-    array.data().iter().map(|&x| x.into()).collect()
+/// An array's values in double precision.
+pub fn wide<T: Scalar>(array: &Array<T>) -> Vec<T::Wide> {
+    widened(array.data())
 }
 
 /// An array's bytes, for comparisons in which NaN equals itself and 0 differs from −0.
@@ -74,12 +79,12 @@ pub fn for_every_size(test: impl Fn(usize) + Sync) {
 
 /// Asserts that each value is within `tolerance` of the expected one. A NaN fails.
 #[track_caller]
-pub fn assert_close(actual: &[f64], expected: &[f64], tolerance: f64, what: &str) {
+pub fn assert_close<F: Field>(actual: &[F], expected: &[F], tolerance: f64, what: &str) {
     assert_eq!(actual.len(), expected.len(), "{what}: lengths");
-    for (at, (a, e)) in actual.iter().zip(expected).enumerate() {
+    for (at, (&a, &e)) in actual.iter().zip(expected).enumerate() {
         assert!(
-            (a - e).abs() <= tolerance,
-            "{what}: entry {at} is {a:e}, not {e:e} ± {tolerance:e}"
+            (a - e).modulus() <= tolerance,
+            "{what}: entry {at} is {a:?}, not {e:?} ± {tolerance:e}"
         );
     }
 }
@@ -98,7 +103,11 @@ pub fn assert_ratios(ratios: &[Ratios], status: &Array<i32>, what: &str) {
 
 /// Factors `a`, asserts LAPACK's ratios and status 0 for every member, and returns Q and R.
 #[track_caller]
-pub fn checked_qr<T: Real>(context: &Context, a: &Array<T>, mode: QrMode) -> (Array<T>, Array<T>) {
+pub fn checked_qr<T: Scalar>(
+    context: &Context,
+    a: &Array<T>,
+    mode: QrMode,
+) -> (Array<T>, Array<T>) {
     let what = format!("{context:?}: {mode:?} QR of {} {:?}", T::DTYPE, a.shape());
     let qr = context.qr(a).unwrap();
     let formed = qr.q(mode).unwrap();
@@ -111,7 +120,7 @@ pub fn checked_qr<T: Real>(context: &Context, a: &Array<T>, mode: QrMode) -> (Ar
 
 /// Decomposes the lower triangle of `a`, and asserts LAPACK's ratios and status 0 for every member.
 #[track_caller]
-pub fn checked_eigh<T: Real>(
+pub fn checked_eigh<T: Scalar>(
     context: &Context,
     a: &Array<T>,
     options: &EighOptions,

@@ -1,7 +1,11 @@
 //! Seeded batches with one member of each kind that has broken a solver.
 
+use std::f64::consts::SQRT_2;
+
 use fastrand::Rng;
-use manymat::{Array, Real};
+use manymat::backend::Matrix;
+use manymat::field::{Field, conjugated, parts};
+use manymat::{Array, Real, Scalar, Triangle};
 
 use crate::array;
 
@@ -53,21 +57,21 @@ pub const KINDS: [Kind; 12] = {
     ]
 };
 
-/// Uniform entries between −1 and 1.
-pub fn random<T: Real>(shape: &[usize], seed: u64) -> Array<T> {
+/// Uniform entries whose modulus is at most 1.
+pub fn random<T: Scalar>(shape: &[usize], seed: u64) -> Array<T> {
     let mut rng = Rng::with_seed(seed);
     array(shape, (0..shape.iter().product()).map(|_| uniform(&mut rng)))
 }
 
 /// `batch` m×n matrices that go through [`KINDS`] in turn.
-pub fn general<T: Real>(batch: usize, m: usize, n: usize, seed: u64) -> Array<T> {
+pub fn general<T: Scalar>(batch: usize, m: usize, n: usize, seed: u64) -> Array<T> {
     let mut rng = Rng::with_seed(seed);
     let members = KINDS.iter().cycle().take(batch);
     array(&[batch, m, n], members.flat_map(|&kind| member::<T>(kind, m, n, false, &mut rng)))
 }
 
-/// `batch` symmetric n×n matrices that go through [`KINDS`] in turn.
-pub fn symmetric<T: Real>(batch: usize, n: usize, seed: u64) -> Array<T> {
+/// `batch` symmetric or Hermitian n×n matrices that go through [`KINDS`] in turn.
+pub fn symmetric<T: Scalar>(batch: usize, n: usize, seed: u64) -> Array<T> {
     let mut rng = Rng::with_seed(seed);
     let members = KINDS.iter().cycle().take(batch);
     array(
@@ -78,17 +82,20 @@ pub fn symmetric<T: Real>(batch: usize, n: usize, seed: u64) -> Array<T> {
 
 /// `batch` positive definite n×n matrices: in turn random, with a condition of 1/√ε, graded, huge
 /// and tiny.
-pub fn positive_definite<T: Real>(batch: usize, n: usize, seed: u64) -> Array<T> {
+pub fn positive_definite<T: Scalar>(batch: usize, n: usize, seed: u64) -> Array<T> {
     let mut rng = Rng::with_seed(seed);
     let kinds = [Kind::Random, Kind::Conditioned, Kind::Graded, Kind::Huge, Kind::Tiny];
     let members = kinds.iter().cycle().take(batch).flat_map(|&kind| {
         if kind == Kind::Conditioned {
-            return mirrored(&mixed(n, n, true, &mut rng, |at| fall(at, n, T::EPSILON.sqrt())), n);
+            return mirrored(
+                &mixed(n, n, true, &mut rng, |at| fall(at, n, T::Real::EPSILON.sqrt())),
+                n,
+            );
         }
         // Random entries have no eigenvalue far under −1.2·√n.
         let (mut a, shift) =
             (member::<T>(Kind::Random, n, n, true, &mut rng), 2.0 * (n as f64).sqrt());
-        (0..n).for_each(|i| a[i * n + i] = a[i * n + i].abs() + shift);
+        (0..n).for_each(|i| a[i * n + i] = (a[i * n + i].modulus() + shift).into());
         let entry =
             |at: usize| shaped::<T>(kind, (n, n), true, (at / n, at % n), a[at] / (shift + 1.0));
         mirrored(&(0..n * n).map(entry).collect::<Vec<_>>(), n)
@@ -102,12 +109,13 @@ pub fn with_spectrum(values: &[f64], rng: &mut Rng) -> Vec<f64> {
     mirrored(&mixed(n, n, true, rng, |k| values[k]), n)
 }
 
-fn uniform(rng: &mut Rng) -> f64 {
-    2.0 * rng.f64() - 1.0
+fn uniform<F: Field>(rng: &mut Rng) -> F {
+    let mut part = || 2.0 * rng.f64() - 1.0;
+    if F::PARTS == 1 { part().into() } else { F::from_parts(part(), part()) / SQRT_2 }
 }
 
-fn mirrored(a: &[f64], n: usize) -> Vec<f64> {
-    (0..n * n).map(|at| a[(at / n).max(at % n) * n + (at / n).min(at % n)]).collect()
+fn mirrored<F: Field>(a: &[F], n: usize) -> Vec<F> {
+    Matrix::symmetric(a, n, Triangle::Lower).entries
 }
 
 fn fall(at: usize, len: usize, to: f64) -> f64 {
@@ -115,14 +123,14 @@ fn fall(at: usize, len: usize, to: f64) -> f64 {
 }
 
 /// What a kind makes of the uniform value `x` at (i, j).
-fn shaped<T: Real>(
+fn shaped<T: Scalar>(
     kind: Kind,
     (m, n): (usize, usize),
     symmetric: bool,
     (i, j): (usize, usize),
-    x: f64,
-) -> f64 {
-    let single = size_of::<T>() == 4;
+    x: T::Wide,
+) -> T::Wide {
+    let single = size_of::<T::Real>() == 4;
     match kind {
         Kind::Graded if symmetric => x * fall(i, m, 1e-12) * fall(j, n, 1e-12),
         Kind::GradedRows if symmetric => x * fall(m - 1 - i, m, 1e-12) * fall(n - 1 - j, n, 1e-12),
@@ -130,52 +138,58 @@ fn shaped<T: Real>(
         Kind::GradedRows => x * fall(i, m, 1e-24),
         Kind::Huge => x * if single { 3e38 } else { 1.7e308 } / m as f64,
         Kind::Tiny => x * if single { 1e-30 } else { 1e-291 },
-        Kind::Ones => 1.0,
-        Kind::Zero => 0.0,
-        Kind::Identity => f64::from(i == j),
-        Kind::Sparse if i == j || x.abs() < 0.8 => 0.0,
+        Kind::Ones => T::Wide::ONE,
+        Kind::Zero => T::Wide::ZERO,
+        Kind::Identity => f64::from(i == j).into(),
+        Kind::Sparse if i == j || x.modulus() < 0.8 => T::Wide::ZERO,
         _ => x,
     }
 }
 
-fn member<T: Real>(kind: Kind, m: usize, n: usize, symmetric: bool, rng: &mut Rng) -> Vec<f64> {
+fn member<T: Scalar>(
+    kind: Kind,
+    m: usize,
+    n: usize,
+    symmetric: bool,
+    rng: &mut Rng,
+) -> Vec<T::Wide> {
     let k = m.min(n);
     let entry = |i, j, x| shaped::<T>(kind, (m, n), symmetric, (i, j), x);
     match kind {
-        Kind::Conditioned => mixed(m, n, symmetric, rng, |at| fall(at, k, T::EPSILON)),
+        Kind::Conditioned => mixed(m, n, symmetric, rng, |at| fall(at, k, T::Real::EPSILON)),
         Kind::RankDeficient => {
             mixed(m, n, symmetric, rng, |at| f64::from(at % 2 == 0) * (at as f64 - 3.0))
         }
-        Kind::Clustered => {
-            mixed(m, n, symmetric, rng, |at| (at % 2) as f64 * 2.0 - 1.0 + at as f64 * T::EPSILON)
-        }
+        Kind::Clustered => mixed(m, n, symmetric, rng, |at| {
+            (at % 2) as f64 * 2.0 - 1.0 + at as f64 * T::Real::EPSILON
+        }),
         _ => (0..m * n).map(|at| entry(at / n, at % n, uniform(rng))).collect(),
     }
 }
 
-/// A diagonal matrix between random orthogonal ones, which are each other's transpose if `similar`.
-fn mixed(
+/// A diagonal matrix between random unitary ones, which are each other's adjoint if `similar`.
+fn mixed<F: Field>(
     m: usize,
     n: usize,
     similar: bool,
     rng: &mut Rng,
     diagonal: impl Fn(usize) -> f64,
-) -> Vec<f64> {
-    let mut a: Vec<f64> =
-        (0..m * n).map(|at| if at / n == at % n { diagonal(at % n) } else { 0.0 }).collect();
+) -> Vec<F> {
+    let entry = |at| F::from(if at / n == at % n { diagonal(at % n) } else { 0.0 });
+    let mut a: Vec<F> = (0..m * n).map(entry).collect();
     let mut unit = |len: usize| {
-        let v: Vec<f64> = (0..len).map(|_| uniform(rng)).collect();
-        let norm = v.iter().map(|x| x * x).sum::<f64>().sqrt();
+        let v: Vec<F> = (0..len).map(|_| uniform(rng)).collect();
+        let norm = parts(&v).iter().map(|x| x * x).sum::<f64>().sqrt();
         v.into_iter().map(|x| x / norm).collect::<Vec<_>>()
     };
     for _ in 0..m.max(n) {
         let left = unit(m);
-        let right = if similar { left.clone() } else { unit(n) };
+        let right = if similar { conjugated(left.clone()) } else { unit(n) };
         for (v, lines, step, line_step) in [(&left, n, n, 1), (&right, m, 1, n)] {
             for line in 0..lines {
                 let at = |i: usize| line * line_step + i * step;
-                let along: f64 = v.iter().enumerate().map(|(i, v)| v * a[at(i)]).sum();
-                v.iter().enumerate().for_each(|(i, v)| a[at(i)] -= 2.0 * along * v);
+                let along: F = v.iter().enumerate().map(|(i, v)| v.conj() * a[at(i)]).sum();
+                v.iter().enumerate().for_each(|(i, &v)| a[at(i)] -= along * 2.0 * v);
             }
         }
     }

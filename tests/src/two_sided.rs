@@ -1,16 +1,11 @@
 //! What the tests of the SVD and of the reductions to condensed forms share.
 
-use manymat::{Array, Bidiagonal, Context, QrMode, Real, Svd, Triangle, Tridiagonal, check};
+use manymat::{Array, Bidiagonal, Context, QrMode, Scalar, Svd, Triangle, Tridiagonal, check};
 
-use crate::{assert_ratios, backends_for, general, read};
-
-/// As [`backends_for`], with a software adapter only once at any size, since it compiles slowly.
-pub fn distinct_backends(side: usize) -> Vec<Context> {
-    backends_for(side.max(65))
-}
+use crate::{assert_ratios, general, read};
 
 /// As [`general`], but wide members are the transposes of tall ones, whose 2-norm never overflows.
-pub fn oblong<T: Real>(batch: usize, m: usize, n: usize, seed: u64) -> Array<T> {
+pub fn oblong<T: Scalar>(batch: usize, m: usize, n: usize, seed: u64) -> Array<T> {
     if m >= n {
         return general(batch, m, n, seed);
     }
@@ -21,7 +16,7 @@ pub fn oblong<T: Real>(batch: usize, m: usize, n: usize, seed: u64) -> Array<T> 
 
 /// Decomposes `a`, and asserts LAPACK's ratios and status 0 for every member.
 #[track_caller]
-pub fn checked_svd<T: Real>(context: &Context, a: &Array<T>) -> Svd<T> {
+pub fn checked_svd<T: Scalar>(context: &Context, a: &Array<T>) -> Svd<T> {
     let what = format!("{context:?}: SVD of {} {:?}", T::DTYPE, a.shape());
     let svd = context.svd(a).unwrap();
     let ratios = check::svd(a, &read(&svd.u), &read(&svd.values), &read(&svd.vh));
@@ -31,7 +26,7 @@ pub fn checked_svd<T: Real>(context: &Context, a: &Array<T>) -> Svd<T> {
 
 /// The same for the reduction to tridiagonal form, with Q.
 #[track_caller]
-pub fn checked_tridiagonal<T: Real>(
+pub fn checked_tridiagonal<T: Scalar>(
     context: &Context,
     a: &Array<T>,
     triangle: Triangle,
@@ -47,9 +42,9 @@ pub fn checked_tridiagonal<T: Real>(
     reduced
 }
 
-/// The same for the reduction to bidiagonal form, with the reduced Q and Pᵀ.
+/// The same for the reduction to bidiagonal form, with the reduced Q and Pᴴ.
 #[track_caller]
-pub fn checked_bidiagonal<T: Real>(context: &Context, a: &Array<T>) -> Bidiagonal<T> {
+pub fn checked_bidiagonal<T: Scalar>(context: &Context, a: &Array<T>) -> Bidiagonal<T> {
     let what = format!("{context:?}: bidiagonal of {} {:?}", T::DTYPE, a.shape());
     let reduced = context.bidiagonal(a).unwrap();
     let (q, ph) = (reduced.q(QrMode::Reduced).unwrap(), reduced.ph(QrMode::Reduced).unwrap());

@@ -109,7 +109,7 @@ fn bidiagonal_holds<T: Real>(context: &Context, batch: usize, m: usize, n: usize
 
 fn forms_hold<T: Real>(shapes: &[(usize, usize)]) {
     for &(m, n) in shapes {
-        for context in distinct_backends(m.max(n)) {
+        for context in distinct_backends() {
             bidiagonal_holds::<T>(&context, members_for(m.max(n)), m, n);
         }
     }
@@ -129,11 +129,11 @@ fn bidiagonal_forms_hold_in_f64() {
 #[test]
 fn tridiagonal_forms_hold() {
     for (n, triangle) in [(3, Lower), (3, Upper), (9, Lower), (LARGE, Upper)] {
-        for context in distinct_backends(n) {
+        for context in distinct_backends() {
             tridiagonal_holds::<f32>(&context, members_for(n), n, triangle);
         }
     }
-    for context in distinct_backends(9) {
+    for context in distinct_backends() {
         tridiagonal_holds::<f64>(&context, members_for(3), 3, Lower);
         tridiagonal_holds::<f64>(&context, members_for(9), 9, Upper);
     }
@@ -168,7 +168,7 @@ fn forms_hold_at_many_sizes() {
 fn the_signs_are_lapacks() {
     let a = array::<f32>(&[3, 3], [1.0, 3.0, 4.0, 3.0, 1.0, 0.0, 4.0, 0.0, 1.0]);
     let b = array::<f32>(&[3, 3], [3.0, 0.0, 0.0, 4.0, 5.0, 0.0, 0.0, 0.0, 2.0]);
-    for context in distinct_backends(9) {
+    for context in distinct_backends() {
         let close = |actual: &Tensor<f32>, expected: &[f64]| {
             assert_close(&wide(&read(actual)), expected, 4e-6, &format!("{context:?}"));
         };
@@ -193,7 +193,7 @@ fn packed_forms_are_those_of_the_cpu() {
         }
         tensors.iter().flat_map(|tensor| read(tensor).into_data()).collect::<Vec<_>>()
     };
-    for context in distinct_backends(13) {
+    for context in distinct_backends() {
         assert_close(&forms(&context), &forms(&Context::cpu()), 1e-11, &format!("{context:?}"));
     }
 }
@@ -221,7 +221,7 @@ fn products_match<T: Real>(context: &Context, batch: usize, n: usize, triangle: 
 /// The vendors take few members one by one, and many together.
 #[test]
 fn applying_q_is_multiplying_by_it() {
-    for context in distinct_backends(9) {
+    for context in distinct_backends() {
         for batch in [2, 13] {
             products_match::<f32>(&context, batch, 9, Lower);
             products_match::<f32>(&context, batch, 3, Upper);
@@ -259,7 +259,7 @@ fn spoilt_members_are_flagged<T: Real>(n: usize, triangle: Triangle, patterns: [
         data[member * n * n + at] = pattern;
     }
     let dirty = Array::new(clean.shape(), data).unwrap();
-    for context in distinct_backends(n) {
+    for context in distinct_backends() {
         let [before, after] = [&clean, &dirty].map(|a| every_routine(&context, a, triangle));
         for (routine, (before, after)) in before.iter().zip(after).enumerate() {
             for index in 0..batch {
@@ -292,7 +292,7 @@ fn spoilt_members_are_flagged_and_spoil_no_other() {
 #[test]
 fn a_single_entry_is_its_own_form() {
     let a = array::<f32>(&[2, 1, 1], [-2.0, f64::INFINITY]);
-    for context in distinct_backends(1) {
+    for context in distinct_backends() {
         let what = format!("{context:?}");
         let reduced = context.tridiagonal(&a, Lower).unwrap();
         let (q, svd) = (reduced.q().unwrap(), context.svd(&a).unwrap());
@@ -311,7 +311,7 @@ fn a_single_entry_is_its_own_form() {
 /// batch comes again after those smaller calls.
 #[test]
 fn neighbours_and_earlier_calls_change_no_bit() {
-    for context in distinct_backends(9).iter().filter(|context| !is_vendor(context)) {
+    for context in distinct_backends().iter().filter(|context| !is_vendor(context)) {
         for (n, triangle) in [(3, Lower), (9, Lower)] {
             let a = symmetric::<f32>(KINDS.len(), n, 7);
             let first = every_routine(context, &a, triangle);
@@ -331,7 +331,7 @@ fn neighbours_and_earlier_calls_change_no_bit() {
 
 #[test]
 fn a_form_too_large_for_its_type_is_flagged() {
-    for (context, n) in distinct_backends(9).iter().flat_map(|context| [(context, 3), (context, 9)])
+    for (context, n) in distinct_backends().iter().flat_map(|context| [(context, 3), (context, 9)])
     {
         let a = array::<f32>(&[3, n, n], (0..3 * n * n).map(|at| [1.0, 3e38, 2.0][at / (n * n)]));
         let (t, b) = (context.tridiagonal(&a, Lower).unwrap(), context.bidiagonal(&a).unwrap());
@@ -355,7 +355,7 @@ fn factors_follow_their_reduction(n: usize) {
             assert!(read(t.packed()) == a && read(b.packed()) == a, "{context:?}: n = {n}");
         }
     };
-    for context in distinct_backends(n) {
+    for context in distinct_backends() {
         std::thread::scope(|scope| {
             scope.spawn(|| six_times(&context));
             six_times(&context);
@@ -376,7 +376,7 @@ fn factors_follow_their_reduction_at_large_sizes() {
 
 #[test]
 fn empty_shapes_succeed_and_wrong_ones_are_refused() {
-    for context in distinct_backends(4) {
+    for context in distinct_backends() {
         for [batch, m, n] in [[0, 3, 3], [5, 0, 0], [2, 3, 0], [2, 0, 3]] {
             let a = array::<f32>(&[batch, m, n], []);
             let reduced = checked_bidiagonal(&context, &a);

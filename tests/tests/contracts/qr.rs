@@ -119,7 +119,7 @@ fn products_match<T: Real>(context: &Context, m: usize, n: usize, p: usize) {
 
 #[test]
 fn applying_q_is_multiplying_by_it() {
-    for context in distinct_backends(64) {
+    for context in distinct_backends() {
         for (m, n, p) in [(1, 1, 1), (3, 3, 3), (4, 7, 1), (9, 4, 20), (20, 20, 1), (64, 10, 3)] {
             products_match::<f32>(&context, m, n, p);
         }

@@ -32,7 +32,7 @@ pub fn for_many_shapes(tests: [fn(&Context, usize, usize, usize); 2]) {
         cases.extend([(0, side, side), (1, side, side), (side / 2 % 2, m, n)]);
     }
     cases.into_par_iter().with_max_len(1).for_each(|(precision, m, n)| {
-        for context in one_per_device(m.max(n)) {
+        for context in one_per_device() {
             // The vendors take large matrices one by one.
             let batch = if is_vendor(&context) && m.min(n) > 50 { 3 } else { KINDS.len() };
             tests[precision](&context, batch, m, n);
@@ -45,14 +45,14 @@ pub fn for_large_shapes(single: fn(&Context, &Array<f32>), double: fn(&Context, 
     [(600, 600), (257, 600), (100_000, 5), (5, 100_000)].into_par_iter().for_each(|(m, n)| {
         let entries = random::<f64>(&[m, n], 1).into_data().into_iter().chain(vec![1.0; m * n]);
         let a = array::<f64>(&[2, m, n], entries);
-        for context in one_per_device(m.max(n)) {
+        for context in one_per_device() {
             if m >= n { single(&context, &a.map(|&x| x as f32)) } else { double(&context, &a) }
         }
     });
 }
 
-fn one_per_device(side: usize) -> Vec<Context> {
-    let mut contexts = distinct_backends(side);
+fn one_per_device() -> Vec<Context> {
+    let mut contexts = distinct_backends();
     contexts.dedup_by_key(|context| (context.backend().to_owned(), context.device()));
     contexts
 }
@@ -70,7 +70,7 @@ fn both_ways<T: Real>(context: &Context, a: &Array<T>) -> Vec<f64> {
 fn ratios_hold<T: Real>(shapes: &[(usize, usize)]) {
     for &(m, n) in shapes {
         let a = oblong::<T>(members_for(m.max(n)), m, n, 1);
-        for context in distinct_backends(m.max(n)) {
+        for context in distinct_backends() {
             both_ways(&context, &a);
         }
     }
@@ -102,7 +102,7 @@ fn ratios_hold_at_many_sizes() {
 #[test]
 fn ratios_hold_on_a_great_many_tiny_matrices() {
     let a = random::<f64>(&[70_001, 3, 3], 3);
-    for context in distinct_backends(3) {
+    for context in distinct_backends() {
         both_ways(&context, &a.map(|&x| x as f32));
         both_ways(&context, &a.map(|x| (1.5 * x).round() as f32));
         both_ways(&context, &a.map(|x| (1.5 * x).round()));
@@ -122,7 +122,7 @@ fn close_values_and_wild_entries_converge() {
             noise.data().iter().zip(sizes.data()).map(|(x, size)| x * 10_f64.powf(size * decades));
         both_ways(context, &array::<T>(noise.shape(), wild));
     }
-    for context in distinct_backends(13) {
+    for context in distinct_backends() {
         SINGLE_SHAPES.iter().for_each(|&(m, n)| test::<f32>(&context, m, n, 30.0));
         DOUBLE_SHAPES.iter().for_each(|&(m, n)| test::<f64>(&context, m, n, 290.0));
     }
@@ -131,7 +131,7 @@ fn close_values_and_wild_entries_converge() {
 #[test]
 fn squares_neither_overflow_nor_underflow() {
     let entries = [3.0, 0.0, 4.0, 5.0, 0.0, 0.0, 0.0, 0.0];
-    for context in distinct_backends(4) {
+    for context in distinct_backends() {
         for scale in [1e37, 1e25, 1e-24, 1e-36] {
             let values = both_ways(&context, &array::<f32>(&[4, 2], entries.map(|x| x * scale)));
             let exact = [45_f64.sqrt() * scale, 5_f64.sqrt() * scale];
@@ -154,7 +154,7 @@ fn known_values_are_found() {
         (square(|i, j| f64::from(j == i * 7 % N) * -(i as f64)), list(|k| 9.0 - k)),
         (square(|i, j| f64::from(j == i || j == i + 1)), list(|k| 2.0 * (k * PI / 19.0).cos())),
     ];
-    for context in distinct_backends(N) {
+    for context in distinct_backends() {
         for (a, exact) in &cases {
             let tolerance = N as f64 * f64::from(f32::EPSILON) * exact[0];
             assert_close(&both_ways(&context, a), exact, tolerance, &format!("{context:?}"));
@@ -168,7 +168,7 @@ fn a_value_too_large_for_its_type_is_flagged() {
         for &(m, n) in shapes {
             let a =
                 array::<T>(&[3, m, n], (0..3 * m * n).map(|at| [1.0, large, 2.0][at / (m * n)]));
-            for context in distinct_backends(m.max(n)) {
+            for context in distinct_backends() {
                 let (svd, alone) = (context.svd(&a).unwrap(), context.svdvals(&a).unwrap());
                 for status in [svd.status, alone.status] {
                     assert_eq!(read(&status).data(), [0, -2, 0], "{context:?}: {m}×{n}");
@@ -182,7 +182,7 @@ fn a_value_too_large_for_its_type_is_flagged() {
 
 #[test]
 fn shapes_may_be_empty_or_have_many_dimensions() {
-    for context in distinct_backends(4) {
+    for context in distinct_backends() {
         for [batch, m, n] in [[0, 4, 2], [5, 0, 0], [2, 3, 0], [2, 0, 3]] {
             both_ways(&context, &array::<f32>(&[batch, m, n], []));
         }
@@ -197,7 +197,7 @@ fn values_match<T: Real>((name, a, eigenvalues): &(&str, Array<f64>, Vec<f64>)) 
     let mut exact: Vec<f64> = eigenvalues.iter().map(|x| x.abs()).collect();
     exact.sort_by(|a, b| b.total_cmp(a));
     let tolerance = exact.len() as f64 * exact[0] * T::EPSILON;
-    for context in one_per_device(exact.len()) {
+    for context in one_per_device() {
         let values = both_ways(&context, &a.map(|&x| T::from_f64(x)));
         assert_close(&values, &exact, tolerance, &format!("{context:?}: {name}"));
     }
@@ -214,7 +214,7 @@ fn more_public_matrices() {
     let Some(folder) = shared_data("suitesparse") else { return };
     ["LFAT5", "karate", "west0067", "ash219"].into_par_iter().for_each(|name| {
         let a = load(&folder.join(format!("{name}.mtx")));
-        for context in one_per_device(a.shape()[0]) {
+        for context in one_per_device() {
             both_ways(&context, &a);
             both_ways(&context, &a.map(|&x| x as f32));
             checked_bidiagonal(&context, &a.map(|&x| x as f32));
