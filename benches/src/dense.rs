@@ -120,7 +120,10 @@ impl<T: Real> Dense<T> {
     fn vendor_peer<'a>(&self, cuda: &'a Cuda, routine: cuda::Routine) -> Result<Peer<'a>> {
         let call = cuda.prepare(routine, self.n, &transposed(&self.input, self.n)?)?;
         call.time(1)?;
-        let (matrices, vectors, status) = call.results()?;
+        let (matrices, mut vectors, status) = call.results()?;
+        if let Routine::Eigh(_) = self.routine {
+            vectors = call.values::<T>()?;
+        }
         self.judge(transposed(&matrices, self.n)?, vectors, None, &status)?;
         Ok(Peer::vendor(routine, call))
     }

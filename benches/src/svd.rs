@@ -154,7 +154,8 @@ impl<T: Real> Workload for TwoSided<T> {
             let call = cuda.prepare(routine, self.n, &transposed(&self.input, self.n)?)?;
             call.time(1)?;
             // V by columns is Vᵀ by rows.
-            let ((u, values, status), vh) = (call.results()?, call.right_vectors()?);
+            let ((u, _, status), vh) = (call.results()?, call.right_vectors()?);
+            let values = call.values::<T>()?;
             match self.judge([transposed(&u, self.n)?, vh], [values, vec![]], &status) {
                 Ok(()) => return Ok(vec![Peer::vendor(routine, call)]),
                 Err(why) => eprintln!("  {routine:?} does not count: {why}"),

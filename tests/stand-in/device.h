@@ -11,6 +11,8 @@
 #include <functional>
 #include <mutex>
 
+#include "numbers.h"
+
 namespace stand_in {
 
 // Every entry point holds this.
@@ -37,18 +39,26 @@ struct Matrix {
     T* entries;
     int rows, cols, ld;
 
-    Matrix(const T* address, int rows, int cols, int ld) : rows(rows), cols(cols), ld(ld) {
+    template <typename Foreign>
+    Matrix(const Foreign* address, int rows, int cols, int ld) : rows(rows), cols(cols), ld(ld) {
+        static_assert(std::is_same_v<Native<Foreign>, T> && sizeof(Foreign) == sizeof(T));
         require(rows >= 0 && cols >= 0 && ld >= rows && ld >= 1, "a matrix has impossible sizes");
         size_t len = rows && cols ? size_t(cols - 1) * ld + rows : 0;
         entries = static_cast<T*>(resolve(address, len * sizeof(T)));
     }
 
     T& operator()(int i, int j = 0) const { return entries[i + size_t(j) * ld]; }
+
+    // An entry of the matrix, of its transpose or of its adjoint.
+    T at(rocblas_operation operation, int i, int j) const {
+        if (operation == rocblas_operation_none) return (*this)(i, j);
+        return operation == rocblas_operation_transpose ? (*this)(j, i) : conjugate((*this)(j, i));
+    }
 };
 
 template <typename T>
-Matrix<T> vector(const T* address, int len) {
-    return Matrix<T>(address, len, 1, len ? len : 1);
+Matrix<Native<T>> vector(const T* address, int len) {
+    return {address, len, 1, len ? len : 1};
 }
 
 }  // namespace stand_in

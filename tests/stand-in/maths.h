@@ -23,19 +23,22 @@ struct Line {
 // as they are.
 template <typename T>
 T make_reflector(Line<T> x) {
-    T alpha = x[0], squares = 0;
-    for (int i = 1; i < x.len; i++) squares += x[i] * x[i];
-    if (squares == 0) return 0;
-    x[0] = -std::copysign(std::sqrt(alpha * alpha + squares), alpha);
-    for (int i = 1; i < x.len; i++) x[i] /= alpha - x[0];
-    return (x[0] - alpha) / x[0];
+    T alpha = x[0];
+    Real<T> squares = 0;
+    for (int i = 1; i < x.len; i++) squares += square(x[i]);
+    if (squares == 0 && std::imag(alpha) == 0) return 0;
+    Real<T> beta = -std::copysign(std::sqrt(square(alpha) + squares), std::real(alpha));
+    x[0] = beta;
+    for (int i = 1; i < x.len; i++) x[i] /= alpha - beta;
+    return (beta - alpha) / beta;
 }
 
+// Multiplies a column by I − τ·v·vᴴ.
 template <typename T>
 void reflect(Line<T> v, T tau, Line<T> x) {
-    if (tau == 0) return;
+    if (tau == T(0)) return;
     T dot = x[0];
-    for (int i = 1; i < v.len; i++) dot += v[i] * x[i];
+    for (int i = 1; i < v.len; i++) dot += conjugate(v[i]) * x[i];
     x[0] -= tau * dot;
     for (int i = 1; i < v.len; i++) x[i] -= tau * dot * v[i];
 }
@@ -51,17 +54,17 @@ template <typename T>
 void geqrf(Matrix<T> a, Matrix<T> tau) {
     for (int k = 0; k < tau.rows; k++) {
         tau(k) = make_reflector<T>({&a(k, k), a.rows - k, 1});
-        reflect(a, k, tau(k), a, k + 1);
+        reflect(a, k, conjugate(tau(k)), a, k + 1);
     }
 }
 
 template <typename T>
 void orgqr(Matrix<T> a, Matrix<T> tau) {
     for (int j = a.cols - 1; j >= 0; j--) {
-        T factor = j < tau.rows ? tau(j) : 0;
+        T factor = j < tau.rows ? tau(j) : T(0);
         reflect(a, j, factor, a, j + 1);
         for (int i = 0; i < a.rows; i++) {
-            a(i, j) = i == j ? 1 - factor : i < j || factor == 0 ? 0 : -factor * a(i, j);
+            a(i, j) = i == j ? T(1) - factor : i < j || factor == T(0) ? T(0) : -factor * a(i, j);
         }
     }
 }
@@ -72,41 +75,56 @@ struct Convergence {
     double residual;
 };
 
+// The tangent, times a phase, of the rotation that clears `off` between diagonal entries `gap` apart.
+template <typename W>
+W tangent(W off, double gap) {
+    return 2.0 * off / (gap + std::copysign(std::hypot(gap, 2 * std::abs(off)), gap));
+}
+
+// Multiplies two columns by that rotation.
+template <typename W>
+void rotate(Line<W> x, Line<W> y, W t) {
+    double c = 1 / std::sqrt(1 + square(t));
+    W s = c * t;
+    for (int i = 0; i < x.len; i++) {
+        W old = x[i];
+        x[i] = c * old - conjugate(s) * y[i];
+        y[i] = s * old + c * y[i];
+    }
+}
+
 // Cyclic Jacobi on the lower triangle. As in rocSOLVER, it stops once the norm off the diagonal is
 // within `tolerance` of the whole, and leaves `a` as it is if that never happens.
 template <typename T>
-Convergence jacobi(Matrix<T> a, Matrix<T> values, bool vectors, double tolerance, int max_sweeps) {
+Convergence jacobi(Matrix<T> a, Matrix<Real<T>> values, bool vectors, double tolerance, int max_sweeps) {
+    using W = Wide<T>;
     size_t n = a.rows;
-    std::vector<double> w(n * n), v(n * n);
+    std::vector<W> w(n * n), v(n * n);
     for (size_t at = 0; at < n * n; at++) {
-        w[at] = a(std::max(at / n, at % n), std::min(at / n, at % n));
-        v[at] = at / n == at % n;
-        require(std::isfinite(w[at]), "a NaN or an infinity reached an eigensolver");
+        size_t i = at / n, j = at % n;
+        w[at] = i == j ? T(std::real(a(i, i))) : i > j ? a(i, j) : conjugate(a(j, i));
+        v[at] = i == j;
+        require(std::isfinite(square(w[at])), "a NaN or an infinity reached an eigensolver");
     }
-    auto norm = [&](bool diagonal) {
+    auto norm = [&](bool whole) {
         double sum = 0;
-        for (size_t at = 0; at < n * n; at++) sum += diagonal || at / n != at % n ? w[at] * w[at] : 0;
+        for (size_t at = 0; at < n * n; at++) sum += whole || at / n != at % n ? square(w[at]) : 0;
         return std::sqrt(sum);
     };
-    auto rotate = [&](double* x, double* y, size_t step, double c, double s) {
-        for (size_t k = 0; k < n * step; k += step) {
-            double old = x[k];
-            x[k] = c * old - s * y[k];
-            y[k] = s * old + c * y[k];
-        }
-    };
+    auto line = [&](W& first, size_t step) { return Line<W>{&first, int(n), int(step)}; };
+    auto diagonal = [&](size_t i) { return std::real(w[i * n + i]); };
     double goal = tolerance * norm(true);
     int sweeps = 0;
     for (; sweeps < max_sweeps && norm(false) > goal; sweeps++) {
         for (size_t p = 0; p < n; p++) {
             for (size_t q = p + 1; q < n; q++) {
-                double off = w[p * n + q], gap = w[q * n + q] - w[p * n + p];
-                if (std::abs(off) * n <= goal) continue;
-                double t = 2 * off / (gap + std::copysign(std::hypot(gap, 2 * off), gap));
-                double c = 1 / std::sqrt(1 + t * t), low = w[p * n + p] - t * off, high = w[q * n + q] + t * off;
-                rotate(&w[p * n], &w[q * n], 1, c, t * c);
-                rotate(&w[p], &w[q], n, c, t * c);
-                rotate(&v[p * n], &v[q * n], 1, c, t * c);
+                W off = w[p * n + q];
+                if (std::sqrt(square(off)) * n <= goal) continue;
+                W t = tangent(off, diagonal(q) - diagonal(p));
+                double shift = std::real(conjugate(t) * off), low = diagonal(p) - shift, high = diagonal(q) + shift;
+                rotate(line(w[p * n], 1), line(w[q * n], 1), conjugate(t));
+                rotate(line(w[p], n), line(w[q], n), t);
+                rotate(line(v[p * n], 1), line(v[q * n], 1), t);
                 w[p * n + q] = w[q * n + p] = 0;
                 w[p * n + p] = low;
                 w[q * n + q] = high;
@@ -116,10 +134,10 @@ Convergence jacobi(Matrix<T> a, Matrix<T> values, bool vectors, double tolerance
     bool converged = norm(false) <= goal;
     std::vector<size_t> order(n);
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](size_t i, size_t j) { return w[i * n + i] < w[j * n + j]; });
+    std::stable_sort(order.begin(), order.end(), [&](size_t i, size_t j) { return diagonal(i) < diagonal(j); });
     for (size_t j = 0; j < n; j++) {
-        values(j) = w[order[j] * (n + 1)];
-        for (size_t i = 0; i < n && vectors && converged; i++) a(i, j) = v[order[j] * n + i];
+        values(j) = diagonal(order[j]);
+        for (size_t i = 0; i < n && vectors && converged; i++) a(i, j) = T(v[order[j] * n + i]);
     }
     return {converged, sweeps, norm(false)};
 }
