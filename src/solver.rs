@@ -59,7 +59,7 @@ impl Subcommand {
             Solver::Lu => ("lu", &["lu"]),
             Solver::LeastSquares => ("lstsq", &["x"]),
             Solver::Inverse => ("inv", &["inverse"]),
-            Solver::Determinant => ("det", &["det", "sign", "logabsdet"]),
+            Solver::Determinant => ("det", &["det", "sign"]),
             Solver::Matmul => ("matmul", &["c"]),
             _ => ("solve", &["x"]),
         }
@@ -145,11 +145,16 @@ impl Routine for Subcommand {
 
     fn results<T: Float>(
         &self,
-        SolverResults { arrays, pivots, status, .. }: SolverResults<T>,
+        SolverResults { arrays, pivots, log_abs, status, .. }: SolverResults<T>,
     ) -> Results {
         let outputs =
             self.names().1.iter().zip(arrays).map(|(name, array)| Output::new(name, array));
         let pivots = pivots.map(|pivots| Output::new("pivots", pivots));
-        Results { outputs: outputs.chain(pivots).collect(), status, convergence: None }
+        let log_abs = log_abs.map(|log_abs| Output::new("logabsdet", log_abs));
+        Results {
+            outputs: outputs.chain(pivots).chain(log_abs).collect(),
+            status,
+            convergence: None,
+        }
     }
 }
