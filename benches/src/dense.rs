@@ -1,16 +1,19 @@
 //! The cases of QR and the eigenproblem, on batches of random square matrices.
 
+use manymat::backend::Field;
 use manymat::check;
 use manymat::gpu::{EighOutputs, Layout};
 use manymat::wgpu::Buffer;
 use manymat::{
-    Array, Context, EighMethod, EighOptions, Gpu, QrMode, Real, Side, Transpose, Triangle, View,
+    Array, Context, EighMethod, EighOptions, Gpu, QrMode, Scalar, Side, Transpose, Triangle, View,
 };
 use manymat_vendor::peer::{self as cuda, Cuda};
 
 use crate::Result;
 use crate::rig::Run;
-use crate::workload::{Peer, Workload, all_pass, read_first, run_on_poison, transposed, uniform};
+use crate::workload::{
+    Peer, Workload, all_pass, mirror, read_first, run_on_poison, transposed, uniform,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Routine {
@@ -18,7 +21,7 @@ enum Routine {
     /// Factors, and forms Q.
     Qr,
     Orgqr,
-    /// Qᵀ·A, which is R.
+    /// Qᴴ·A, which is R.
     Ormqr,
     Eigh(EighMethod),
 }
@@ -27,7 +30,7 @@ pub struct Dense<T> {
     routine: Routine,
     n: usize,
     batch: usize,
-    /// Symmetric for `Eigh`, with entries uniform between −1 and 1.
+    /// Symmetric or Hermitian for `Eigh`, with parts uniform between −1 and 1.
     input: Vec<T>,
     a: Buffer,
     /// The packed factors and τ, or the eigenvectors and the eigenvalues.
@@ -37,7 +40,7 @@ pub struct Dense<T> {
     status: Buffer,
 }
 
-impl<T: Real> Dense<T> {
+impl<T: Scalar> Dense<T> {
     pub fn new(gpu: &Gpu, routine: &str, n: usize, batch: usize) -> Result<Self> {
         let routine = match routine {
             "geqrf" => Routine::Geqrf,
@@ -51,10 +54,13 @@ impl<T: Real> Dense<T> {
         let len = n.saturating_mul(n).saturating_mul(batch);
         let matrices = gpu.buffer::<T>(len)?;
         let mut input = uniform::<T>(len, 1);
-        for a in input.chunks_mut(n * n).filter(|_| matches!(routine, Routine::Eigh(_))) {
-            (0..n).for_each(|i| (0..i).for_each(|j| a[j * n + i] = a[i * n + j]));
-        }
-        let (a, vectors) = (gpu.upload(&input)?, gpu.buffer::<T>(batch * n)?);
+        let vectors = if let Routine::Eigh(_) = routine {
+            mirror(&mut input, n, 0.0);
+            gpu.buffer::<T::Real>(batch * n)?
+        } else {
+            gpu.buffer::<T>(batch * n)?
+        };
+        let a = gpu.upload(&input)?;
         let (product, status) = (gpu.buffer::<T>(len)?, gpu.buffer::<i32>(batch)?);
         let this = Self { routine, n, batch, input, a, matrices, vectors, product, status };
         if matches!(routine, Routine::Orgqr | Routine::Ormqr) {
@@ -85,91 +91,91 @@ impl<T: Real> Dense<T> {
         Ok(Array::new([matrices.len() / (self.n * self.n), self.n, self.n], matrices)?)
     }
 
-    /// Judges row-major results for the first members. Q and R come from the packed factors, by a
-    /// textbook loop, unless they are given.
-    fn judge(
+    /// Judges row-major results for the first members.
+    fn judge_eigh(&self, vectors: Vec<T>, values: Vec<T::Real>, status: &[i32]) -> Result<()> {
+        let a = self.array(self.input[..vectors.len()].to_vec())?;
+        let values = Array::new([status.len(), self.n], values)?;
+        all_pass(&check::eigh(&a, Triangle::Lower, &values, &self.array(vectors)?)?, status)
+    }
+
+    /// The same. Q and R come from the packed factors, by a textbook loop, unless they are given.
+    fn judge_qr(
         &self,
-        matrices: Vec<T>,
-        vectors: Vec<T>,
+        packed: &[T],
+        taus: &[T],
         product: Option<Vec<T>>,
         status: &[i32],
     ) -> Result<()> {
-        let n = self.n;
-        let a = self.array(self.input[..matrices.len()].to_vec())?;
-        let ratios = if let Routine::Eigh(_) = self.routine {
-            check::eigh(
-                &a,
-                Triangle::Lower,
-                &Array::new([status.len(), n], vectors)?,
-                &self.array(matrices)?,
-            )?
-        } else {
-            let upper =
-                |(at, &x): (usize, &T)| if at / n % n <= at % n { x } else { T::from_f64(0.0) };
-            let triangle = || matrices.iter().enumerate().map(upper).collect();
-            let (q, r) = match product {
-                Some(r) if self.routine == Routine::Ormqr => (q_of(&matrices, &vectors, n), r),
-                Some(q) => (q, triangle()),
-                None => (q_of(&matrices, &vectors, n), triangle()),
-            };
-            check::qr(&a, &self.array(q)?, &self.array(r)?)?
+        let (n, zero) = (self.n, T::narrow(T::Wide::ZERO));
+        let a = self.array(self.input[..packed.len()].to_vec())?;
+        let upper = |(at, &x): (usize, &T)| if at / n % n <= at % n { x } else { zero };
+        let triangle = || packed.iter().enumerate().map(upper).collect();
+        let (q, r) = match product {
+            Some(r) if self.routine == Routine::Ormqr => (q_of(packed, taus, n), r),
+            Some(q) => (q, triangle()),
+            None => (q_of(packed, taus, n), triangle()),
         };
-        all_pass(&ratios, status)
+        all_pass(&check::qr(&a, &self.array(q)?, &self.array(r)?)?, status)
     }
 
     fn vendor_peer<'a>(&self, cuda: &'a Cuda, routine: cuda::Routine) -> Result<Peer<'a>> {
         let call = cuda.prepare(routine, self.n, &transposed(&self.input, self.n)?)?;
         call.time(1)?;
-        let (matrices, mut vectors, status) = call.results()?;
-        if let Routine::Eigh(_) = self.routine {
-            vectors = call.values::<T>()?;
-        }
-        self.judge(transposed(&matrices, self.n)?, vectors, None, &status)?;
-        Ok(Peer::vendor(routine, call))
+        let (matrices, taus, status) = call.results()?;
+        let matrices = transposed(&matrices, self.n)?;
+        match self.routine {
+            Routine::Eigh(_) => self.judge_eigh(matrices, call.values::<T>()?, &status),
+            _ => self.judge_qr(&matrices, &taus, None, &status),
+        }?;
+        Ok(Peer::vendor(routine, T::DTYPE, call))
     }
 
     fn cpu_peer(&self) -> Result<Peer<'_>> {
         let cpu = Context::cpu();
         let a = cpu.upload(View::new([self.batch, self.n, self.n], &self.input)?)?;
         let qr = (!matches!(self.routine, Routine::Eigh(_))).then(|| cpu.qr(&a)).transpose()?;
-        let (matrices, vectors, status) = match &qr {
-            Some(qr) => (qr.packed().clone(), qr.tau().clone(), qr.status().clone()),
-            None => cpu
-                .eigh(&a, &EighOptions::new())
-                .map(|eigen| (eigen.vectors, eigen.values, eigen.status))?,
-        };
-        let (matrices, vectors) =
-            (matrices.read_blocking()?.into_data(), vectors.read_blocking()?.into_data());
-        self.judge(matrices, vectors, None, status.read_blocking()?.data())?;
+        if let Some(qr) = &qr {
+            let (packed, taus) = (qr.packed().read_blocking()?, qr.tau().read_blocking()?);
+            self.judge_qr(packed.data(), taus.data(), None, qr.status().read_blocking()?.data())?;
+        } else {
+            let eigen = cpu.eigh(&a, &EighOptions::new())?;
+            self.judge_eigh(
+                eigen.vectors.read_blocking()?.into_data(),
+                eigen.values.read_blocking()?.into_data(),
+                eigen.status.read_blocking()?.data(),
+            )?;
+        }
         Ok(Peer::cpu(move || match (self.routine, &qr) {
             (Routine::Geqrf, _) => cpu.qr(&a).map(drop),
             (Routine::Qr, _) => cpu.qr(&a)?.q(QrMode::Reduced).map(drop),
             (Routine::Orgqr, Some(qr)) => qr.q(QrMode::Reduced).map(drop),
-            (Routine::Ormqr, Some(qr)) => qr.apply(Side::Left, Transpose::Yes, &a).map(drop),
+            (Routine::Ormqr, Some(qr)) => qr.apply(Side::Left, Transpose::Conjugate, &a).map(drop),
             _ => cpu.eigh(&a, &EighOptions::new()).map(drop),
         }))
     }
 }
 
 /// Each Q of packed row-major factors, independently of the library: the identity times H₀·H₁·….
-fn q_of<T: Real>(factors: &[T], taus: &[T], n: usize) -> Vec<T> {
+fn q_of<T: Scalar>(factors: &[T], taus: &[T], n: usize) -> Vec<T> {
     use rayon::prelude::*;
     let member = |(packed, taus): (&[T], &[T])| {
-        let mut q: Vec<f64> = (0..n * n).map(|at| f64::from(at / n == at % n)).collect();
+        let mut q: Vec<T::Wide> = (0..n * n).map(|at| f64::from(at / n == at % n).into()).collect();
         for (k, &tau) in taus.iter().enumerate() {
-            let v: Vec<f64> =
-                (k..n).map(|i| if i == k { 1.0 } else { packed[i * n + k].into() }).collect();
+            let v: Vec<_> = (k..n)
+                .map(|i| if i == k { T::Wide::ONE } else { packed[i * n + k].widen() })
+                .collect();
             for row in q.chunks_mut(n) {
-                let step = tau.into() * row[k..].iter().zip(&v).map(|(x, v)| x * v).sum::<f64>();
-                row[k..].iter_mut().zip(&v).for_each(|(x, v)| *x -= step * v);
+                let step =
+                    tau.widen() * row[k..].iter().zip(&v).map(|(&x, &v)| x * v).sum::<T::Wide>();
+                row[k..].iter_mut().zip(&v).for_each(|(x, v)| *x -= step * v.conj());
             }
         }
-        q.into_iter().map(T::from_f64)
+        q.into_iter().map(T::narrow)
     };
     factors.par_chunks(n * n).zip(taus.par_chunks(n)).flat_map_iter(member).collect()
 }
 
-impl<T: Real> Workload for Dense<T> {
+impl<T: Scalar> Workload for Dense<T> {
     fn bytes(&self) -> u64 {
         let matrices = if matches!(self.routine, Routine::Qr | Routine::Ormqr) { 3 } else { 2 };
         matrices * self.a.size() + self.vectors.size() + self.status.size()
@@ -186,8 +192,13 @@ impl<T: Real> Workload for Dense<T> {
                 Box::new(move |encoder| factor(encoder).and_then(|()| form_q(encoder)))
             }
             Routine::Ormqr => {
-                let plan =
-                    gpu.plan_apply_q::<T>(layout, Side::Left, Transpose::Yes, layout, layout)?;
+                let plan = gpu.plan_apply_q::<T>(
+                    layout,
+                    Side::Left,
+                    Transpose::Conjugate,
+                    layout,
+                    layout,
+                )?;
                 Box::new(move |encoder| plan.record(encoder, matrices, vectors, a, product, status))
             }
             Routine::Eigh(method) => {
@@ -208,13 +219,18 @@ impl<T: Real> Workload for Dense<T> {
             _ => vec![&self.product, &self.status, &self.matrices, &self.vectors],
         };
         run_on_poison(gpu, run, &outputs, (len * size_of::<T>()) as u64)?;
-        let has_product = !matches!(self.routine, Routine::Geqrf | Routine::Eigh(_));
-        self.judge(
-            read_first(gpu, &self.matrices, len)?,
-            read_first(gpu, &self.vectors, members * self.n)?,
-            has_product.then(|| read_first(gpu, &self.product, len)).transpose()?,
-            &read_first(gpu, &self.status, members)?,
-        )
+        let (matrices, status) =
+            (read_first(gpu, &self.matrices, len)?, read_first(gpu, &self.status, members)?);
+        if let Routine::Eigh(_) = self.routine {
+            return self.judge_eigh(
+                matrices,
+                read_first(gpu, &self.vectors, members * self.n)?,
+                &status,
+            );
+        }
+        let product = (self.routine != Routine::Geqrf).then(|| read_first(gpu, &self.product, len));
+        let taus = read_first(gpu, &self.vectors, members * self.n)?;
+        self.judge_qr(&matrices, &taus, product.transpose()?, &status)
     }
 
     fn peers<'a>(&'a self, cuda: Option<&'a Cuda>) -> Result<Vec<Peer<'a>>> {

@@ -4,9 +4,11 @@ use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 use manymat::Triangle::Lower;
+use manymat::backend::Field;
 use manymat::check::{self, Ratios};
 use manymat::{
-    Array, Context, EighMethod, EighOptions, Element, ErrorKind, QrMode, Real, Reduction, Segments,
+    Array, Context, Dtype, EighMethod, EighOptions, Element, ErrorKind, QrMode, Real, Reduction,
+    Scalar, Segments, for_scalar,
 };
 use manymat_vendor::cross_check::{
     Contender, CrossCheck, EighResults, QrResults, Report, SvdResults,
@@ -16,9 +18,12 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::rig::median;
+use crate::workload::{mirror, uniform};
 
-/// As the table names them, with the solver of those that are one.
-const ROUTINES: [(&str, Option<Solver>); 14] = [
+/// As the table names it, with the solver if it is one.
+type Routine = (&'static str, Option<Solver>);
+
+const ROUTINES: [Routine; 14] = [
     ("qr", None),
     ("geqrf", None),
     ("eigh", None),
@@ -34,6 +39,7 @@ const ROUTINES: [(&str, Option<Solver>); 14] = [
     ("getri", Some(Solver::Inverse)),
     ("gemm", Some(Solver::Matmul)),
 ];
+const DTYPES: [Dtype; 4] = [Dtype::F32, Dtype::F64, Dtype::C64, Dtype::C128];
 const SIDES: [usize; 8] = [3, 8, 16, 32, 64, 128, 256, 1024];
 const LENGTHS: [usize; 3] = [4, 1024, 1 << 20];
 /// Batches grow by this factor, up to this many values.
@@ -56,6 +62,9 @@ struct Case<T> {
     size: usize,
 }
 
+/// A run's results, and its eigenvalues or singular values if it has any.
+type Found<T> = (SolverResults<T>, Option<Array<<T as Scalar>::Real>>);
+
 /// The first and the last member.
 fn ends<T: Element>(array: &Array<T>) -> Array<T> {
     let (&[batch, ref inner @ ..], data) = (array.shape(), array.data()) else { unreachable!() };
@@ -64,25 +73,24 @@ fn ends<T: Element>(array: &Array<T>) -> Array<T> {
         .expect("the members fill the shape")
 }
 
-impl<T: Real> Case<T> {
-    fn new((routine, solver): (&'static str, Option<Solver>), size: usize, batch: usize) -> Self {
-        let mut rng = fastrand::Rng::with_seed(1);
-        let mut random = |shape: &[usize], shift: f64| {
-            let entry = |at: usize| {
-                let is_diagonal = shift != 0.0 && (at % (size * size)).is_multiple_of(size + 1);
-                T::from_f64(2.0 * rng.f64() - 1.0 + if is_diagonal { shift } else { 0.0 })
-            };
-            Array::new(shape, (0..shape.iter().product()).map(entry).collect()).expect("it is full")
+impl<T: Scalar> Case<T> {
+    fn new((routine, solver): Routine, size: usize, batch: usize) -> Self {
+        let random = |shape: &[usize], seed, definite: bool| {
+            let mut entries = uniform(shape.iter().product(), seed);
+            if definite {
+                mirror(&mut entries, size, (size * T::Wide::PARTS + 1) as f64);
+            }
+            Array::new(shape, entries).expect("it is full")
         };
         let (square, vector) = ([batch, size, size], [batch, size, 1]);
         let operands = match routine {
-            "sum" => vec![random(&[batch * size], 0.0)],
-            "potrf" => vec![random(&square, size as f64 + 1.0)],
+            "sum" => vec![random(&[batch * size], 1, false)],
+            "potrf" => vec![random(&square, 1, true)],
             // Some of so many random matrices would count as rank deficient.
-            "gels" => vec![random(&square, size as f64 + 1.0), random(&vector, 0.0)],
-            "gesv" => vec![random(&square, 0.0), random(&vector, 0.0)],
-            "gemm" => vec![random(&square, 0.0), random(&square, 0.0)],
-            _ => vec![random(&square, 0.0)],
+            "gels" => vec![random(&square, 1, true), random(&vector, 2, false)],
+            "gesv" => vec![random(&square, 1, false), random(&vector, 2, false)],
+            "gemm" => vec![random(&square, 1, false), random(&square, 2, false)],
+            _ => vec![random(&square, 1, false)],
         };
         Self { routine, solver, operands, size }
     }
@@ -92,55 +100,58 @@ impl<T: Real> Case<T> {
         EighOptions::new().method(method)
     }
 
-    fn run(&self, context: &Context) -> manymat::Result<SolverResults<T>> {
+    fn run(&self, context: &Context) -> manymat::Result<Found<T>> {
         let (a, options) = (&self.operands[0], self.options());
         if let Some(solver) = self.solver {
-            return SolverResults::compute(context, solver, &Vec::from_iter(&self.operands));
+            return Ok((
+                SolverResults::compute(context, solver, &Vec::from_iter(&self.operands))?,
+                None,
+            ));
         }
-        let (arrays, status) = match self.routine {
+        let (arrays, values, status) = match self.routine {
             "qr" => {
                 let QrResults { q, r, status, .. } =
                     QrResults::compute(context, a, QrMode::Reduced)?;
-                (vec![r, q], status)
+                (vec![r, q], None, status)
             }
             "geqrf" => {
                 let qr = context.qr(a)?;
-                (vec![qr.r(QrMode::Reduced)?.read_blocking()?], qr.status().read_blocking()?)
+                (vec![qr.r(QrMode::Reduced)?.read_blocking()?], None, qr.status().read_blocking()?)
             }
             "eigh" | "syevj" => {
                 let EighResults { values, vectors, status, .. } =
                     EighResults::compute(context, a, &options)?;
-                (vec![values, vectors], status)
+                (vec![vectors], Some(values), status)
             }
             "eigvalsh" => {
                 let spectrum = context.eigvalsh(a, &options)?;
-                (vec![spectrum.values.read_blocking()?], spectrum.status.read_blocking()?)
+                (vec![], Some(spectrum.values.read_blocking()?), spectrum.status.read_blocking()?)
             }
             "svd" => {
                 let SvdResults { u, values, vh, status, .. } = SvdResults::compute(context, a)?;
-                (vec![values, u, vh], status)
+                (vec![u, vh], Some(values), status)
             }
             "svdvals" => {
                 let alone = context.svdvals(a)?;
-                (vec![alone.values.read_blocking()?], alone.status.read_blocking()?)
+                (vec![], Some(alone.values.read_blocking()?), alone.status.read_blocking()?)
             }
             _ => {
                 let sums = context.reduce(a, Segments::fixed(self.size), Reduction::Sum)?;
-                (vec![sums.read_blocking()?], Array::new([1], vec![0])?)
+                (vec![sums.read_blocking()?], None, Array::new([1], vec![0])?)
             }
         };
-        Ok(SolverResults::new(arrays, None, status))
+        Ok((SolverResults::new(arrays, None, status), values))
     }
 
     /// The check of the first and the last member, or of all sums.
-    fn check(&self, context: &Context, all: SolverResults<T>) -> Check {
+    fn check(&self, context: &Context, (all, values): Found<T>) -> Check {
         let what = format!("{} of {:?} on {context:?}", self.routine, self.operands[0].shape());
         let part: fn(&Array<T>) -> Array<T> =
             if self.routine == "sum" { Array::clone } else { ends };
         let case = Self { operands: self.operands.iter().map(part).collect(), ..*self };
         let arrays = all.arrays.iter().map(part).collect();
         let results = SolverResults::new(arrays, all.pivots.as_ref().map(ends), ends(&all.status));
-        let context = context.clone();
+        let (context, results) = (context.clone(), (results, values.as_ref().map(ends)));
         Box::new(move || match case.fault(&context, &results) {
             Ok(fault) => fault.map_or(Ok(()), |fault| Err(format!("{what}: {fault}"))),
             Err(why) => Err(format!("{what}: {why}")),
@@ -151,48 +162,45 @@ impl<T: Real> Case<T> {
     fn fault(
         &self,
         context: &Context,
-        results: &SolverResults<T>,
+        (results, values): &Found<T>,
     ) -> manymat::Result<Option<String>> {
-        let (a, first, second) =
-            (&self.operands[0], &results.arrays[0], results.arrays.get(1).cloned());
+        let a = &self.operands[0];
         let of_report = |report: Report| (!report.passed()).then(|| report.to_string());
         let of_ratios =
             |all: Vec<Ratios>| all.iter().find(|r| !r.passed()).map(|r| format!("{r:?}"));
         if results.status.data().iter().any(|&status| status != 0) {
             return Ok(Some(format!("the statuses are {:?}", results.status.data())));
         }
-        match (self.solver, self.routine) {
-            (Some(solver), _) => {
-                let [ours, again] = [(); 2].map(|()| Contender::given("timed", results));
-                CrossCheck::new()
-                    .solver(solver, &Vec::from_iter(&self.operands), ours, again)
-                    .map(of_report)
-            }
-            (_, "qr" | "geqrf") => {
-                let q = second.map_or_else(
-                    || Ok(QrResults::compute(context, a, QrMode::Reduced)?.q),
-                    Ok::<_, manymat::Error>,
-                )?;
-                check::qr(a, &q, first).map(of_ratios)
-            }
-            (_, "svd") => {
-                check::svd(a, &results.arrays[1], first, &results.arrays[2]).map(of_ratios)
-            }
-            (_, "svdvals") => {
-                let SvdResults { u, vh, .. } = SvdResults::compute(context, a)?;
-                check::svd(a, &u, first, &vh).map(of_ratios)
-            }
-            (_, "sum") => {
-                let (segments, ours) =
-                    (Segments::fixed(self.size), Contender::given("timed", first));
-                CrossCheck::new().reduce(a, segments, Reduction::Sum, ours, context).map(of_report)
-            }
-            _ => {
-                let vectors =
-                    || EighResults::compute(context, a, &self.options()).map(|all| all.vectors);
-                check::eigh(a, Lower, first, &second.map_or_else(vectors, Ok)?).map(of_ratios)
-            }
+        if let Some(solver) = self.solver {
+            let [ours, again] = [(); 2].map(|()| Contender::given("timed", results));
+            let operands = Vec::from_iter(&self.operands);
+            return CrossCheck::new().solver(solver, &operands, ours, again).map(of_report);
         }
+        let ratios = match (self.routine, &results.arrays[..], values) {
+            ("qr", [r, q], _) => check::qr(a, q, r),
+            ("geqrf", [r], _) => {
+                check::qr(a, &QrResults::compute(context, a, QrMode::Reduced)?.q, r)
+            }
+            ("svd", [u, vh], Some(values)) => check::svd(a, u, values, vh),
+            ("svdvals", _, Some(values)) => {
+                let SvdResults { u, vh, .. } = SvdResults::compute(context, a)?;
+                check::svd(a, &u, values, &vh)
+            }
+            (_, [vectors], Some(values)) => check::eigh(a, Lower, values, vectors),
+            (_, _, Some(values)) => {
+                let again = EighResults::compute(context, a, &self.options())?;
+                check::eigh(a, Lower, values, &again.vectors)
+            }
+            (_, sums, None) => {
+                let [a, sums] =
+                    [a, &sums[0]].map(|reals| reals.map(|x| T::Real::from_f64(x.widen().re())));
+                let (segments, ours) =
+                    (Segments::fixed(self.size), Contender::given("timed", &sums));
+                let report = CrossCheck::new().reduce(&a, segments, Reduction::Sum, ours, context);
+                return report.map(of_report);
+            }
+        };
+        ratios.map(of_ratios)
     }
 
     /// The median in microseconds, or `None` if the back end refuses the case.
@@ -220,42 +228,51 @@ fn sizes(routine: &str) -> &'static [usize] {
     }
 }
 
-/// The table of the routines whose names contain `filter`, as CSV.
+/// The table of the routines and types, named as `svd/c64` is, that contain `filter`, as CSV.
 pub fn table(filter: &str) -> Result<String> {
-    let routines = Vec::from_iter(ROUTINES.into_iter().filter(|(name, _)| name.contains(filter)));
+    let is_wanted = |&((name, _), dtype): &(Routine, Dtype)| {
+        format!("{name}/{dtype}").contains(filter) && !(name == "sum" && dtype.is_complex())
+    };
+    let all = ROUTINES.into_iter().flat_map(|routine| DTYPES.map(|dtype| (routine, dtype)));
+    let routines = Vec::from_iter(all.filter(is_wanted));
     if routines.is_empty() {
         let names = ROUTINES.map(|(name, _)| name).join(", ");
-        return Err(format!("no routine's name contains {filter:?}: they are {names}").into());
+        let hint = "each may be followed by /f32, /f64, /c64 or /c128";
+        return Err(
+            format!("no routine's name contains {filter:?}: they are {names}; {hint}").into()
+        );
     }
     let backends = Backends::new();
     let wgsl = backends.context(Backend::Wgsl)?;
-    // Compiling the kernels one by one would take longer than all the rest. Errors come again later.
-    let cases = routines
-        .iter()
-        .flat_map(|&routine| sizes(routine.0).iter().map(move |&size| (routine, size)));
-    Vec::from_iter(cases).into_par_iter().with_max_len(1).for_each(|(routine, size)| {
-        _ = Case::<f32>::new(routine, size, 1).run(&wgsl);
-        _ = Case::<f64>::new(routine, size, 1).run(&wgsl);
+    // Compiling the kernels one by one would take longer than all the rest.
+    let cases = routines.iter().flat_map(|&(routine, dtype)| {
+        sizes(routine.0).iter().map(move |&size| (routine, dtype, size))
+    });
+    Vec::from_iter(cases).into_par_iter().with_max_len(1).for_each(|(routine, dtype, size)| {
+        for_scalar!(dtype, self::compile(routine, size, &wgsl));
     });
     let contexts: Vec<_> =
         Backend::ALL.iter().map(|&backend| backends.context(backend).ok()).collect();
     let (device, mut checks) = (wgsl.device().replace(',', ";"), Vec::new());
     let mut csv =
         "device,threads,routine,dtype,size,batch,wgsl_us,cuda_us,rocm_us,cpu_us\n".to_owned();
-    for routine in routines {
-        for series in [series::<f32>, series::<f64>] {
-            for line in series(routine, &contexts, &mut checks)? {
-                writeln!(csv, "{device},{},{line}", rayon::current_num_threads())?;
-            }
+    for (routine, dtype) in routines {
+        for line in for_scalar!(dtype, self::series(routine, &contexts, &mut checks))? {
+            writeln!(csv, "{device},{},{line}", rayon::current_num_threads())?;
         }
     }
     checks.into_par_iter().with_max_len(1).try_for_each(|check| check())?;
     Ok(csv)
 }
 
+/// Runs one member, for its kernels. An error comes again when the case is timed.
+fn compile<T: Scalar>(routine: Routine, size: usize, wgsl: &Context) {
+    _ = Case::<T>::new(routine, size, 1).run(wgsl);
+}
+
 /// One routine on growing sizes and batches, for as long as there is a choice to make.
-fn series<T: Real>(
-    routine: (&'static str, Option<Solver>),
+fn series<T: Scalar>(
+    routine: Routine,
     contexts: &[Option<Context>],
     checks: &mut Vec<Check>,
 ) -> Result<Vec<String>> {

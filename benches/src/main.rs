@@ -41,7 +41,7 @@ struct Arguments {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["filter", "plot"])]
     tune: Option<PathBuf>,
     /// Times every back end from host memory to host memory instead, for the table that `auto` uses.
-    /// FILTER then picks routines, such as svd
+    /// FILTER then picks routines, such as svd, svd/c64 or /c64
     #[arg(long, conflicts_with_all = ["plot", "tune", "sizes"])]
     host: bool,
 }

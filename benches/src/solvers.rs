@@ -1,14 +1,17 @@
 //! The cases of the solvers and the product, on batches of random square matrices.
 
+use manymat::backend::Field;
 use manymat::check::{self, Ratios};
 use manymat::gpu::{Layout, System};
 use manymat::wgpu::Buffer;
-use manymat::{Array, Context, Gpu, Real, Transpose, Triangle};
+use manymat::{Array, Context, Gpu, Scalar, Transpose, Triangle};
 use manymat_vendor::peer::{self as cuda, Cuda};
 
 use crate::Result;
 use crate::rig::Run;
-use crate::workload::{Peer, Workload, all_pass, read_first, run_on_poison, transposed, uniform};
+use crate::workload::{
+    Peer, Workload, all_pass, mirror, read_first, run_on_poison, transposed, uniform,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Routine {
@@ -47,8 +50,8 @@ pub struct Solver<T> {
     routine: Routine,
     n: usize,
     batch: usize,
-    /// Entries are uniform between −1 and 1. For Cholesky they are mirrored, and n is added to the
-    /// diagonal. So it is for least squares, which would find some random matrices dependent.
+    /// Each part is uniform between −1 and 1. For Cholesky the entries are mirrored, and the diagonal
+    /// made dominant. So it is for least squares, which would find some random matrices dependent.
     input: Vec<T>,
     sides: Vec<T>,
     a: Buffer,
@@ -68,7 +71,7 @@ struct Results<T> {
     status: Vec<i32>,
 }
 
-impl<T: Real> Solver<T> {
+impl<T: Scalar> Solver<T> {
     pub fn new(gpu: &Gpu, routine: Routine, n: usize, batch: usize) -> Result<Self> {
         let len = n.saturating_mul(n).saturating_mul(batch);
         let matrices = gpu.buffer::<T>(len)?;
@@ -77,9 +80,8 @@ impl<T: Real> Solver<T> {
             routine,
             Routine::Potrf | Routine::Solve(System::PositiveDefinite(_) | System::LeastSquares)
         );
-        for a in input.chunks_mut(n * n).filter(|_| definite) {
-            (0..n).for_each(|i| (0..i).for_each(|j| a[j * n + i] = a[i * n + j]));
-            (0..n).for_each(|i| a[i * n + i] = T::from_f64(a[i * n + i].into() + n as f64));
+        if definite {
+            mirror(&mut input, n, (n * T::Wide::PARTS) as f64);
         }
         let (a, b, x) = (gpu.upload(&input)?, gpu.upload(&sides)?, gpu.buffer::<T>(batch * n)?);
         let (pivots, status) = (gpu.buffer::<i32>(batch * n)?, gpu.buffer::<i32>(batch)?);
@@ -156,11 +158,11 @@ impl<T: Real> Solver<T> {
         let mut matrices = transposed(&matrices, n)?;
         for (at, entry) in matrices.iter_mut().enumerate() {
             if self.routine == Routine::Potrf && at % n > at / n % n {
-                *entry = T::from_f64(0.0);
+                *entry = T::narrow(T::Wide::ZERO);
             }
         }
         self.judge(Results { matrices, pivots: call.pivots()?, x, status })?;
-        Ok(Peer::vendor(routine, call))
+        Ok(Peer::vendor(routine, T::DTYPE, call))
     }
 
     fn cpu_peer(&self) -> Result<Peer<'_>> {
@@ -196,7 +198,7 @@ impl<T: Real> Solver<T> {
     }
 }
 
-impl<T: Real> Workload for Solver<T> {
+impl<T: Scalar> Workload for Solver<T> {
     fn bytes(&self) -> u64 {
         let written = if self.routine.solves() { 2 * self.b.size() } else { self.a.size() };
         let pivoted = matches!(self.routine, Routine::Getrf | Routine::Getrs);

@@ -1,8 +1,9 @@
 //! The cases of the SVD and of the reductions to a band, on batches of random square matrices.
 
+use manymat::backend::Field;
 use manymat::gpu::{BandOutputs, Layout, SvdOutputs};
 use manymat::wgpu::Buffer;
-use manymat::{Array, Context, Gpu, Real, Triangle, View, check};
+use manymat::{Array, Context, Gpu, Scalar, Triangle, View, check};
 use manymat_vendor::peer::{self as cuda, Cuda};
 
 use crate::Result;
@@ -32,19 +33,20 @@ pub struct TwoSided<T> {
     batch: usize,
     input: Vec<T>,
     a: Buffer,
-    /// U and Vᵀ, or Q and Pᵀ; and the packed factors.
+    /// U and Vᴴ, or Q and Pᴴ; and the packed factors.
     matrices: [Buffer; 3],
-    /// The singular values or the diagonal, the entries beside that, and the two τ.
+    /// The singular values or the diagonal, the entries beside that, and the two τ. The first two are real.
     rows: [Buffer; 4],
     status: Buffer,
 }
 
-impl<T: Real> TwoSided<T> {
+impl<T: Scalar> TwoSided<T> {
     pub fn new(gpu: &Gpu, routine: Routine, n: usize, batch: usize) -> Result<Self> {
         let len = n.saturating_mul(n).saturating_mul(batch);
         let (matrix, row) = (|| gpu.buffer::<T>(len), || gpu.buffer::<T>(batch * n));
+        let real = || gpu.buffer::<T::Real>(batch * n);
         let (matrices, rows) =
-            ([matrix()?, matrix()?, matrix()?], [row()?, row()?, row()?, row()?]);
+            ([matrix()?, matrix()?, matrix()?], [real()?, real()?, row()?, row()?]);
         let input = uniform::<T>(len, 1);
         let (a, status) = (gpu.upload(&input)?, gpu.buffer::<i32>(batch)?);
         Ok(Self { routine, n, batch, input, a, matrices, rows, status })
@@ -58,7 +60,7 @@ impl<T: Real> TwoSided<T> {
     fn judge(
         &self,
         [left, right]: [Vec<T>; 2],
-        [middle, beside]: [Vec<T>; 2],
+        [middle, beside]: [Vec<T::Real>; 2],
         status: &[i32],
     ) -> Result<()> {
         let (members, n) = (status.len(), self.n);
@@ -74,7 +76,7 @@ impl<T: Real> TwoSided<T> {
         all_pass(&ratios?, status)
     }
 
-    /// Forms the Q and Pᵀ of a reduction, which only its check needs.
+    /// Forms the Q and Pᴴ of a reduction, which only its check needs.
     fn form(&self, gpu: &Gpu) -> Result<()> {
         let ([q, ph, factors], [_, _, tau_q, tau_p]) = (&self.matrices, &self.rows);
         let (layout, status) = (self.layout(), gpu.buffer::<i32>(self.batch)?);
@@ -97,14 +99,16 @@ impl<T: Real> TwoSided<T> {
     }
 }
 
-impl<T: Real> Workload for TwoSided<T> {
+impl<T: Scalar> Workload for TwoSided<T> {
     fn bytes(&self) -> u64 {
         let (matrices, rows) = match self.routine {
             Routine::Svd => (3, 1),
             Routine::Sytrd => (2, 3),
             Routine::Gebrd => (2, 4),
         };
-        matrices * self.a.size() + rows * self.rows[0].size() + self.status.size()
+        matrices * self.a.size()
+            + self.rows[..rows].iter().map(Buffer::size).sum::<u64>()
+            + self.status.size()
     }
 
     fn plan(&self, gpu: &Gpu) -> manymat::Result<Run<'_>> {
@@ -139,10 +143,11 @@ impl<T: Real> Workload for TwoSided<T> {
         let outputs = Vec::from_iter(self.matrices.iter().chain(&self.rows).chain([&self.status]));
         run_on_poison(gpu, run, &outputs, (members * n * n * size_of::<T>()) as u64)?;
         self.form(gpu)?;
-        let first = |buffer, len| read_first(gpu, buffer, members * len);
+        let matrices = |at: usize| read_first(gpu, &self.matrices[at], members * n * n);
+        let reals = |at: usize, len| read_first(gpu, &self.rows[at], members * len);
         self.judge(
-            [first(&self.matrices[0], n * n)?, first(&self.matrices[1], n * n)?],
-            [first(&self.rows[0], n)?, first(&self.rows[1], n - 1)?],
+            [matrices(0)?, matrices(1)?],
+            [reals(0, n)?, reals(1, n - 1)?],
             &read_first(gpu, &self.status, members)?,
         )
     }
@@ -153,11 +158,12 @@ impl<T: Real> Workload for TwoSided<T> {
             let routine = cuda::Routine::GesvdjBatched;
             let call = cuda.prepare(routine, self.n, &transposed(&self.input, self.n)?)?;
             call.time(1)?;
+            let ((u, _, status), v) = (call.results()?, call.right_vectors::<T>()?);
             // V by columns is Vᵀ by rows.
-            let ((u, _, status), vh) = (call.results()?, call.right_vectors()?);
+            let vh = v.iter().map(|x| T::narrow(x.widen().conj())).collect();
             let values = call.values::<T>()?;
             match self.judge([transposed(&u, self.n)?, vh], [values, vec![]], &status) {
-                Ok(()) => return Ok(vec![Peer::vendor(routine, call)]),
+                Ok(()) => return Ok(vec![Peer::vendor(routine, T::DTYPE, call)]),
                 Err(why) => eprintln!("  {routine:?} does not count: {why}"),
             }
         }

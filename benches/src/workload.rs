@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use manymat::backend::Field;
 use manymat::check::Ratios;
-use manymat::{Gpu, Real, Result as Planned, View};
+use manymat::{Complex, Dtype, Gpu, Real, Result as Planned, Scalar, View};
 use manymat_vendor::peer::{Call, Cuda, Routine};
 
 use crate::Result;
@@ -37,8 +38,11 @@ impl<'a> Peer<'a> {
     }
 
     /// One of NVIDIA's dense routines, under NVIDIA's name for it.
-    pub fn vendor(routine: Routine, call: Call<'a>) -> Self {
+    pub fn vendor(routine: Routine, dtype: Dtype, call: Call<'a>) -> Self {
         let mut name = format!("{routine:?}");
+        if dtype.is_complex() {
+            name = name.replace("Syevj", "heevj");
+        }
         if routine != Routine::XsyevBatched {
             name[..1].make_ascii_lowercase();
         }
@@ -76,17 +80,20 @@ pub fn workload(gpu: &Gpu, case: &str) -> Result<Box<dyn Workload>> {
                 if dtype == "f32" { sparse::workload::<f32> } else { sparse::workload::<f64> };
             new(gpu, routine, pattern, number(k, "k")?)?
         }
-        [routine, "f32", n, batch] => {
-            dense::<f32>(gpu, routine, number(n, "n")?, number(batch, "b")?)?
-        }
-        [routine, "f64", n, batch] => {
-            dense::<f64>(gpu, routine, number(n, "n")?, number(batch, "b")?)?
+        [routine, dtype @ ("f32" | "f64" | "c64" | "c128"), n, batch] => {
+            let new = match dtype {
+                "f32" => dense::<f32>,
+                "f64" => dense::<f64>,
+                "c64" => dense::<Complex<f32>>,
+                _ => dense::<Complex<f64>>,
+            };
+            new(gpu, routine, number(n, "n")?, number(batch, "b")?)?
         }
         _ => Err(format!("no case is named {case}, and no listed name contains that"))?,
     })
 }
 
-fn dense<T: Real>(gpu: &Gpu, routine: &str, n: usize, batch: usize) -> Result<Box<dyn Workload>> {
+fn dense<T: Scalar>(gpu: &Gpu, routine: &str, n: usize, batch: usize) -> Result<Box<dyn Workload>> {
     if let Some(routine) = svd::Routine::named(routine) {
         return Ok(Box::new(TwoSided::<T>::new(gpu, routine, n, batch)?));
     }
@@ -96,14 +103,26 @@ fn dense<T: Real>(gpu: &Gpu, routine: &str, n: usize, batch: usize) -> Result<Bo
     })
 }
 
-/// Values between −1 and 1.
-pub fn uniform<T: Real>(len: usize, seed: u64) -> Vec<T> {
+/// Values whose parts lie between −1 and 1.
+pub fn uniform<T: Scalar>(len: usize, seed: u64) -> Vec<T> {
     let mut rng = fastrand::Rng::with_seed(seed);
-    (0..len).map(|_| T::from_f64(2.0 * rng.f64() - 1.0)).collect()
+    let parts = (0..len * T::Wide::PARTS).map(|_| T::Real::from_f64(2.0 * rng.f64() - 1.0));
+    bytemuck::pod_collect_to_vec(&Vec::from_iter(parts))
+}
+
+/// Makes n×n matrices symmetric or Hermitian from their lower triangles, and adds `shift` to their
+/// diagonals.
+pub fn mirror<T: Scalar>(matrices: &mut [T], n: usize, shift: f64) {
+    for a in matrices.chunks_mut(n * n) {
+        for i in 0..n {
+            (0..i).for_each(|j| a[j * n + i] = T::narrow(a[i * n + j].widen().conj()));
+            a[i * n + i] = T::narrow((a[i * n + i].widen().re() + shift).into());
+        }
+    }
 }
 
 /// Row-major n×n matrices as column-major ones, or the reverse.
-pub fn transposed<T: Real>(matrices: &[T], n: usize) -> Result<Vec<T>> {
+pub fn transposed<T: Scalar>(matrices: &[T], n: usize) -> Result<Vec<T>> {
     let (shape, n) = ([matrices.len() / (n * n), n, n], n as isize);
     Ok(View::strided(shape, [n * n, 1, n], 0, matrices)?.to_array()?.into_data())
 }
