@@ -1,69 +1,69 @@
 //! The reductions to tridiagonal and to bidiagonal form, and their orthogonal factors.
 
 use manymat::Triangle::{Lower, Upper};
-use manymat::backend::Matrix;
-use manymat::{Array, Context, ErrorKind, QrMode, Real, Side, Tensor, Transpose, Triangle};
+use manymat::backend::{Field, Matrix};
+use manymat::{Array, Context, ErrorKind, QrMode, Real, Scalar, Side, Tensor, Transpose, Triangle};
 use manymat_tests::*;
 
+use crate::complex::{self, spoilers};
 use crate::members::Outputs;
+use crate::solvers::{half, transposes};
 use crate::svd::{
     DOUBLE_SHAPES, LARGE, SINGLE_SHAPES, for_large_shapes, for_many_shapes, members_for,
 };
 
-fn member<T: Real>(array: &Array<T>, index: usize) -> Matrix {
+fn member<T: Scalar>(array: &Array<T>, index: usize) -> Matrix<T::Wide> {
     let &[rows, cols] = array.shape().last_chunk().unwrap();
     Matrix::member(array, index, rows, cols)
 }
 
 /// One member's part of a batch of vectors.
-fn part<T: Real>(vectors: &Array<T>, index: usize) -> Vec<f64> {
+fn part<T: Scalar>(vectors: &Array<T>, index: usize) -> Vec<T::Wide> {
     Matrix::member(vectors, index, 1, vectors.shape()[1]).entries
 }
 
-/// The product, in this order, of each I − τ·v·vᵀ. A reflector is its τ, where v has its 1, and v's
+/// The same, of a band, in the type of its matrix.
+fn band<F: Field>(vectors: &Array<impl Real>, index: usize) -> Vec<F> {
+    part(vectors, index).into_iter().map(F::from).collect()
+}
+
+/// The product, in this order, of each I − τ·v·vᴴ. A reflector is its τ, where v has its 1, and v's
 /// other entries.
-fn product(n: usize, reflectors: impl Iterator<Item = (f64, usize, Vec<f64>)>) -> Matrix {
+fn product<F: Field>(n: usize, reflectors: impl Iterator<Item = (F, usize, Vec<F>)>) -> Matrix<F> {
     reflectors.fold(Matrix::identity(n), |q, (tau, one, mut v)| {
-        v[one] = 1.0;
+        v[one] = F::ONE;
         let q_v = q.times(&Matrix::from_fn(n, 1, |i, _| v[i]));
-        Matrix::from_fn(n, n, |i, j| q.at(i, j) - tau * q_v.at(i, 0) * v[j])
+        Matrix::from_fn(n, n, |i, j| q.at(i, j) - tau * q_v.at(i, 0) * v[j].conj())
     })
 }
 
 /// `entry` within `range`, and zeros elsewhere.
-fn within(n: usize, range: std::ops::Range<usize>, entry: impl Fn(usize) -> f64) -> Vec<f64> {
-    (0..n).map(|i| if range.contains(&i) { entry(i) } else { 0.0 }).collect()
+fn within<F: Field>(n: usize, range: std::ops::Range<usize>, entry: impl Fn(usize) -> F) -> Vec<F> {
+    (0..n).map(|i| if range.contains(&i) { entry(i) } else { F::ZERO }).collect()
 }
 
 #[track_caller]
-fn assert_same<T: Real>(formed: &Matrix, expected: &Matrix, what: &str) {
-    let tolerance = 4.0 * expected.rows as f64 * T::EPSILON;
+fn assert_same<T: Scalar>(formed: &Matrix<T::Wide>, expected: &Matrix<T::Wide>, what: &str) {
+    let tolerance = 4.0 * expected.rows as f64 * T::Real::EPSILON;
     assert_close(&formed.entries, &expected.entries, tolerance, what);
 }
 
-/// Asserts the ratios, and that the packed form means what that of `sytrd` does.
-fn tridiagonal_holds<T: Real>(context: &Context, batch: usize, n: usize, triangle: Triangle) {
+/// Asserts the ratios, and that the packed form means what that of `sytrd` or `hetrd` does.
+fn tridiagonal_holds<T: Scalar>(context: &Context, batch: usize, n: usize, triangle: Triangle) {
     let unread =
         |at: usize| if triangle == Lower { at / n % n < at % n } else { at / n % n > at % n };
-    let entries = wide(&symmetric::<T>(batch, n, 1)).into_iter().enumerate();
-    let a =
-        array::<T>(&[batch, n, n], entries.map(|(at, x)| if unread(at) { f64::NAN } else { x }));
+    let a = half(&symmetric::<T>(batch, n, 1), triangle);
     let reduced = checked_tridiagonal(context, &a, triangle);
-    let [packed, d, e, tau, q] = [
-        reduced.packed(),
-        reduced.diagonal(),
-        reduced.off_diagonal(),
-        reduced.tau(),
-        &reduced.q().unwrap().matrices,
-    ]
-    .map(read);
+    let [d, e] = [reduced.diagonal(), reduced.off_diagonal()].map(read);
+    let [packed, tau, q] =
+        [reduced.packed(), reduced.tau(), &reduced.q().unwrap().matrices].map(read);
     for index in 0..if n > 100 { 1 } else { batch } {
         let what = format!("{context:?}: {triangle:?} of {} {n}×{n}, member {index}", T::DTYPE);
         let (packed, tau) = (member(&packed, index), part(&tau, index));
-        assert!((0..n * n).all(|at| !unread(at) || packed.entries[at] == 0.0), "{what}");
+        assert!((0..n * n).all(|at| !unread(at) || packed.entries[at] == Field::ZERO), "{what}");
         let beside = |k| if triangle == Lower { packed.at(k + 1, k) } else { packed.at(k, k + 1) };
-        assert_eq!(part(&d, index), within(n, 0..n, |k| packed.at(k, k)), "{what}");
-        assert_eq!(part(&e, index), within(n - 1, 0..n, beside), "{what}");
+        assert_eq!(band::<T::Wide>(&d, index), within(n, 0..n, |k| packed.at(k, k)), "{what}");
+        assert_eq!(band::<T::Wide>(&e, index), within(n - 1, 0..n, beside), "{what}");
         let lower = |k: usize| (tau[k], k + 1, within(n, k + 2..n, |i| packed.at(i, k)));
         let upper = |k: usize| (tau[k], k, within(n, 0..k, |i| packed.at(i, k + 1)));
         let expected = match triangle {
@@ -75,12 +75,11 @@ fn tridiagonal_holds<T: Real>(context: &Context, batch: usize, n: usize, triangl
 }
 
 /// Asserts the ratios, and that the packed form means what that of `gebrd` does.
-fn bidiagonal_holds<T: Real>(context: &Context, batch: usize, m: usize, n: usize) {
+fn bidiagonal_holds<T: Scalar>(context: &Context, batch: usize, m: usize, n: usize) {
     let (reduced, k) = (checked_bidiagonal(context, &oblong::<T>(batch, m, n, 2)), m.min(n));
-    let [packed, d, e, tau_q, tau_p, q, ph] = [
+    let [d, e] = [reduced.diagonal(), reduced.off_diagonal()].map(read);
+    let [packed, tau_q, tau_p, q, ph] = [
         reduced.packed(),
-        reduced.diagonal(),
-        reduced.off_diagonal(),
         reduced.tau_q(),
         reduced.tau_p(),
         &reduced.q(QrMode::Complete).unwrap().matrices,
@@ -93,21 +92,23 @@ fn bidiagonal_holds<T: Real>(context: &Context, batch: usize, m: usize, n: usize
         let (packed, tau_q, tau_p) =
             (member(&packed, index), part(&tau_q, index), part(&tau_p, index));
         let (down, right) = (usize::from(m < n), usize::from(m >= n));
-        assert_eq!(part(&d, index), within(k, 0..k, |j| packed.at(j, j)), "{what}");
+        assert_eq!(band::<T::Wide>(&d, index), within(k, 0..k, |j| packed.at(j, j)), "{what}");
         assert_eq!(
-            part(&e, index),
+            band::<T::Wide>(&e, index),
             within(k - 1, 0..k, |j| packed.at(j + down, j + right)),
             "{what}"
         );
-        assert_eq!(if m < n { tau_q[k - 1] } else { tau_p[k - 1] }, 0.0, "{what}");
+        assert_eq!(if m < n { tau_q[k - 1] } else { tau_p[k - 1] }, Field::ZERO, "{what}");
         let of_q = |j: usize| (tau_q[j], j + down, within(m, j + down..m, |i| packed.at(i, j)));
-        let of_p = |j: usize| (tau_p[j], j + right, within(n, j + right..n, |i| packed.at(j, i)));
+        let of_p =
+            |j: usize| (tau_p[j], j + right, within(n, j + right..n, |i| packed.at(j, i).conj()));
         assert_same::<T>(&member(&q, index), &product(m, (0..k - down).map(of_q)), &what);
-        assert_same::<T>(&member(&ph, index), &product(n, (0..k - right).rev().map(of_p)), &what);
+        let p = product(n, (0..k - right).map(of_p));
+        assert_same::<T>(&member(&ph, index), &p.adjoint(), &what);
     }
 }
 
-fn forms_hold<T: Real>(shapes: &[(usize, usize)]) {
+fn forms_hold<T: Scalar>(shapes: &[(usize, usize)]) {
     for &(m, n) in shapes {
         for context in distinct_backends() {
             bidiagonal_holds::<T>(&context, members_for(m.max(n)), m, n);
@@ -140,20 +141,47 @@ fn tridiagonal_forms_hold() {
 }
 
 #[test]
-#[ignore = "thorough: compiles some 700 kernels"]
-fn forms_hold_at_many_sizes() {
-    fn test<T: Real>(context: &Context, batch: usize, m: usize, n: usize) {
-        bidiagonal_holds::<T>(context, batch, m, n);
-        if m == n {
-            let triangle = [Lower, Upper][(n + size_of::<T>() / 4) % 2];
-            tridiagonal_holds::<T>(context, batch, n, triangle);
-            if n % 8 == 1 {
-                products_match::<T>(context, 3, n, triangle);
-            }
+fn complex_bidiagonal_forms_hold() {
+    forms_hold::<C64>(&complex::SINGLE_SHAPES);
+    forms_hold::<C128>(&complex::DOUBLE_SHAPES);
+}
+
+#[test]
+fn complex_tridiagonal_forms_hold() {
+    for context in distinct_backends() {
+        for (n, triangle) in complex::SINGLE_SIDES.into_iter().zip([Upper, Lower, Upper]) {
+            tridiagonal_holds::<C64>(&context, members_for(n), n, triangle);
+        }
+        tridiagonal_holds::<C128>(&context, members_for(3), 3, Lower);
+        tridiagonal_holds::<C128>(&context, KINDS.len(), complex::BLOCKED, Lower);
+    }
+}
+
+#[test]
+#[ignore = "thorough: compiles some 500 kernels"]
+fn complex_forms_hold_at_many_sizes() {
+    complex::for_many_shapes([
+        |context, m, n| both_forms_hold::<C64>(context, KINDS.len(), m, n),
+        |context, m, n| both_forms_hold::<C128>(context, KINDS.len(), m, n),
+    ]);
+}
+
+fn both_forms_hold<T: Scalar>(context: &Context, batch: usize, m: usize, n: usize) {
+    bidiagonal_holds::<T>(context, batch, m, n);
+    if m == n {
+        let triangle = [Lower, Upper][(n + size_of::<T::Real>() / 4) % 2];
+        tridiagonal_holds::<T>(context, batch, n, triangle);
+        if n % 8 == 1 {
+            products_match::<T>(context, 3, n, triangle);
         }
     }
-    for_many_shapes([test::<f32>, test::<f64>]);
-    fn large<T: Real>(context: &Context, a: &Array<T>) {
+}
+
+#[test]
+#[ignore = "thorough: compiles some 700 kernels"]
+fn forms_hold_at_many_sizes() {
+    for_many_shapes([both_forms_hold::<f32>, both_forms_hold::<f64>]);
+    fn large<T: Scalar>(context: &Context, a: &Array<T>) {
         checked_bidiagonal(context, a);
         if a.shape()[1] == a.shape()[2] {
             checked_tridiagonal(context, a, Upper);
@@ -182,37 +210,46 @@ fn the_signs_are_lapacks() {
     }
 }
 
-#[test]
-fn packed_forms_are_those_of_the_cpu() {
+fn forms_match_the_cpu<T: Scalar>(n: usize, shapes: &[(usize, usize)]) {
     let forms = |context: &Context| {
-        let reduced = context.tridiagonal(&random::<f64>(&[5, 9, 9], 3), Upper).unwrap();
+        let reduced = context.tridiagonal(&random::<T>(&[5, n, n], 3), Upper).unwrap();
         let mut tensors = vec![reduced.packed().clone(), reduced.tau().clone()];
-        for (m, n) in DOUBLE_SHAPES {
-            let reduced = context.bidiagonal(&random::<f64>(&[5, m, n], 3)).unwrap();
+        for &(m, n) in shapes {
+            let reduced = context.bidiagonal(&random::<T>(&[5, m, n], 3)).unwrap();
             tensors.extend([reduced.packed(), reduced.tau_q(), reduced.tau_p()].map(Tensor::clone));
         }
-        tensors.iter().flat_map(|tensor| read(tensor).into_data()).collect::<Vec<_>>()
+        tensors.iter().flat_map(|tensor| wide(&read(tensor))).collect::<Vec<_>>()
     };
     for context in distinct_backends() {
         assert_close(&forms(&context), &forms(&Context::cpu()), 1e-11, &format!("{context:?}"));
     }
 }
 
-fn products_match<T: Real>(context: &Context, batch: usize, n: usize, triangle: Triangle) {
+#[test]
+fn packed_forms_are_those_of_the_cpu() {
+    forms_match_the_cpu::<f64>(9, &DOUBLE_SHAPES);
+}
+
+#[test]
+fn complex_packed_forms_are_those_of_the_cpu() {
+    forms_match_the_cpu::<C128>(complex::BLOCKED, &complex::DOUBLE_SHAPES);
+}
+
+fn products_match<T: Scalar>(context: &Context, batch: usize, n: usize, triangle: Triangle) {
     let reduced = context.tridiagonal(&symmetric::<T>(batch, n, 4), triangle).unwrap();
     let q = read(&reduced.q().unwrap().matrices);
     for (side, shape) in [(Side::Left, [batch, n, 2]), (Side::Right, [batch, 2, n])] {
-        for transpose in [Transpose::No, Transpose::Yes] {
+        for &transpose in transposes::<T>() {
             let what = format!("{context:?}: {triangle:?} {n}×{n}, {side:?}, {transpose:?}");
             let c = random::<T>(&shape, 5);
             let product = reduced.apply(side, transpose, &c).unwrap();
             assert_eq!(read(&product.status).data(), vec![0; batch], "{what}");
             let expected = (0..batch).flat_map(|index| {
-                let (q, c) = (member(&q, index), member(&c, index));
-                let q = if transpose == Transpose::Yes { q.transposed() } else { q };
+                let (q, c) = (member(&q, index).used(transpose), member(&c, index));
                 if side == Side::Left { q.times(&c).entries } else { c.times(&q).entries }
             });
-            let (actual, tolerance) = (wide(&read(&product.matrices)), 8.0 * n as f64 * T::EPSILON);
+            let (actual, tolerance) =
+                (wide(&read(&product.matrices)), 8.0 * n as f64 * T::Real::EPSILON);
             assert_close(&actual, &expected.collect::<Vec<_>>(), tolerance, &what);
         }
     }
@@ -229,8 +266,17 @@ fn applying_q_is_multiplying_by_it() {
     }
 }
 
+#[test]
+fn applying_a_complex_q_is_multiplying_by_it() {
+    for context in distinct_backends() {
+        products_match::<C64>(&context, 2, 9, Lower);
+        products_match::<C64>(&context, 13, 3, Upper);
+        products_match::<C64>(&context, 2, complex::BLOCKED, Upper);
+    }
+}
+
 /// Both reductions with their factors, and the SVD.
-fn every_routine<T: Real>(context: &Context, a: &Array<T>, triangle: Triangle) -> [Outputs; 7] {
+fn every_routine<T: Scalar>(context: &Context, a: &Array<T>, triangle: Triangle) -> [Outputs; 7] {
     let (t, b) = (context.tridiagonal(a, triangle).unwrap(), context.bidiagonal(a).unwrap());
     let [q, left, right] = [t.q(), b.q(QrMode::Reduced), b.ph(QrMode::Reduced)]
         .map(Result::unwrap)
@@ -250,7 +296,7 @@ fn every_routine<T: Real>(context: &Context, a: &Array<T>, triangle: Triangle) -
     ]
 }
 
-fn spoilt_members_are_flagged<T: Real>(n: usize, triangle: Triangle, patterns: [T; 3]) {
+fn spoilt_members_are_flagged<T: Scalar>(n: usize, triangle: Triangle, patterns: [T; 3]) {
     let batch = members_for(n);
     let clean = random::<T>(&[batch, n, n], 6);
     let corner = if triangle == Lower { (n - 1) * n } else { n - 1 };
@@ -286,6 +332,13 @@ fn spoilt_members_are_flagged_and_spoil_no_other() {
     }
     let double = [0x7ff0_0000_0000_0001, 0xfff8_0000_0000_0000, 0xfff0_0000_0000_0000];
     spoilt_members_are_flagged(3, Lower, double.map(f64::from_bits));
+}
+
+#[test]
+fn spoilt_complex_members_are_flagged_and_spoil_no_other() {
+    for (n, triangle) in complex::SINGLE_SIDES.into_iter().zip([Upper, Lower, Upper]) {
+        spoilt_members_are_flagged::<C64>(n, triangle, spoilers());
+    }
 }
 
 /// Such a matrix has no reflector to carry a NaN.

@@ -2,8 +2,11 @@
 
 use std::f64::consts::PI;
 
-use manymat::{Array, Context, EighMethod, EighOptions, ErrorKind, Real, Triangle, check};
+use manymat::{Array, Context, EighMethod, EighOptions, ErrorKind, Real, Scalar, Triangle, check};
 use manymat_tests::*;
+
+use crate::complex::{self, for_many_shapes};
+use crate::solvers::half;
 
 /// Sizes on both sides of the tuning table's switches, with every remainder by 4.
 const SIZES: [usize; 18] = [1, 2, 3, 4, 6, 7, 8, 9, 10, 11, 16, 19, 32, 33, 44, 49, 63, 64];
@@ -16,7 +19,7 @@ pub fn both_methods() -> [EighOptions; 2] {
     [EighOptions::new(), jacobi()]
 }
 
-fn ratios_hold<T: Real>(context: &Context, n: usize) {
+fn ratios_hold<T: Scalar>(context: &Context, n: usize) {
     let a = symmetric::<T>(if n < 12 { 139 } else { 13 }, n, 1);
     let eigen = checked_eigh(context, &a, &jacobi());
     assert!(
@@ -25,7 +28,10 @@ fn ratios_hold<T: Real>(context: &Context, n: usize) {
         read(&eigen.sweeps)
     );
     let residuals = wide(&read(&eigen.residuals));
-    assert!(residuals.iter().all(|r| (0.0..=n as f64 * T::EPSILON).contains(r)), "{residuals:?}");
+    assert!(
+        residuals.iter().all(|r| (0.0..=n as f64 * T::Real::EPSILON).contains(r)),
+        "{residuals:?}"
+    );
 }
 
 #[test]
@@ -42,7 +48,7 @@ fn ratios_hold_in_f64() {
         .for_each(|&n| backends().iter().for_each(|context| ratios_hold::<f64>(context, n)));
 }
 
-fn the_default_method_holds<T: Real>(context: &Context, n: usize) {
+fn the_default_method_holds<T: Scalar>(context: &Context, n: usize) {
     checked_eigh(
         context,
         &symmetric::<T>(if n < 12 { 139 } else { 25 }, n, 1),
@@ -57,6 +63,33 @@ fn ratios_hold_by_the_default_method() {
         [13, 16].into_iter().for_each(|n| the_default_method_holds::<f32>(&context, n));
         the_default_method_holds::<f64>(&context, 49);
     }
+}
+
+fn both_methods_hold<T: Scalar>(context: &Context, n: usize) {
+    ratios_hold::<T>(context, n);
+    values_alone_match::<T>(context, n, &jacobi());
+    the_default_method_holds::<T>(context, n);
+}
+
+/// By default a software adapter takes the tridiagonal form from a side of 13 on.
+#[test]
+fn complex_ratios_hold_by_both_methods() {
+    for context in distinct_backends() {
+        complex::SINGLE_SIDES.into_iter().for_each(|n| both_methods_hold::<C64>(&context, n));
+        the_default_method_holds::<C64>(&context, 13);
+        [3, complex::BLOCKED].into_iter().for_each(|n| both_methods_hold::<C128>(&context, n));
+    }
+}
+
+#[test]
+#[ignore = "thorough: compiles some 300 kernels"]
+fn complex_ratios_hold_at_many_sizes() {
+    fn test<T: Scalar>(context: &Context, m: usize, n: usize) {
+        if m == n {
+            both_methods_hold::<T>(context, n);
+        }
+    }
+    for_many_shapes([test::<C64>, test::<C128>]);
 }
 
 /// Every sweep for the block below passes through the entries that stand alone.
@@ -150,14 +183,14 @@ fn the_cpu_takes_large_matrices_by_either_method() {
     }
 }
 
-fn values_alone_match<T: Real>(context: &Context, n: usize, options: &EighOptions) {
+fn values_alone_match<T: Scalar>(context: &Context, n: usize, options: &EighOptions) {
     let a = symmetric::<T>(KINDS.len(), n, 4);
     let spectrum = context.eigvalsh(&a, options).unwrap();
     assert_eq!(read(&spectrum.status).data(), [0; KINDS.len()]);
     let expected = wide(&read(&checked_eigh(&Context::cpu(), &a, &jacobi()).values));
     for (values, expected) in wide(&read(&spectrum.values)).chunks(n).zip(expected.chunks(n)) {
         let norm = expected[0].abs().max(expected[n - 1].abs());
-        assert_close(values, expected, 8.0 * n as f64 * T::EPSILON * norm, "values alone");
+        assert_close(values, expected, 8.0 * n as f64 * T::Real::EPSILON * norm, "values alone");
     }
 }
 
@@ -171,24 +204,35 @@ fn values_alone_are_the_same_values() {
     }
 }
 
+fn one_triangle_is_read<T: Scalar>(context: &Context, n: usize, options: EighOptions) {
+    let a = symmetric::<T>(KINDS.len(), n, 5);
+    let whole = checked_eigh(context, &a, &options);
+    for triangle in [Triangle::Lower, Triangle::Upper] {
+        let what = format!("{context:?}: {triangle:?}, n = {n}");
+        let eigen = context.eigh(&half(&a, triangle), &options.triangle(triangle)).unwrap();
+        assert_eq!(read(&eigen.status), read(&whole.status), "{what}");
+        assert_eq!(read(&eigen.values), read(&whole.values), "{what}");
+        assert_eq!(read(&eigen.vectors), read(&whole.vectors), "{what}");
+    }
+}
+
 #[test]
 fn only_one_triangle_is_read() {
     for context in backends() {
         for (n, options) in [(3, jacobi()), (11, jacobi()), (13, EighOptions::new())] {
-            let a = symmetric::<f32>(KINDS.len(), n, 5);
-            let whole = checked_eigh(&context, &a, &options);
-            for triangle in [Triangle::Lower, Triangle::Upper] {
-                let unread = |i, j| if triangle == Triangle::Lower { i < j } else { i > j };
-                let entries = wide(&a).into_iter().enumerate();
-                let half =
-                    entries.map(|(at, x)| if unread(at / n % n, at % n) { f64::NAN } else { x });
-                let eigen = context
-                    .eigh(&array::<f32>(a.shape(), half), &options.triangle(triangle))
-                    .unwrap();
-                assert_eq!(read(&eigen.status), read(&whole.status));
-                assert_eq!(read(&eigen.values), read(&whole.values));
-                assert_eq!(read(&eigen.vectors), read(&whole.vectors));
-            }
+            one_triangle_is_read::<f32>(&context, n, options);
+        }
+    }
+}
+
+#[test]
+fn only_one_complex_triangle_is_read() {
+    for context in distinct_backends() {
+        for n in complex::SINGLE_SIDES {
+            one_triangle_is_read::<C64>(&context, n, jacobi());
+        }
+        for n in [13, complex::BLOCKED] {
+            one_triangle_is_read::<C64>(&context, n, EighOptions::new());
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The contracts, on every back end. One binary, so that the tests share their compiled kernels.
 
+mod complex;
 mod condensed;
 mod covariance;
 mod eigh;

@@ -1,9 +1,23 @@
 //! Every member has its own status, and no member changes a bit of another's result.
 
-use manymat::{Array, Context, QrMode, Real, Side, Tensor, Transpose};
+use manymat::field::into_parts;
+use manymat::{Array, Context, QrMode, Scalar, Side, Tensor, Transpose};
 use manymat_tests::*;
 
+use crate::complex::{self, spoilers};
 use crate::eigh::both_methods;
+
+/// A tensor of any scalar type.
+pub trait Output {
+    /// Its values, with complex ones as their two parts.
+    fn parts(&self) -> Vec<f64>;
+}
+
+impl<T: Scalar> Output for Tensor<T> {
+    fn parts(&self) -> Vec<f64> {
+        into_parts(wide(&read(self)))
+    }
+}
 
 /// One routine's status and its other outputs, by member.
 pub struct Outputs {
@@ -12,8 +26,8 @@ pub struct Outputs {
 }
 
 impl Outputs {
-    pub fn new<T: Real>(status: &Tensor<i32>, arrays: &[&Tensor<T>]) -> Self {
-        let arrays = arrays.iter().map(|tensor| wide(&read(tensor))).collect();
+    pub fn new(status: &Tensor<i32>, arrays: &[&dyn Output]) -> Self {
+        let arrays = arrays.iter().map(|tensor| tensor.parts()).collect();
         Self { status: read(status).into_data(), arrays }
     }
 
@@ -26,7 +40,7 @@ impl Outputs {
 }
 
 /// Every dense routine on `a`. The product takes `a` as C, and reflectors that are all the same.
-fn every_routine<T: Real>(context: &Context, a: &Array<T>) -> [Outputs; 5] {
+fn every_routine<T: Scalar>(context: &Context, a: &Array<T>) -> [Outputs; 5] {
     let &[batch, n, _] = a.shape() else { unreachable!() };
     let qr = context.qr(a).unwrap();
     let (q, r) = (qr.q(QrMode::Reduced).unwrap(), qr.r(QrMode::Reduced).unwrap());
@@ -42,8 +56,8 @@ fn every_routine<T: Real>(context: &Context, a: &Array<T>) -> [Outputs; 5] {
     ]
 }
 
-fn spoilt_members_are_flagged<T: Real>(sizes: &[usize], patterns: [T; 3]) {
-    for context in backends() {
+fn spoilt_members_are_flagged<T: Scalar>(contexts: &[Context], sizes: &[usize], patterns: [T; 3]) {
+    for context in contexts {
         for &n in sizes {
             let batch = if n < 20 { 1000 } else { 12 };
             let clean = random::<T>(&[batch, n, n], 2);
@@ -53,9 +67,9 @@ fn spoilt_members_are_flagged<T: Real>(sizes: &[usize], patterns: [T; 3]) {
             for ((member, at), pattern) in spoilt.into_iter().zip(patterns) {
                 data[member * n * n + at] = pattern;
             }
-            let after = every_routine(&context, &Array::new(clean.shape(), data).unwrap());
+            let after = every_routine(context, &Array::new(clean.shape(), data).unwrap());
             for (routine, (before, after)) in
-                every_routine(&context, &clean).iter().zip(after).enumerate()
+                every_routine(context, &clean).iter().zip(after).enumerate()
             {
                 for index in 0..batch {
                     let what = format!("{context:?}: routine {routine}, n = {n}, member {index}");
@@ -78,6 +92,7 @@ fn spoilt_members_are_flagged<T: Real>(sizes: &[usize], patterns: [T; 3]) {
 #[test]
 fn spoilt_members_are_flagged_in_f32() {
     spoilt_members_are_flagged(
+        &backends(),
         &[1, 3, 8, 9, 33],
         [0x7fc0_0000, 0xffc0_0001, 0x7f80_0000].map(f32::from_bits),
     );
@@ -86,18 +101,24 @@ fn spoilt_members_are_flagged_in_f32() {
 #[test]
 fn spoilt_members_are_flagged_in_f64() {
     let patterns = [0x7ff0_0000_0000_0001, 0xfff8_0000_0000_0000, 0xfff0_0000_0000_0000];
-    spoilt_members_are_flagged(&[2, 9, 49], patterns.map(f64::from_bits));
+    spoilt_members_are_flagged(&backends(), &[2, 9, 49], patterns.map(f64::from_bits));
+}
+
+#[test]
+fn spoilt_complex_members_are_flagged() {
+    spoilt_members_are_flagged::<C64>(&distinct_backends(), &complex::SINGLE_SIDES, spoilers());
+    spoilt_members_are_flagged::<C128>(&distinct_backends(), &[3], spoilers());
 }
 
 /// Among neighbours that need more sweeps a member stands still; alone it does not have to.
-fn neighbours_change_no_bit<T: Real>(sizes: &[usize]) {
-    for context in own_backends() {
+fn neighbours_change_no_bit<T: Scalar>(contexts: &[Context], sizes: &[usize]) {
+    for context in contexts.iter().filter(|context| !is_vendor(context)) {
         for &n in sizes {
             let a = symmetric::<T>(KINDS.len(), n, 3);
-            let together = every_routine(&context, &a);
+            let together = every_routine(context, &a);
             for (index, member) in a.data().chunks(n * n).enumerate() {
                 let alone =
-                    every_routine(&context, &Array::new([1, n, n], member.to_vec()).unwrap());
+                    every_routine(context, &Array::new([1, n, n], member.to_vec()).unwrap());
                 for (routine, (together, alone)) in together.iter().zip(alone).enumerate() {
                     let what =
                         format!("{context:?}: routine {routine}, n = {n}, {:?}", KINDS[index]);
@@ -110,12 +131,17 @@ fn neighbours_change_no_bit<T: Real>(sizes: &[usize]) {
 
 #[test]
 fn neighbours_change_no_bit_in_f32() {
-    neighbours_change_no_bit::<f32>(&[3, 8, 9, 16, 33]);
+    neighbours_change_no_bit::<f32>(&own_backends(), &[3, 8, 9, 16, 33]);
 }
 
 #[test]
 fn neighbours_change_no_bit_in_f64() {
-    neighbours_change_no_bit::<f64>(&[9, 49]);
+    neighbours_change_no_bit::<f64>(&own_backends(), &[9, 49]);
+}
+
+#[test]
+fn complex_neighbours_change_no_bit() {
+    neighbours_change_no_bit::<C64>(&distinct_backends(), &[3, 9]);
 }
 
 /// The member keeps its place, since which of two NaNs a product keeps may differ between lanes.

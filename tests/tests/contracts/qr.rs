@@ -1,7 +1,11 @@
 //! Householder QR: factor, form Q, apply Q.
 
-use manymat::{Array, Context, ErrorKind, QrMode, Real, Side, Transpose};
+use manymat::backend::Matrix;
+use manymat::{Array, Context, ErrorKind, QrMode, Real, Scalar, Side, Transpose};
 use manymat_tests::*;
+
+use crate::complex::{self, for_many_shapes};
+use crate::solvers::transposes;
 
 /// Sizes on both sides of the tuning table's switches, and tall and wide shapes.
 #[rustfmt::skip]
@@ -11,14 +15,14 @@ const SHAPES: [(usize, usize); 26] = [
     (3, 6), (64, 2), (2, 64), (40, 11), (11, 40),
 ];
 
-fn ratios_hold<T: Real>() {
-    for (m, n) in SHAPES {
+fn ratios_hold<T: Scalar>(contexts: &[Context], shapes: &[(usize, usize)]) {
+    for &(m, n) in shapes {
         // A prime number of members leaves the last workgroup partly empty.
         let a = general::<T>(if m * n < 300 { 139 } else { 13 }, m, n, 1);
-        for context in backends() {
-            checked_qr(&context, &a, QrMode::Reduced);
+        for context in contexts {
+            checked_qr(context, &a, QrMode::Reduced);
             if m > n {
-                checked_qr(&context, &a, QrMode::Complete);
+                checked_qr(context, &a, QrMode::Complete);
             }
         }
     }
@@ -26,12 +30,29 @@ fn ratios_hold<T: Real>() {
 
 #[test]
 fn ratios_hold_in_f32() {
-    ratios_hold::<f32>();
+    ratios_hold::<f32>(&backends(), &SHAPES);
 }
 
 #[test]
 fn ratios_hold_in_f64() {
-    ratios_hold::<f64>();
+    ratios_hold::<f64>(&backends(), &SHAPES);
+}
+
+#[test]
+fn complex_ratios_hold() {
+    ratios_hold::<C64>(&distinct_backends(), &complex::SINGLE_SHAPES);
+    ratios_hold::<C64>(&distinct_backends(), &[(1, 1), (8, 8), (32, 32), (33, 33)]);
+    ratios_hold::<C128>(&distinct_backends(), &complex::DOUBLE_SHAPES);
+}
+
+#[test]
+#[ignore = "thorough: compiles some 500 kernels"]
+fn complex_ratios_hold_at_many_sizes() {
+    fn test<T: Scalar>(context: &Context, m: usize, n: usize) {
+        ratios_hold::<T>(std::slice::from_ref(context), &[(m, n)]);
+        products_match::<T>(context, m, n, 1 + n % 5);
+    }
+    for_many_shapes([test::<C64>, test::<C128>]);
 }
 
 #[test]
@@ -77,41 +98,28 @@ fn the_packed_form_is_lapacks() {
     }
 }
 
-fn products_match<T: Real>(context: &Context, m: usize, n: usize, p: usize) {
+fn products_match<T: Scalar>(context: &Context, m: usize, n: usize, p: usize) {
     let batch = KINDS.len() + 1;
     let qr = context.qr(&general::<T>(batch, m, n, 5)).unwrap();
-    let q = wide(&read(&qr.q(QrMode::Complete).unwrap().matrices));
+    let q = read(&qr.q(QrMode::Complete).unwrap().matrices);
     for side in [Side::Left, Side::Right] {
-        for transpose in [Transpose::No, Transpose::Yes] {
+        for &transpose in transposes::<T>() {
             let (rows, cols) = if side == Side::Left { (m, p) } else { (p, m) };
             // Reversed, so that each kind of C meets another kind of Q.
             let c = general::<T>(batch, rows, cols, 6);
             let shrink = if side == Side::Left { 1.0 } else { (rows as f64 / m as f64).min(1.0) };
             let members =
-                wide(&c).chunks(m * p).rev().flatten().map(|x| x * shrink).collect::<Vec<_>>();
+                wide(&c).chunks(m * p).rev().flatten().map(|&x| x * shrink).collect::<Vec<_>>();
             let c = array::<T>(c.shape(), members);
             let product = qr.apply(side, transpose, &c).unwrap();
             assert_eq!(read(&product.status).data(), vec![0; batch]);
-            let (c, product) = (wide(&c), wide(&read(&product.matrices)));
-            for (b, (c, product)) in c.chunks(m * p).zip(product.chunks(m * p)).enumerate() {
-                let q = |i, j| {
-                    q[b * m * m + if transpose == Transpose::No { i * m + j } else { j * m + i }]
-                };
-                let entry = |at: usize| -> f64 {
-                    let (i, j) = (at / cols, at % cols);
-                    let term = |k| {
-                        if side == Side::Left {
-                            q(i, k) * c[k * cols + j]
-                        } else {
-                            c[i * cols + k] * q(k, j)
-                        }
-                    };
-                    (0..m).map(term).sum()
-                };
-                let expected: Vec<f64> = (0..m * p).map(entry).collect();
-                let largest = c.iter().fold(0.0, |max: f64, x| max.max(x.abs()));
+            for (b, product) in wide(&read(&product.matrices)).chunks(m * p).enumerate() {
+                let q = Matrix::member(&q, b, m, m).used(transpose);
+                let c = Matrix::member(&c, b, rows, cols);
+                let expected = if side == Side::Left { q.times(&c) } else { c.times(&q) };
                 let what = format!("{context:?}: {m}×{n}, {side:?}, {transpose:?}, member {b}");
-                assert_close(product, &expected, 15.0 * m as f64 * T::EPSILON * largest, &what);
+                let tolerance = 15.0 * m as f64 * T::Real::EPSILON * c.largest();
+                assert_close(product, &expected.entries, tolerance, &what);
             }
         }
     }
@@ -126,6 +134,15 @@ fn applying_q_is_multiplying_by_it() {
         products_match::<f64>(&context, 6, 6, 64);
     }
     products_match::<f64>(&portable_gpu().into(), 64, 17, 64);
+}
+
+#[test]
+fn applying_a_complex_q_is_multiplying_by_it() {
+    for context in distinct_backends() {
+        products_match::<C64>(&context, 9, 9, 2);
+        products_match::<C64>(&context, complex::BLOCKED, complex::BLOCKED, 2);
+        products_match::<C128>(&context, 3, 3, 2);
+    }
 }
 
 #[test]

@@ -2,14 +2,15 @@
 
 use manymat::Transpose::{No, Yes};
 use manymat::Triangle::Lower;
-use manymat::{Array, Context, Real, TriangularOptions};
+use manymat::{Array, Context, Scalar, TriangularOptions};
 use manymat_tests::*;
 
+use crate::complex::{self, spoilers};
 use crate::members::Outputs;
 use crate::solvers::with_backends;
 
 /// Every routine that takes A and B, and then those that take A alone.
-fn every_routine<T: Real>(context: &Context, a: &Array<T>, b: &Array<T>) -> [Vec<Outputs>; 2] {
+fn every_routine<T: Scalar>(context: &Context, a: &Array<T>, b: &Array<T>) -> [Vec<Outputs>; 2] {
     let (cholesky, lu) = (context.cholesky(a, Lower).unwrap(), context.lu(a).unwrap());
     let [both @ .., inverse, lu_inverse] = [
         context.solve(a, b),
@@ -32,7 +33,12 @@ fn every_routine<T: Real>(context: &Context, a: &Array<T>, b: &Array<T>) -> [Vec
     [both.into(), vec![inverse, lu_inverse, det, lu_det, factor, packed]]
 }
 
-fn spoilt_members_are_flagged<T: Real>(n: usize, k: usize, patterns: [T; 3]) {
+fn spoilt_members_are_flagged<T: Scalar>(
+    contexts: &[Context],
+    n: usize,
+    k: usize,
+    patterns: [T; 3],
+) {
     let batch = if n < 20 { 1000 } else { 7 };
     let plain = positive_definite::<T>(1, n, 1).into_data();
     let (a, b) =
@@ -41,12 +47,12 @@ fn spoilt_members_are_flagged<T: Real>(n: usize, k: usize, patterns: [T; 3]) {
     // On the diagonal, at the start of the last row, and in the last corner.
     let spoilt = [(1, 0), (batch / 2, (n - 1) * n), (batch - 1, n * n - 1)];
     spoilt.iter().zip(patterns).for_each(|((member, at), x)| bad_a[member * n * n + at] = x);
-    bad_b[3 * n * k - 1] = patterns[2];
+    bad_b[3 * n * k - 1] = patterns[if T::DTYPE.is_complex() { 1 } else { 2 }];
     let [bad_a, bad_b] =
         [(&a, bad_a), (&b, bad_b)].map(|(clean, bad)| Array::new(clean.shape(), bad).unwrap());
-    for context in backends_for(n) {
+    for context in contexts {
         let (before, after) =
-            (every_routine(&context, &a, &b), every_routine(&context, &bad_a, &bad_b));
+            (every_routine(context, &a, &b), every_routine(context, &bad_a, &bad_b));
         for (group, (before, after)) in before.iter().zip(after).enumerate() {
             for (routine, (before, after)) in before.iter().zip(after).enumerate() {
                 for index in 0..batch {
@@ -76,6 +82,7 @@ fn spoilt_members_are_flagged<T: Real>(n: usize, k: usize, patterns: [T; 3]) {
 fn spoilt_members_are_flagged_in_f32() {
     for (n, k) in [(3, 2), (17, 5), (130, 3)] {
         spoilt_members_are_flagged(
+            &backends_for(n),
             n,
             k,
             [0x7fc0_0000, 0xffc0_0001, 0x7f80_0000].map(f32::from_bits),
@@ -86,7 +93,14 @@ fn spoilt_members_are_flagged_in_f32() {
 #[test]
 fn spoilt_members_are_flagged_in_f64() {
     let patterns = [0x7ff0_0000_0000_0001, 0xfff8_0000_0000_0000, 0xfff0_0000_0000_0000];
-    spoilt_members_are_flagged(3, 2, patterns.map(f64::from_bits));
+    spoilt_members_are_flagged(&backends(), 3, 2, patterns.map(f64::from_bits));
+}
+
+#[test]
+fn spoilt_complex_members_are_flagged() {
+    for n in complex::SINGLE_SIDES {
+        spoilt_members_are_flagged::<C64>(&distinct_backends(), n, 2, spoilers());
+    }
 }
 
 /// Failed members count too: the kinds hold singular and indefinite ones.

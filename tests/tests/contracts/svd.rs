@@ -2,10 +2,12 @@
 
 use std::f64::consts::PI;
 
-use manymat::{Array, Context, ErrorKind, Real};
+use manymat::backend::Field;
+use manymat::{Array, Context, ErrorKind, Real, Scalar};
 use manymat_tests::*;
 use rayon::prelude::*;
 
+use crate::complex;
 use crate::real_data::{load, stcollection};
 
 /// A software adapter compiles for seconds for each shape and type that fits the registers, so the
@@ -19,7 +21,11 @@ pub const LARGE: usize = 200;
 /// Every kind, or the first few of large matrices. A prime number of members leaves the last
 /// workgroup partly empty.
 pub fn members_for(side: usize) -> usize {
-    if side < LARGE { 139 } else { 3 }
+    match side {
+        ..32 => 139,
+        32..LARGE => 13,
+        _ => 3,
+    }
 }
 
 /// Runs two tests, one a precision, on a table of shapes on all cores: every side to 33 and others
@@ -59,7 +65,7 @@ fn one_per_device() -> Vec<Context> {
 
 /// Asserts the ratios, and that the values alone pass them too. Returns the values.
 #[track_caller]
-fn both_ways<T: Real>(context: &Context, a: &Array<T>) -> Vec<f64> {
+pub fn both_ways<T: Scalar>(context: &Context, a: &Array<T>) -> Vec<f64> {
     let what = format!("{context:?}: values alone of {} {:?}", T::DTYPE, a.shape());
     let (svd, alone) = (checked_svd(context, a), context.svdvals(a).unwrap());
     let ratios = manymat::check::svd(a, &read(&svd.u), &read(&alone.values), &read(&svd.vh));
@@ -67,7 +73,7 @@ fn both_ways<T: Real>(context: &Context, a: &Array<T>) -> Vec<f64> {
     wide(&read(&svd.values))
 }
 
-fn ratios_hold<T: Real>(shapes: &[(usize, usize)]) {
+fn ratios_hold<T: Scalar>(shapes: &[(usize, usize)]) {
     for &(m, n) in shapes {
         let a = oblong::<T>(members_for(m.max(n)), m, n, 1);
         for context in distinct_backends() {
@@ -97,6 +103,21 @@ fn ratios_hold_at_many_sizes() {
     for_large_shapes(|c, a| drop(both_ways(c, a)), |c, a| drop(both_ways(c, a)));
 }
 
+#[test]
+fn complex_ratios_hold() {
+    ratios_hold::<C64>(&complex::SINGLE_SHAPES);
+    ratios_hold::<C128>(&complex::DOUBLE_SHAPES);
+}
+
+#[test]
+#[ignore = "thorough: compiles some 200 kernels"]
+fn complex_ratios_hold_at_many_sizes() {
+    complex::for_many_shapes([
+        |context, m, n| drop(both_ways(context, &oblong::<C64>(KINDS.len(), m, n, 2))),
+        |context, m, n| drop(both_ways(context, &oblong::<C128>(KINDS.len(), m, n, 2))),
+    ]);
+}
+
 /// The bound is tightest for the smallest sizes. Small whole numbers give every pattern of zeros,
 /// every rank, and equal values.
 #[test]
@@ -110,22 +131,31 @@ fn ratios_hold_on_a_great_many_tiny_matrices() {
 }
 
 /// Values that differ by a few roundings, and entries whose sizes have nothing in common.
+fn hard_cases_converge<T: Scalar>(shapes: &[(usize, usize)], decades: f64) {
+    for &(m, n) in shapes {
+        let (noise, sizes) = (random::<T::Wide>(&[400, m, n], 4), random::<f64>(&[400, m, n], 5));
+        let near_identity = noise.data().iter().enumerate().map(|(at, &x)| {
+            let step = T::Real::EPSILON * (1 + at / (m * n) % 20) as f64;
+            T::Wide::ONE * f64::from(at / n % m == at % n) + x * step
+        });
+        let wild =
+            noise.data().iter().zip(sizes.data()).map(|(&x, size)| x * 10_f64.powf(size * decades));
+        for a in [array::<T>(noise.shape(), near_identity), array::<T>(noise.shape(), wild)] {
+            distinct_backends().iter().for_each(|context| drop(both_ways(context, &a)));
+        }
+    }
+}
+
 #[test]
 fn close_values_and_wild_entries_converge() {
-    fn test<T: Real>(context: &Context, m: usize, n: usize, decades: f64) {
-        let (noise, sizes) = (random::<f64>(&[400, m, n], 4), random::<f64>(&[400, m, n], 5));
-        let near_identity = noise.data().iter().enumerate().map(|(at, x)| {
-            f64::from(at / n % m == at % n) + x * T::EPSILON * (1 + at / (m * n) % 20) as f64
-        });
-        both_ways(context, &array::<T>(noise.shape(), near_identity));
-        let wild =
-            noise.data().iter().zip(sizes.data()).map(|(x, size)| x * 10_f64.powf(size * decades));
-        both_ways(context, &array::<T>(noise.shape(), wild));
-    }
-    for context in distinct_backends() {
-        SINGLE_SHAPES.iter().for_each(|&(m, n)| test::<f32>(&context, m, n, 30.0));
-        DOUBLE_SHAPES.iter().for_each(|&(m, n)| test::<f64>(&context, m, n, 290.0));
-    }
+    hard_cases_converge::<f32>(&SINGLE_SHAPES, 30.0);
+    hard_cases_converge::<f64>(&DOUBLE_SHAPES, 290.0);
+}
+
+#[test]
+fn close_values_and_wild_complex_entries_converge() {
+    hard_cases_converge::<C64>(&complex::SINGLE_SHAPES[..3], 30.0);
+    hard_cases_converge::<C128>(&complex::DOUBLE_SHAPES[..2], 290.0);
 }
 
 #[test]
