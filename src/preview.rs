@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+pub use manymat::backend::tuple;
+
 /// How many rows, and how many columns, are shown at each end.
 const EDGE: usize = 3;
 
@@ -98,12 +100,6 @@ fn ends(len: usize) -> impl Iterator<Item = Option<usize>> {
     let cut = len > 2 * EDGE + 2;
     let (head, tail) = if cut { (0..EDGE, len - EDGE..len) } else { (0..len, 0..0) };
     head.map(Some).chain(cut.then_some(None)).chain(tail.map(Some))
-}
-
-/// A shape as numpy prints it.
-pub fn tuple(shape: &[usize]) -> String {
-    let lengths: Vec<String> = shape.iter().map(usize::to_string).collect();
-    format!("({}{})", lengths.join(", "), if shape.len() == 1 { "," } else { "" })
 }
 
 /// The indices of element `at` of an array in C order.

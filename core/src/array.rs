@@ -151,6 +151,12 @@ pub(crate) fn element_count(shape: &[usize]) -> Result<usize> {
     Ok(shape.iter().product())
 }
 
+/// A shape as numpy prints it, for messages about files.
+pub fn tuple(shape: &[usize]) -> String {
+    let lengths: Vec<String> = shape.iter().map(usize::to_string).collect();
+    format!("({}{})", lengths.join(", "), if shape.len() == 1 { "," } else { "" })
+}
+
 /// Host memory is cleared and copied in pieces of this many bytes, one a thread.
 #[cfg(feature = "cpu")]
 pub(crate) const PIECE: usize = 1 << 20;

@@ -10,6 +10,7 @@ use std::any::Any;
 use std::pin::Pin;
 use std::sync::Arc;
 
+pub use crate::array::tuple;
 pub use crate::field::Field;
 pub use crate::host::broadcast;
 pub use crate::matrix::Matrix;

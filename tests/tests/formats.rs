@@ -2,7 +2,7 @@
 
 use manymat::io::{self, AnyArray, Format};
 use manymat::{Array, ErrorKind};
-use manymat_tests::shared_data;
+use manymat_tests::{C64, C128, shared_data};
 
 fn npy_with_header(version: u8, header: &str, data: &[u8]) -> Vec<u8> {
     let len = (header.len() as u32 + 1).to_le_bytes();
@@ -39,6 +39,9 @@ fn read(bytes: &[u8]) -> AnyArray {
 #[track_caller]
 fn assert_sparse_agrees(bytes: &[u8], dense: &AnyArray) {
     let &[rows, cols] = dense.shape() else { return };
+    if dense.dtype().is_complex() {
+        return assert!(io::read_sparse(bytes).unwrap_err().to_string().contains("complex"));
+    }
     let (entries, mut sums) = (io::read_sparse(bytes).unwrap(), vec![0.0; rows * cols]);
     assert_eq!(entries.shape, [rows, cols]);
     for ((&i, &j), value) in entries.rows.iter().zip(&entries.columns).zip(entries.values) {
@@ -85,6 +88,28 @@ fn npy_of_every_real_dtype_in_both_byte_orders() {
         [0xabcd_3fff_c000_0000_0000_0000_u128, 0xc001_a000_0000_0000_0000],
         doubles(&[2], &[1.5, -5.0])
     );
+}
+
+#[test]
+fn complex_npy_in_both_byte_orders_and_memory_orders() {
+    let parts = [1.0, -2.0, 3.0, 4.5, 5.0, 0.0, -7.0, 1e-30_f32];
+    let rows = [0, 4, 2, 6].map(|at| C64::new(parts[at], parts[at + 1]));
+    let single = AnyArray::C64(array(&[2, 2], &rows));
+    let double = AnyArray::C128(single.clone().into_c128());
+    for (descr, data, expected) in [
+        ("<c8", parts.map(f32::to_le_bytes).concat(), &single),
+        (">c8", parts.map(f32::to_be_bytes).concat(), &single),
+        ("<c16", parts.map(|x| f64::from(x).to_le_bytes()).concat(), &double),
+        (">c16", parts.map(|x| f64::from(x).to_be_bytes()).concat(), &double),
+    ] {
+        let header = format!("{{'descr': '{descr}', 'fortran_order': True, 'shape': (2, 2)}}");
+        assert_eq!(&read(&npy_with_header(1, &header, &data)), expected, "{descr}");
+    }
+    let (mut narrow, mut wide) = (Vec::new(), Vec::new());
+    io::write_npy(&mut narrow, &array(&[2, 2], &rows)).unwrap();
+    io::write_npy(&mut wide, &single.clone().into_c128()).unwrap();
+    assert!(read(&wide).into_f64().unwrap_err().to_string().contains("not complex"));
+    assert_eq!([read(&narrow), read(&wide)], [single, double]);
 }
 
 #[test]
@@ -142,7 +167,8 @@ fn damaged_and_foreign_npy_is_refused() {
         (npy("<f8", "(0xffffffffffff, 0xffffffffffff)", &[]), "too large"),
         (npy("<f8", "(-1, 2)", &[]), "negative"),
         (npy("<f8", &"(".repeat(5000), &[]), "damaged"),
-        (npy("<c8", "(1,)", &[0; 8]), "complex"),
+        (npy("<c32", "(1,)", &[0; 32]), "complex128"),
+        (npy("<c8", "(2,)", &[0; 8]), "the shape (2,) needs 16 bytes"),
         (npy("|O", "(1,)", &[0; 8]), "objects"),
         (npy("<U2", "(1,)", &[0; 8]), "strings"),
         (npy("<M8[s]", "(1,)", &[0; 8]), "dates"),
@@ -177,6 +203,24 @@ fn matrix_market_of_every_real_variant() {
         ),
     ] {
         assert_eq!(&read(&mtx(kind, body)), expected, "{kind}");
+    }
+}
+
+#[test]
+fn matrix_market_of_every_complex_variant() {
+    let [a, b, c] = [(1.0, 0.0), (2.0, -3.0), (4.0, 0.0)].map(|(re, im)| C128::new(re, im));
+    let zero = C128::ZERO;
+    for (kind, body, expected) in [
+        ("array complex general", "2 2\n1 0\n2 -3\n0 0\n4 0\n", [a, zero, b, c]),
+        ("array complex symmetric", "2 2\n1 0\n2 -3\n4 0\n", [a, b, b, c]),
+        ("array complex hermitian", "2 2\n1 0\n2 -3\n4 0\n", [a, b.conj(), b, c]),
+        ("array complex skew-symmetric", "2 2\n2 -3\n", [zero, -b, b, zero]),
+        ("coordinate complex general", "2 2 2\n1 2 2 0\n1 2 0 -3D0\n", [zero, b, zero, zero]),
+        ("coordinate complex symmetric", "2 2 1\n2 1 2 -3\n", [zero, b, b, zero]),
+        ("coordinate complex hermitian", "2 2 2\n1 2 2 -3\n1 1 1 0\n", [a, b, b.conj(), zero]),
+        ("coordinate complex skew-symmetric", "2 2 1\n1 2 2 -3\n", [zero, b, -b, zero]),
+    ] {
+        assert_eq!(read(&mtx(kind, body)), AnyArray::C128(array(&[2, 2], &expected)), "{kind}");
     }
 }
 
@@ -222,7 +266,11 @@ fn damaged_matrix_market_is_refused_with_its_line() {
         ("array integer general", "1 1\n1.5\n", "no integer"),
         ("array real symmetric", "2 3\n", "square"),
         ("coordinate real symmetric", "2 2 2\n2 1 5\n1 2 5\n", "line 4: both (1, 2) and (2, 1)"),
-        ("array complex general", "1 1\n1 0\n", "line 1: the matrix is complex"),
+        ("array complex general", "1 1\n1\n", "line 3: expected one `REAL IMAGINARY`"),
+        ("array complex general", "12000 12000\n", "too large"),
+        ("coordinate complex general", "1 1 1\n1 1 2\n", "`ROW COLUMN REAL IMAGINARY`"),
+        ("coordinate complex general", "1 1 1\n1 1 2 3i\n", "`3i` is not a number"),
+        ("coordinate complex hermitian", "2 2 2\n2 1 0 5\n1 2 0 -5\n", "line 4: both"),
         ("array pattern general", "1 1\n", "coordinate format"),
         ("array real", "1 1\n1\n", "SYMMETRY"),
     ] {
@@ -234,16 +282,12 @@ fn damaged_matrix_market_is_refused_with_its_line() {
 fn the_public_matrix_market_samples() {
     let Some(folder) = shared_data("mm_format") else { return };
     let bytes = |name: &str| std::fs::read(folder.join(format!("{name}.mtx"))).unwrap();
-    let mut real = 0;
+    let mut count = 0;
     for entry in folder.read_dir().unwrap() {
         let name = entry.unwrap().file_name().into_string().unwrap();
         let Some(name) = name.strip_suffix(".mtx") else { continue };
-        if name.contains("complex") || name.contains("hermitian") {
-            assert_refused(&bytes(name), "complex");
-            continue;
-        }
         let matrix = read(&bytes(name));
-        real += 1;
+        count += 1;
         // Many samples have a twin that spells the same matrix out.
         let twin =
             if name.contains("nist_ex1") { "nist_ex1".into() } else { format!("{name}_general") };
@@ -251,6 +295,6 @@ fn the_public_matrix_market_samples() {
             assert_eq!(matrix, read(&bytes(&twin)), "{name}");
         }
     }
-    assert!(real > 20, "only {real} real samples");
+    assert!(count > 30, "only {count} samples");
     assert_eq!(read(&bytes("2col_array")), doubles(&[3, 2], &[10.0, 20.0, 11.0, 21.0, 12.0, 22.0]));
 }

@@ -1,11 +1,12 @@
 //! The first line of a Matrix Market file, which says how to read the rest.
 
-use crate::Result;
 use crate::error::{ensure, error};
+use crate::{Result, field};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Field {
     Real,
+    Complex,
     Integer,
     /// Positions only, each standing for a 1.
     Pattern,
@@ -15,7 +16,20 @@ pub enum Field {
 pub enum Symmetry {
     General,
     Symmetric,
+    Hermitian,
     Skew,
+}
+
+impl Symmetry {
+    /// What an entry off the diagonal adds to its mirror image.
+    pub fn mirrored<F: field::Field>(self, entry: F) -> Option<F> {
+        match self {
+            Self::General => None,
+            Self::Symmetric => Some(entry),
+            Self::Hermitian => Some(entry.conj()),
+            Self::Skew => Some(-entry),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -48,14 +62,18 @@ impl Banner {
             "real" | "double" => Field::Real,
             "integer" | "unsigned-integer" => Field::Integer,
             "pattern" => Field::Pattern,
-            "complex" => Err(error!(Input, "the matrix is complex, and only real ones are read"))?,
-            _ => Err(unknown(field, "a field: real, integer or pattern"))?,
+            "complex" => Field::Complex,
+            _ => Err(unknown(field, "a field: real, complex, integer or pattern"))?,
         };
         let symmetry = match symmetry {
             "general" => Symmetry::General,
-            "symmetric" | "hermitian" => Symmetry::Symmetric,
+            "symmetric" => Symmetry::Symmetric,
+            "hermitian" => Symmetry::Hermitian,
             "skew-symmetric" => Symmetry::Skew,
-            _ => Err(unknown(symmetry, "a symmetry: general, symmetric or skew-symmetric"))?,
+            _ => Err(unknown(
+                symmetry,
+                "a symmetry: general, symmetric, hermitian or skew-symmetric",
+            ))?,
         };
         ensure!(coordinate || field != Field::Pattern, Input, "a pattern needs coordinate format");
         Ok(Self { coordinate, field, symmetry })

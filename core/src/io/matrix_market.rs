@@ -1,9 +1,11 @@
 //! Parses Matrix Market, and hands each entry to a store.
 
+use std::borrow::Cow;
+
 use super::banner::{Banner, Field, Symmetry};
 use super::numbers;
 use crate::error::{ensure, error};
-use crate::{Error, Result};
+use crate::{Complex, Error, Result};
 
 /// What a file says before its entries.
 #[derive(Clone, Copy)]
@@ -20,28 +22,46 @@ pub trait Store: Sized {
     /// Whether something other than zero was listed here. A file with a symmetry asks this of each
     /// entry's mirror image.
     fn has(&mut self, row: usize, column: usize) -> bool;
-    fn add(&mut self, row: usize, column: usize, value: f64) -> Result<()>;
+    fn add(&mut self, row: usize, column: usize, value: Complex<f64>) -> Result<()>;
 }
 
-/// Also counts the integers that were rounded.
-pub fn parse<S: Store>(bytes: &[u8]) -> Result<(S, usize)> {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let mut lines = (1..).zip(lines(&text).map(str::trim)).filter(|(_, line)| !line.is_empty());
-    let (number, line) = lines.next().unwrap_or_default();
-    let banner = Banner::parse(line).ok_or_else(|| {
-        error!(Input, "this is neither .npy nor Matrix Market, which begins with `%%MatrixMarket`")
-    })?;
-    let banner = banner.map_err(on_line(number))?;
+/// A file whose banner has been read.
+pub struct File<'a> {
+    pub banner: Banner,
+    text: Cow<'a, str>,
+}
 
-    let mut lines = lines.filter(|(_, line)| !line.starts_with('%'));
-    let (mut last, line) =
-        lines.next().ok_or_else(|| error!(Input, "the file is truncated: it has no size line"))?;
-    let mut matrix = Matrix::new(banner, line).map_err(on_line(last))?;
-    for (number, line) in lines {
-        matrix.add(line).map_err(on_line(number))?;
-        last = number;
+impl<'a> File<'a> {
+    pub fn new(bytes: &'a [u8]) -> Result<Self> {
+        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        let (number, line) = filled_lines(&text).next().unwrap_or_default();
+        let banner = Banner::parse(line).ok_or_else(|| {
+            error!(
+                Input,
+                "this is neither .npy nor Matrix Market, which begins with `%%MatrixMarket`"
+            )
+        })?;
+        Ok(Self { banner: banner.map_err(on_line(number))?, text })
     }
-    matrix.finish().map_err(on_line(last))
+
+    /// Also counts the integers that were rounded.
+    pub fn parse<S: Store>(&self) -> Result<(S, usize)> {
+        let mut lines = filled_lines(&self.text).skip(1).filter(|(_, line)| !line.starts_with('%'));
+        let (mut last, line) = lines
+            .next()
+            .ok_or_else(|| error!(Input, "the file is truncated: it has no size line"))?;
+        let mut matrix = Matrix::new(self.banner, line).map_err(on_line(last))?;
+        for (number, line) in lines {
+            matrix.add(line).map_err(on_line(number))?;
+            last = number;
+        }
+        matrix.finish().map_err(on_line(last))
+    }
+}
+
+/// The lines that are not blank, with their numbers.
+fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(lines(text).map(str::trim)).filter(|(_, line)| !line.is_empty())
 }
 
 /// Lines that end in any of the three ways.
@@ -76,6 +96,10 @@ fn size(word: &str) -> Result<usize> {
     word.parse().map_err(|_| error!(Input, "`{word:.40}` is not a size, or is too large"))
 }
 
+fn complex([re, im]: [&str; 2]) -> Result<Complex<f64>> {
+    Ok(Complex::new(numbers::decimal(re)?, numbers::decimal(im)?))
+}
+
 /// An index that counts from 1, as one that counts from 0.
 fn index(word: &str, len: usize, what: &str) -> Result<usize> {
     let index = word.parse::<usize>().ok().filter(|index| (1..=len).contains(index));
@@ -107,12 +131,12 @@ impl<S: Store> Matrix<S> {
         ensure!(
             banner.symmetry == Symmetry::General || rows == cols,
             Input,
-            "a symmetric or skew-symmetric matrix must be square, not {rows}×{cols}"
+            "a matrix with a symmetry must be square, not {rows}×{cols}"
         );
         let all = rows.saturating_mul(cols);
         let promised = listed.unwrap_or(match banner.symmetry {
             Symmetry::General => all,
-            Symmetry::Symmetric => all.saturating_add(rows) / 2,
+            Symmetry::Symmetric | Symmetry::Hermitian => all.saturating_add(rows) / 2,
             Symmetry::Skew => (all - rows) / 2,
         });
         let header = Header { banner, rows, cols, promised };
@@ -133,27 +157,38 @@ impl<S: Store> Matrix<S> {
 
     fn add_next(&mut self, line: &str) -> Result<()> {
         // Several values a line may well be a row, and would be read as a column.
-        let [value] = words(line, "one value a line, column by column")?;
+        let value = if self.header.banner.field == Field::Complex {
+            complex(words(line, "one `REAL IMAGINARY` a line, column by column")?)?
+        } else {
+            let [value] = words(line, "one value a line, column by column")?;
+            self.value(value)?.into()
+        };
         let (i, j) = self.next;
-        let value = self.value(value)?;
         let next_column = (first_row(self.header.banner.symmetry, j + 1), j + 1);
         self.next = if i + 1 < self.header.rows { (i + 1, j) } else { next_column };
         self.store.add(i, j, value)
     }
 
     fn add_indexed(&mut self, line: &str) -> Result<()> {
-        let (row, column, value) = if self.header.banner.field == Field::Pattern {
-            let [row, column] = words(line, "`ROW COLUMN`")?;
-            (row, column, 1.0)
-        } else {
-            let [row, column, value] = words(line, "`ROW COLUMN VALUE`")?;
-            (row, column, self.value(value)?)
+        let (row, column, value) = match self.header.banner.field {
+            Field::Pattern => {
+                let [row, column] = words(line, "`ROW COLUMN`")?;
+                (row, column, Complex::ONE)
+            }
+            Field::Complex => {
+                let [row, column, re, im] = words(line, "`ROW COLUMN REAL IMAGINARY`")?;
+                (row, column, complex([re, im])?)
+            }
+            Field::Real | Field::Integer => {
+                let [row, column, value] = words(line, "`ROW COLUMN VALUE`")?;
+                (row, column, self.value(value)?.into())
+            }
         };
         let (i, j) =
             (index(row, self.header.rows, "row")?, index(column, self.header.cols, "column")?);
         let mirrored = self.header.banner.symmetry != Symmetry::General && i != j;
         ensure!(
-            !mirrored || value == 0.0 || !self.store.has(j, i),
+            !mirrored || value == Complex::ZERO || !self.store.has(j, i),
             Input,
             "both ({row}, {column}) and ({column}, {row}) are listed: keep one triangle, or call \
              the matrix `general`"
@@ -189,7 +224,7 @@ impl<S: Store> Matrix<S> {
 fn first_row(symmetry: Symmetry, column: usize) -> usize {
     match symmetry {
         Symmetry::General => 0,
-        Symmetry::Symmetric => column,
+        Symmetry::Symmetric | Symmetry::Hermitian => column,
         Symmetry::Skew => column + 1,
     }
 }

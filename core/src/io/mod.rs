@@ -27,8 +27,9 @@ pub use sparse::{Entries, read_sparse};
 pub use stream::NpyReader;
 pub use write::{NpyElement, write_npy, write_npy_header};
 
-use crate::error::ensure;
-use crate::{Array, Result};
+use crate::array::tuple;
+use crate::error::{ensure, error};
+use crate::{Array, Complex, Dtype, Result};
 
 /// An array whose element type a file chose.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,8 +37,12 @@ use crate::{Array, Result};
 pub enum AnyArray {
     /// From `float32` and `float16`.
     F32(Array<f32>),
-    /// From `float64`, Matrix Market, and every real type that has no other variant.
+    /// From `float64`, real Matrix Market, and every real type that has no other variant.
     F64(Array<f64>),
+    /// From `complex64`.
+    C64(Array<Complex<f32>>),
+    /// From `complex128` and complex Matrix Market.
+    C128(Array<Complex<f64>>),
     /// From `int32`.
     I32(Array<i32>),
     /// From `uint32`.
@@ -50,20 +55,48 @@ impl AnyArray {
         match self {
             Self::F32(array) => array.shape(),
             Self::F64(array) => array.shape(),
+            Self::C64(array) => array.shape(),
+            Self::C128(array) => array.shape(),
             Self::I32(array) => array.shape(),
             Self::U32(array) => array.shape(),
         }
     }
 
-    /// The same values in f64, which holds them all exactly. Fails only for a variant that is not
-    /// real, and there is none yet.
+    /// The type of the elements.
+    pub fn dtype(&self) -> Dtype {
+        match self {
+            Self::F32(_) => Dtype::F32,
+            Self::F64(_) => Dtype::F64,
+            Self::C64(_) => Dtype::C64,
+            Self::C128(_) => Dtype::C128,
+            Self::I32(_) => Dtype::I32,
+            Self::U32(_) => Dtype::U32,
+        }
+    }
+
+    /// The same values in f64, which holds them all exactly. Fails for complex ones.
     pub fn into_f64(self) -> Result<Array<f64>> {
         Ok(match self {
             Self::F32(array) => array.map(|&x| x.into()),
             Self::F64(array) => array,
             Self::I32(array) => array.map(|&x| x.into()),
             Self::U32(array) => array.map(|&x| x.into()),
+            Self::C64(_) | Self::C128(_) => {
+                Err(error!(Input, "expected real numbers, not complex"))?
+            }
         })
+    }
+
+    /// The same values as complex numbers, which hold them all exactly.
+    pub fn into_c128(self) -> Array<Complex<f64>> {
+        match self {
+            Self::F32(array) => array.map(|&x| f64::from(x).into()),
+            Self::F64(array) => array.map(|&x| x.into()),
+            Self::C64(array) => array.map(|z| Complex::new(z.re.into(), z.im.into())),
+            Self::C128(array) => array,
+            Self::I32(array) => array.map(|&x| f64::from(x).into()),
+            Self::U32(array) => array.map(|&x| f64::from(x).into()),
+        }
     }
 }
 
@@ -92,9 +125,9 @@ pub struct Contents {
 
 /// Reads the bytes of a `.npy` or a Matrix Market file, telling the two apart by their content.
 ///
-/// A file that is damaged, or holds anything but real numbers, is an [`Input`] error that names
+/// A file that is damaged, or holds anything but numbers, is an [`Input`] error that names
 /// the cause. No header can make this take much more memory than the file has, except that a
-/// sparse Matrix Market file may stand for up to 2²⁸ entries.
+/// sparse Matrix Market file may stand for up to 2 GiB.
 ///
 /// [`Input`]: crate::ErrorKind::Input
 pub fn read(bytes: &[u8]) -> Result<Contents> {
@@ -120,7 +153,8 @@ fn check_empty_shape(shape: &[usize]) -> Result<()> {
     ensure!(
         !shape.contains(&0) || span <= LIMIT,
         Input,
-        "the shape {shape:?} is empty but too large: its other lengths multiply to over {LIMIT}"
+        "the shape {} is empty but too large: its other lengths multiply to over {LIMIT}",
+        tuple(shape)
     );
     Ok(())
 }

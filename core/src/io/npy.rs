@@ -3,9 +3,9 @@
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 
 use super::{AnyArray, Contents, Format, check_empty_shape, numbers};
-use crate::array::{element_count, zeroed};
+use crate::array::{element_count, tuple, zeroed};
 use crate::error::{ensure, error};
-use crate::{Array, Element, Result, View};
+use crate::{Array, Complex, Element, Result, View};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -44,7 +44,7 @@ impl Header {
         let DType::Plain(dtype) = header.dtype() else {
             return Err(error!(Input, "structured arrays are not supported"));
         };
-        let size = real_size(&dtype)?;
+        let size = number_size(&dtype)?;
         let shape: Vec<usize> = header.shape().iter().map(|&len| len as usize).collect();
         check_empty_shape(&shape)?;
         let needed = (element_count(&shape)? * size) as u64;
@@ -52,14 +52,16 @@ impl Header {
         ensure!(
             found >= needed,
             Input,
-            "the file is truncated, or its header is wrong: the shape {shape:?} needs {needed} \
-             bytes of data, but there are {found}"
+            "the file is truncated, or its header is wrong: the shape {} needs {needed} bytes of \
+             data, but there are {found}",
+            tuple(&shape)
         );
         ensure!(
             found == needed,
             Input,
-            "{} bytes follow the array of shape {shape:?}: a .npy file holds one array",
-            found - needed
+            "{} bytes follow the array of shape {}: a .npy file holds one array",
+            found - needed,
+            tuple(&shape)
         );
         Ok(Self { len, shape, order: header.order(), size, dtype })
     }
@@ -117,19 +119,24 @@ fn screen(header: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// The bytes of one element, if it is a real number.
-fn real_size(dtype: &TypeStr) -> Result<usize> {
+/// The bytes of one element, if it is a number.
+fn number_size(dtype: &TypeStr) -> Result<usize> {
     let what = match dtype.type_char() {
-        TypeChar::Bool | TypeChar::Int | TypeChar::Uint | TypeChar::Float => {
+        TypeChar::Complex if dtype.size_field() > 16 => {
+            return Err(error!(
+                Input,
+                "complex long doubles are not read: save them as complex128"
+            ));
+        }
+        TypeChar::Bool | TypeChar::Int | TypeChar::Uint | TypeChar::Float | TypeChar::Complex => {
             return Ok(dtype.size_field() as usize);
         }
-        TypeChar::Complex => "complex numbers",
         TypeChar::Object => "Python objects",
         TypeChar::ByteStr | TypeChar::UnicodeStr => "strings",
         TypeChar::DateTime | TypeChar::TimeDelta => "dates or times",
         _ => "raw bytes",
     };
-    Err(error!(Input, "the array holds {what} (dtype {dtype}), and only real numbers are read"))
+    Err(error!(Input, "the array holds {what} (dtype {dtype}), and only numbers are read"))
 }
 
 /// The elements as the file stores them.
@@ -143,13 +150,15 @@ struct Body<'a> {
 
 impl Body<'_> {
     fn array(&mut self, kind: TypeChar, size: usize) -> Result<AnyArray> {
-        use AnyArray::{F32, F64, I32, U32};
+        use AnyArray::{C64, C128, F32, F64, I32, U32};
         use TypeChar::{Bool, Float, Int, Uint};
         Ok(match (kind, size) {
             (Float, 2) => F32(self.exact(|bytes| half::f16::from_le_bytes(bytes).to_f32())?),
             (Float, 4) => F32(self.exact(f32::from_le_bytes)?),
             (Float, 8) => F64(self.exact(f64::from_le_bytes)?),
             (Float, 16) => F64(self.long_doubles()?),
+            (TypeChar::Complex, 8) => C64(self.pairs::<_, 4, 8>(f32::from_le_bytes)?),
+            (TypeChar::Complex, 16) => C128(self.pairs::<_, 8, 16>(f64::from_le_bytes)?),
             (Bool, 1) => F64(self.exact(|[byte]| f64::from(byte != 0))?),
             (Int, 1) => F64(self.integers(i8::from_le_bytes)?),
             (Int, 2) => F64(self.integers(i16::from_le_bytes)?),
@@ -168,6 +177,21 @@ impl Body<'_> {
         from_le: impl Fn([u8; N]) -> T,
     ) -> Result<Array<T>> {
         self.decode(|bytes| Ok((from_le(bytes), true)))
+    }
+
+    /// Reversing an element's bytes has also exchanged its parts.
+    fn pairs<T, const PART: usize, const N: usize>(
+        &mut self,
+        from_le: impl Fn([u8; PART]) -> T,
+    ) -> Result<Array<Complex<T>>>
+    where
+        Complex<T>: Element,
+    {
+        let re = usize::from(self.big_endian);
+        self.exact(|bytes: [u8; N]| {
+            let (parts, _) = bytes.as_chunks();
+            Complex::new(from_le(parts[re]), from_le(parts[1 - re]))
+        })
     }
 
     fn integers<I: Into<i128>, const N: usize>(

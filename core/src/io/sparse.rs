@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::AnyArray;
-use super::banner::Symmetry;
+use super::banner::Field;
 use super::matrix_market::{self, Header, Store};
+use crate::array::tuple;
 use crate::error::{ensure, error};
-use crate::{Dtype, Result};
+use crate::{Complex, Dtype, Result};
 
 /// A side costs memory whatever the entries, so it may be only this much longer than they are many.
 const LONGEST_SIDE: usize = 1 << 28;
@@ -53,19 +53,27 @@ impl Entries {
     }
 }
 
-/// Reads a matrix in memory that is in proportion to the file. A coordinate Matrix Market file gives
+/// Reads a real matrix in memory that is in proportion to the file. A coordinate Matrix Market file gives
 /// the entries that it lists, and those that mirror them. Any other file that [`read`](super::read)
 /// takes gives those that are not zero.
 pub fn read_sparse(bytes: &[u8]) -> Result<Entries> {
+    let complex = "the matrix is complex, and sparse ones must be real";
     if !super::is_npy(bytes)? {
-        let (list, rounded) = matrix_market::parse::<List>(bytes)?;
+        let file = matrix_market::File::new(bytes)?;
+        ensure!(file.banner.field != Field::Complex, Input, "{complex}");
+        let (list, rounded) = file.parse::<List>()?;
         return Ok(Entries { rounded, ..list.entries });
     }
     let contents = super::read(bytes)?;
-    let dtype = if matches!(contents.array, AnyArray::F32(_)) { Dtype::F32 } else { Dtype::F64 };
+    ensure!(!contents.array.dtype().is_complex(), Input, "{complex}");
+    let dtype = if contents.array.dtype() == Dtype::F32 { Dtype::F32 } else { Dtype::F64 };
     let array = contents.array.into_f64()?;
     let &[rows, cols] = array.shape() else {
-        return Err(error!(Input, "expected one matrix, but the shape is {:?}", array.shape()));
+        return Err(error!(
+            Input,
+            "expected one matrix, but the shape is {}",
+            tuple(array.shape())
+        ));
     };
     let mut entries = Entries::new([rows, cols], array.data().len())?;
     for (at, &value) in array.data().iter().enumerate().filter(|&(_, &value)| value != 0.0) {
@@ -106,8 +114,8 @@ impl Store for List {
         self.listed.as_ref().is_some_and(|listed| listed.contains(&(row as u32, column as u32)))
     }
 
-    fn add(&mut self, row: usize, column: usize, value: f64) -> Result<()> {
-        let banner = self.header.banner;
+    fn add(&mut self, row: usize, column: usize, value: Complex<f64>) -> Result<()> {
+        let (banner, value) = (self.header.banner, value.re);
         if value == 0.0 && !banner.coordinate {
             return Ok(());
         }
@@ -115,9 +123,8 @@ impl Store for List {
         if let Some(listed) = self.listed.as_mut().filter(|_| value != 0.0) {
             listed.insert((row as u32, column as u32));
         }
-        match banner.symmetry {
-            Symmetry::Symmetric if row != column => self.entries.push(column, row, value),
-            Symmetry::Skew if row != column => self.entries.push(column, row, -value),
+        match banner.symmetry.mirrored(value) {
+            Some(mirrored) if row != column => self.entries.push(column, row, mirrored),
             _ => Ok(()),
         }
     }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use npyz::WriterBuilder;
 
-use crate::Array;
+use crate::{Array, Complex};
 
 mod sealed {
     pub trait Sealed: bytemuck::Pod {
@@ -12,7 +12,7 @@ mod sealed {
     }
 }
 
-/// A type that [`write_npy`] takes: `f32`, `f64`, `i32`, `u32` or `i64`. Sealed.
+/// A type that [`write_npy`] takes: `f32`, `f64`, a [`Complex`] of either, `i32`, `u32` or `i64`. Sealed.
 pub trait NpyElement: sealed::Sealed {}
 
 macro_rules! npy_elements {
@@ -26,7 +26,7 @@ macro_rules! npy_elements {
     )*};
 }
 
-npy_elements!(f32, f64, i32, u32, i64);
+npy_elements!(f32, f64, Complex<f32>, Complex<f64>, i32, u32, i64);
 
 /// Writes an array as `numpy.save` would: in C order, with this machine's byte order.
 pub fn write_npy<T: NpyElement>(mut writer: impl Write, array: &Array<T>) -> io::Result<()> {
