@@ -19,7 +19,7 @@ fn main() -> io::Result<()> {
     fs::create_dir_all(&folder)?;
     let target = Target { lanes: 256, workgroup_bytes: 16384, knobs: Default::default() };
     let mut seen = HashSet::new();
-    for scalar in [Scalar::F32, Scalar::I32, Scalar::U32] {
+    for scalar in [Scalar::F32, Scalar::C64, Scalar::I32, Scalar::U32] {
         for variant in variants::FAMILIES.iter().flat_map(|family| family(&target, scalar)) {
             let (kernel, source) = (&variant.kernel, variant.kernel.render());
             if seen.insert(source.clone()) {

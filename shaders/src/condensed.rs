@@ -8,26 +8,20 @@ use crate::tuning::WARP;
 use crate::tuning::condensed::{self as tuning, Condensed};
 use crate::{DenseKernel, Kernel, Operand, Scalar, Shape, Target};
 
-/// What is made of a band.
+/// What the QR iteration makes of a band.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Goal {
-    Band,
-    Values,
-    Vectors,
-}
-
-impl Goal {
-    fn of(vectors: bool) -> Self {
-        if vectors { Self::Vectors } else { Self::Values }
-    }
+enum Iteration {
+    None,
+    Eigenvalues,
+    SingularValues,
 }
 
 /// Reduces the lower triangle of `a`, which has entries. The outputs are the packed factors, the
 /// diagonal, the entries beside it and τ.
 pub fn tridiagonal(target: &Target, scalar: Scalar, a: Shape, outputs: [Shape; 4]) -> DenseKernel {
     let operands = operands(scalar, a, &["factors", "diagonal", "off_diagonal", "tau"], &outputs);
-    let tuned = tuning::tridiagonal(target, scalar, a.rows, Goal::Band);
-    whole(target, scalar, "tridiagonal.wgsl", &tuned, operands, Vec::new())
+    let tuned = tuning::tridiagonal(target, scalar, a.rows, false);
+    whole(target, scalar, ("tridiagonal.wgsl", Iteration::None), &tuned, operands, Vec::new())
 }
 
 /// Diagonalises the lower triangle of `a`, which has entries.
@@ -38,24 +32,32 @@ pub fn eigh(
     values: Shape,
     vectors: Option<Shape>,
 ) -> DenseKernel {
-    let tuned = tuning::tridiagonal(target, scalar, a.rows, Goal::of(vectors.is_some()));
+    let tuned = tuning::tridiagonal(target, scalar, a.rows, true);
     let mut operands = operands(scalar, a, &["values"], &[values]);
     operands.extend(statistics(scalar));
     operands.extend(vectors.map(|shape| Operand::output("vectors", scalar, shape).also_read(true)));
     let rows = Vec::from_iter((0..tuned.slots).map(|slot| format!("a{slot}_")));
     let sides = vectors.map(|_| side("vectors", rows, a.rows, 1, a.rows - 1, &tuned));
-    whole(target, scalar, "eigh.wgsl", &tuned, operands, Vec::from_iter(sides))
+    whole(
+        target,
+        scalar,
+        ("eigh.wgsl", Iteration::Eigenvalues),
+        &tuned,
+        operands,
+        Vec::from_iter(sides),
+    )
 }
 
 /// Reduces `a`, which has entries and is not wide. The outputs are the packed factors, the diagonal,
 /// the entries beside it, and the τ of Q and of P.
 pub fn bidiagonal(target: &Target, scalar: Scalar, a: Shape, outputs: [Shape; 5]) -> DenseKernel {
     let names = ["factors", "diagonal", "off_diagonal", "tau_q", "tau_p"];
-    let tuned = tuning::bidiagonal(target, scalar, a.rows, Goal::Band);
-    whole(target, scalar, "bidiagonal.wgsl", &tuned, operands(scalar, a, &names, &outputs), vec![])
+    let tuned = tuning::bidiagonal(target, scalar, a.rows, false);
+    let operands = operands(scalar, a, &names, &outputs);
+    whole(target, scalar, ("bidiagonal.wgsl", Iteration::None), &tuned, operands, Vec::new())
 }
 
-/// Decomposes `a`, which has entries and is not wide. The vectors are U and Vᵀ.
+/// Decomposes `a`, which has entries and is not wide. The vectors are U and Vᴴ.
 pub fn svd(
     target: &Target,
     scalar: Scalar,
@@ -79,19 +81,29 @@ pub fn svd(
         return DenseKernel::new(kernel, operands, members, members);
     }
     operands[3..].iter_mut().for_each(|operand| *operand = operand.also_read(true));
-    let tuned = tuning::bidiagonal(target, scalar, m, Goal::of(vectors.is_some()));
+    let tuned = tuning::bidiagonal(target, scalar, m, true);
     let sides = vectors.map(|_| {
         vec![
             side("vh", vec!["r".into()], n, 1, n - 1, &tuned),
             side("u", vec!["c".into()], m, 0, n, &tuned),
         ]
     });
-    whole(target, scalar, "svd.wgsl", &tuned, operands, sides.unwrap_or_default())
+    whole(
+        target,
+        scalar,
+        ("svd.wgsl", Iteration::SingularValues),
+        &tuned,
+        operands,
+        sides.unwrap_or_default(),
+    )
 }
 
 /// A, these outputs and the status.
 fn operands(scalar: Scalar, a: Shape, names: &[&'static str], outputs: &[Shape]) -> Vec<Operand> {
-    let outputs = names.iter().zip(outputs).map(|(name, &x)| Operand::output(name, scalar, x));
+    let outputs = names.iter().zip(outputs).map(|(&name, &shape)| {
+        let is_real = matches!(name, "values" | "diagonal" | "off_diagonal");
+        Operand::output(name, if is_real { scalar.real() } else { scalar }, shape)
+    });
     let a = Operand::input("a", scalar, a);
     [a].into_iter().chain(outputs).chain([Operand::status()]).collect()
 }
@@ -113,21 +125,22 @@ fn side(
 fn whole(
     target: &Target,
     scalar: Scalar,
-    template: &'static str,
+    (template, iteration): (&'static str, Iteration),
     tuned: &Condensed,
     operands: Vec<Operand>,
     sides: Vec<Value>,
 ) -> DenseKernel {
     let (Shape { rows: m, cols: n, .. }, pack) = (operands[0].shape, scalar.pack());
     // Parts begin at whole packs, and an odd number of those spreads members over the banks.
-    let pairs_in_pack = pack / 2;
+    let pairs_in_pack = pack.div_ceil(2);
+    let in_pair = if scalar.is_complex() { 1 } else { 2 };
     let odd = |len: u32, unit: u32| (len.div_ceil(unit) | 1) * unit;
-    let shelf_len = m.div_ceil(2).next_multiple_of(pairs_in_pack);
+    let shelf_len = m.div_ceil(in_pair).next_multiple_of(pairs_in_pack);
     let turns_len = (n + tuned.bunch - 2).next_multiple_of(pairs_in_pack);
     let pairs_len = odd((2 * shelf_len).max(2 * sides.len() as u32 * turns_len), pairs_in_pack);
     let line_len = (tuned.lanes * tuned.slots + 1).next_multiple_of(pack);
     let (band_len, lines_len) = (n | 1, odd(2 * line_len, pack));
-    let bytes = (2 * (band_len + pairs_len) + lines_len + 3) * scalar.size();
+    let bytes = (in_pair * (band_len + pairs_len) + lines_len + 3) * scalar.size();
     let members = members_that_fit(target, tuned.size, tuned.lanes, bytes);
     let values = [
         ("m", m),
@@ -138,6 +151,7 @@ fn whole(
         ("ahead", tuned.ahead),
         ("held", tuned.held),
         ("warp", WARP),
+        ("in_pair", in_pair),
         ("shelf_len", shelf_len),
         ("turns_len", turns_len),
         ("pairs_len", pairs_len),
@@ -148,8 +162,8 @@ fn whole(
     let kernel = Kernel::new(template, scalar);
     let kernel = (values.into_iter().fold(kernel, |kernel, (name, x)| kernel.with(name, x)))
         .with("phases", phases(n - 1, tuned.phase, tuned.lanes))
-        .with("iterates", operands[1].name == "values")
-        .with("singular", template == "svd.wgsl")
+        .with("iterates", iteration != Iteration::None)
+        .with("singular", iteration == Iteration::SingularValues)
         .with("vectors", !sides.is_empty())
         .with("sides", sides)
         // Each order has its own lanes, which says nothing more about the code.

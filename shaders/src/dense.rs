@@ -15,6 +15,8 @@ pub struct Shape {
     pub col_stride: i32,
     /// Whether the first member begins at a multiple of 16 bytes.
     pub aligned: bool,
+    /// Whether the buffer holds the conjugates of the entries.
+    pub conjugated: bool,
 }
 
 impl Shape {
@@ -27,6 +29,7 @@ impl Shape {
             row_stride: cols as i32,
             col_stride: 1,
             aligned: true,
+            conjugated: false,
         }
     }
 
@@ -39,7 +42,8 @@ impl Shape {
 
     /// Whether every row is a whole number of aligned packs.
     pub(crate) fn lies_in_packs(&self, scalar: Scalar) -> bool {
-        self.is_packed() && self.aligned && self.cols.is_multiple_of(scalar.pack())
+        let pack = scalar.pack();
+        pack > 1 && self.is_packed() && self.aligned && self.cols.is_multiple_of(pack)
     }
 
     pub(crate) fn len(&self) -> u32 {
@@ -102,6 +106,7 @@ impl Operand {
             rows => shape.rows,
             cols => shape.cols,
             packed => shape.is_packed(),
+            conjugated => shape.conjugated,
             batch_stride => shape.batch_stride as u32,
             row_stride => shape.row_stride as u32,
             col_stride => shape.col_stride as u32,
@@ -142,8 +147,9 @@ fn tiles(operands: &[Operand]) -> impl Iterator<Item = (Scalar, u32, u32)> {
         let mut sharers = operands.iter().filter(|x| x.tile == Some(tile)).peekable();
         let (len, scalar) = sharers.peek().map(|x| (x.shape.len(), x.scalar))?;
         let pack = scalar.pack();
-        let in_packs =
-            len.is_multiple_of(pack) && sharers.all(|x| x.shape.is_packed() && x.shape.aligned);
+        let in_packs = pack > 1
+            && len.is_multiple_of(pack)
+            && sharers.all(|x| x.shape.is_packed() && x.shape.aligned);
         let pack = if in_packs { pack } else { 1 };
         let pitch = match len / pack {
             1 if in_packs => 0,
@@ -168,7 +174,7 @@ pub(crate) fn members_that_fit(target: &Target, size: u32, lanes: u32, bytes: u3
 
 /// A column in workgroup memory: an odd number of packs.
 pub(crate) fn column_bytes(scalar: Scalar, rows: u32) -> u32 {
-    (rows.div_ceil(scalar.pack()) | 1) * 16
+    (rows.div_ceil(scalar.pack()) | 1) * scalar.pack() * scalar.size()
 }
 
 /// Cuts `steps` into runs of at most `longest` that cross no multiple of `period`.

@@ -17,7 +17,7 @@ pub fn jacobi(
     let serial = tuned.serial;
     let mut operands = vec![
         Operand::input("a", scalar, a).staged(serial, 0),
-        Operand::output("values", scalar, values).staged(serial, 1),
+        Operand::output("values", scalar.real(), values).staged(serial, 1),
         Operand::status(),
     ];
     operands.extend(statistics(scalar));
@@ -34,7 +34,7 @@ pub fn jacobi(
 
     let pairs = n.div_ceil(2);
     let blocks = pairs / 2;
-    let column_bytes = (2 * blocks + 2).div_ceil(scalar.pack()) * 16;
+    let column_bytes = (2 * blocks + 2).next_multiple_of(scalar.pack()) * scalar.size();
     let bytes = (pairs + blocks) * 2 * scalar.size() + pairs * (column_bytes + 8);
     let split = tuned.split;
     let vector_lanes = if split { 2 * pairs } else { 0 };
@@ -51,7 +51,7 @@ pub fn jacobi(
 }
 
 pub(crate) fn statistics(scalar: Scalar) -> [Operand; 2] {
-    [Operand::report("sweeps", Scalar::U32), Operand::report("residuals", scalar)]
+    [Operand::report("sweeps", Scalar::U32), Operand::report("residuals", scalar.real())]
 }
 
 /// Rounds of disjoint pairs p < q in which every two of `n` indices meet once.

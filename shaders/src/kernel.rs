@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 
+use crate::real;
+
 macro_rules! templates {
     ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../wgsl/", $name)))),*] };
 }
@@ -53,6 +55,7 @@ pub const SOURCES: &[(&str, &str)] = &templates![
     "shared/bidiagonalise.wgsl",
     "shared/blocks.wgsl",
     "shared/chase.wgsl",
+    "shared/complex.wgsl",
     "shared/condensed.wgsl",
     "shared/deal.wgsl",
     "shared/dense.wgsl",
@@ -117,11 +120,13 @@ impl Templates {
     pub fn render(&self, kernel: &Kernel) -> String {
         let values = kernel.values.iter().map(|(name, value)| (*name, value.clone()));
         let template = self.0.get_template(kernel.template).expect("every template is listed");
-        template.render(Value::from_pairs(values)).unwrap_or_else(|error| panic!("{error:#}"))
+        let source = template.render(Value::from_pairs(values));
+        let source = source.unwrap_or_else(|error| panic!("{error:#}"));
+        if kernel.is_complex() { source } else { real::with_operators(&source) }
     }
 }
 
-/// A WGSL scalar type.
+/// The type of an entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs)]
 pub enum Scalar {
@@ -143,15 +148,37 @@ impl Scalar {
         }
     }
 
-    /// How many fit in the 16 bytes that one access to workgroup memory can move.
+    /// The type of its parts.
+    #[must_use]
+    pub fn real(self) -> Self {
+        match self {
+            Self::C64 => Self::F32,
+            Self::C128 => Self::F64,
+            real => real,
+        }
+    }
+
+    /// Whether it has two parts.
+    pub fn is_complex(self) -> bool {
+        self != self.real()
+    }
+
+    /// The one of `choices` for entries of 4, 8 or 16 bytes.
+    pub(crate) fn by_size<T: Copy>(self, choices: [T; 3]) -> T {
+        choices[self.size() as usize / 8]
+    }
+
+    /// How many make a vector that one access moves: 16 bytes of real entries, or one complex entry.
     pub(crate) fn pack(self) -> u32 {
-        16 / self.size()
+        if self.is_complex() { 1 } else { 16 / self.size() }
     }
 }
 
+/// The WGSL type.
 impl From<Scalar> for Value {
     fn from(scalar: Scalar) -> Self {
-        format!("{scalar:?}").to_lowercase().into()
+        let part = format!("{:?}", scalar.real()).to_lowercase();
+        if scalar.is_complex() { format!("vec2<{part}>") } else { part }.into()
     }
 }
 
@@ -189,8 +216,14 @@ pub struct Kernel {
 impl Kernel {
     pub(crate) fn new(template: &'static str, scalar: Scalar) -> Self {
         Self { template, values: BTreeMap::new() }
-            .with("scalar", scalar)
+            .with("scalar", scalar.real())
+            .with("complex", scalar.is_complex())
             .with("pack", scalar.pack())
+    }
+
+    /// Whether its entries are complex.
+    pub fn is_complex(&self) -> bool {
+        self.values["complex"].is_true()
     }
 
     pub(crate) fn with(mut self, name: &'static str, value: impl Into<Value>) -> Self {
@@ -224,6 +257,7 @@ impl Kernel {
         let decided = ["scalar", "size", "members", "tuned"].into_iter();
         let decided =
             decided.filter_map(|name| Some(format!(", {name} {}", self.values.get(name)?)));
-        format!("{}{}", self.template, decided.collect::<String>())
+        let field = if self.is_complex() { ", complex" } else { "" };
+        format!("{}{field}{}", self.template, decided.collect::<String>())
     }
 }

@@ -11,6 +11,7 @@ mod jacobi;
 mod kernel;
 mod matmul;
 mod qr;
+mod real;
 mod reduce;
 mod solvers;
 mod sparse;

@@ -68,8 +68,8 @@ pub enum Reflected {
     Identity,
     /// These matrices, by Q.
     ByQ(Shape),
-    /// These matrices, by Qᵀ.
-    ByTranspose(Shape),
+    /// These matrices, by Qᴴ.
+    ByAdjoint(Shape),
 }
 
 /// Multiplies from the left, into a `product` that has entries. The reflectors begin `offset` rows below
@@ -90,7 +90,7 @@ pub fn qr_apply(
         operands.push(Operand::input("factors", scalar, factors));
         operands.push(Operand::input("tau", scalar, tau));
     }
-    if let Reflected::ByQ(c) | Reflected::ByTranspose(c) = reflected {
+    if let Reflected::ByQ(c) | Reflected::ByAdjoint(c) = reflected {
         operands.push(Operand::input("c", scalar, c).staged(tuned.lanes == 1, 0));
     }
     operands.push(Operand::output("product", scalar, product).staged(tuned.lanes == 1, 0));
@@ -101,7 +101,7 @@ pub fn qr_apply(
     let members = members_that_fit(target, tuned.size, tuned.lanes, bytes);
     let kernel = columns_kernel("qr_apply.wgsl", scalar, product, &tuned)
         .with("identity", matches!(reflected, Reflected::Identity))
-        .with("forward", matches!(reflected, Reflected::ByTranspose(_)))
+        .with("forward", matches!(reflected, Reflected::ByAdjoint(_)))
         .with("offset", offset)
         .with("panel", panel)
         .with("phases", phases(k, tuned.phase, k));

@@ -31,13 +31,20 @@ pub enum Factors {
 pub struct Pass {
     pub lower: bool,
     pub transposed: bool,
+    pub conjugated: bool,
     pub unit: bool,
 }
 
 impl Factors {
     /// The substitutions that solve a system, in order.
     pub fn passes(self) -> Vec<Pass> {
-        let pass = |lower, transposed, unit| Pass { lower, transposed, unit };
+        let hermitian = matches!(self, Self::Cholesky { .. });
+        let pass = |lower, transposed, unit| Pass {
+            lower,
+            transposed,
+            conjugated: transposed && hermitian,
+            unit,
+        };
         match self {
             Self::Lu { transposed } => {
                 vec![pass(true, transposed, !transposed), pass(false, transposed, transposed)]
@@ -115,7 +122,7 @@ impl Parts {
         let pivoted = matches!(factors, Factors::Lu { .. });
         self.bytes += 4 * (n | 1) * u32::from(pivoted);
         self.bytes += (8 * scalar.size() + 4 * columns) * u32::from(lanes > 1);
-        let pass = |Pass { lower, transposed, unit }| context! { lower, transposed, unit };
+        let pass = |Pass { lower, transposed, conjugated, unit }| context! { lower, transposed, conjugated, unit };
         self.kernel = (self.kernel.clone().with("n", n).with("lanes", lanes))
             .with("passes", factors.passes().into_iter().map(pass).collect::<Vec<Value>>())
             .with("columns", columns)
@@ -214,9 +221,8 @@ pub fn lu(
         }
         Sequel::Determinant => {
             parts.bytes += (n | 1) * scalar.size();
-            parts
-                .operands
-                .extend(["value", "signs", "log_abs"].map(|name| Operand::report(name, scalar)));
+            let reports = [("value", scalar), ("signs", scalar), ("log_abs", scalar.real())];
+            parts.operands.extend(reports.map(|(name, scalar)| Operand::report(name, scalar)));
         }
     }
     parts.finish(target, tuned.size)

@@ -38,22 +38,23 @@ pub enum Family {
 /// The longest side of a matrix that is held in registers. Longer ones are worked on in blocks.
 pub fn register_side(target: &Target, scalar: Scalar, family: Family) -> u32 {
     let wide = target.lanes >= 256;
-    // In f32, and in f64.
+    // By the size of an entry.
     let sides = match family {
-        _ if target.is_software() => [64; 2],
-        Family::Solve => [1024_u32; 2],
-        Family::Qr | Family::Tridiagonal if wide => [160, 96],
-        Family::Cholesky if wide => [256, 160],
-        Family::Qr | Family::Tridiagonal | Family::Cholesky | Family::Lu => [128, 96],
-        Family::Bidiagonal => [96, 48],
+        _ if target.is_software() => [if scalar.is_complex() { 32 } else { 64 }; 3],
+        Family::Solve => [1024_u32; 3],
+        Family::Qr | Family::Tridiagonal if wide => [160, 96, 48],
+        Family::Cholesky if wide => [256, 160, 96],
+        Family::Qr | Family::Tridiagonal | Family::Cholesky | Family::Lu => [128, 96, 48],
+        Family::Bidiagonal => [96, 48, 32],
         Family::Jacobi if wide => match target.workgroup_bytes {
-            ..=20_000 => [112, 64],
-            20_001..=30_000 => [128, 64],
-            _ => [128, 96],
+            ..=20_000 => [112, 64, 32],
+            20_001..=30_000 => [128, 64, 48],
+            _ => [128, 96, 48],
         },
-        Family::Jacobi | Family::Product => [64, 64],
+        Family::Jacobi => [64, 64, 32],
+        Family::Product => [64; 3],
     };
-    target.knob("side", sides[usize::from(scalar == Scalar::F64)])
+    target.knob("side", scalar.by_size(sides))
 }
 
 /// The smallest workgroup, of `least` lanes or more, that members of `lanes` lanes fill about as
@@ -122,7 +123,7 @@ pub fn qr_factor(target: &Target, scalar: Scalar, m: u32, n: u32) -> Columns {
         16..=20 => 4,
         _ => 8,
     };
-    columns(target, scalar, (m, n), if scalar == Scalar::F32 { 36 } else { 18 }, 1, phase)
+    columns(target, scalar, (m, n), scalar.by_size([36, 18, 16]), 1, phase)
 }
 
 /// A factorisation whose lanes hold strips of neighbouring columns.
@@ -162,16 +163,15 @@ pub struct Jacobi {
 }
 
 pub fn jacobi(target: &Target, scalar: Scalar, n: u32, vectors: bool) -> Jacobi {
-    let single = scalar == Scalar::F32;
-    let serial = n < 3 || target.knob("serial", n <= if single { 7 } else { 6 }) != 0;
-    let split = vectors && target.knob("split", n > if single { 96 } else { 44 }) != 0;
+    let serial = n < 3 || target.knob("serial", n <= scalar.by_size([7, 6, 4])) != 0;
+    let split = vectors && target.knob("split", n > scalar.by_size([96, 44, 20])) != 0;
     let size = match (serial, split) {
         (true, _) => WARP,
         (_, true) if n > 64 => 6 * WARP,
         (_, true) if (49..=54).contains(&n) => 8 * WARP,
         (_, true) => 3 * WARP,
         // With all registers taken, a multiprocessor holds only eight warps.
-        _ if !single && n > 32 => 2 * WARP,
+        _ if scalar != Scalar::F32 && n > 32 => 2 * WARP,
         _ => filled_size(n.div_ceil(2), WARP),
     };
     Jacobi { serial, split, size: target.knob("size", size) }

@@ -16,6 +16,8 @@ pub struct View {
     pub strides: [i32; 3],
     pub rows: u32,
     pub cols: u32,
+    /// Whether the buffer holds the conjugates of the entries. Never for real ones.
+    pub conjugated: bool,
 }
 
 impl View {
@@ -28,6 +30,7 @@ impl View {
             strides: [(rows * cols) as i32, cols as i32, 1],
             rows,
             cols,
+            conjugated: false,
         }
     }
 
@@ -83,6 +86,37 @@ impl View {
         if transposed { self.transposed() } else { self }
     }
 
+    /// The conjugates of the entries, or else the same view.
+    #[must_use]
+    pub fn conjugated_if(self, conjugated: bool) -> Self {
+        Self { conjugated: self.conjugated != (conjugated && self.scalar.is_complex()), ..self }
+    }
+
+    /// The conjugates of the entries, seen as the transposed matrices.
+    #[must_use]
+    pub fn adjoint(self) -> Self {
+        self.transposed().conjugated_if(true)
+    }
+
+    /// [`adjoint`](Self::adjoint), or else the same view.
+    #[must_use]
+    pub fn adjoint_if(self, adjoint: bool) -> Self {
+        self.transposed_if(adjoint).conjugated_if(adjoint)
+    }
+
+    /// The real parts of the entries.
+    #[must_use]
+    pub fn real_parts(self) -> Self {
+        let parts = self.scalar.size() / self.scalar.real().size();
+        Self {
+            scalar: self.scalar.real(),
+            start: self.start.wrapping_mul(parts),
+            strides: self.strides.map(|stride| stride.wrapping_mul(parts as i32)),
+            conjugated: false,
+            ..self
+        }
+    }
+
     /// The rows from the last to the first.
     #[must_use]
     pub fn upside_down(self) -> Self {
@@ -118,6 +152,7 @@ impl View {
     pub fn shape(&self) -> Shape {
         let Self { rows, cols, strides: [batch_stride, row_stride, col_stride], start, .. } = *self;
         let aligned = start.is_multiple_of(self.scalar.pack());
-        Shape { rows, cols, batch_stride, row_stride, col_stride, aligned }
+        let conjugated = self.conjugated;
+        Shape { rows, cols, batch_stride, row_stride, col_stride, aligned, conjugated }
     }
 }

@@ -77,6 +77,11 @@ fn f64_kernels_are_valid() {
 }
 
 #[test]
+fn complex_kernels_are_valid() {
+    validate_all(&[Scalar::C64, Scalar::C128]);
+}
+
+#[test]
 fn every_template_has_a_variant() {
     let names = SOURCES.iter().map(|(name, _)| name.to_string());
     let templates: BTreeSet<String> = names.filter(|name| !name.starts_with("shared/")).collect();

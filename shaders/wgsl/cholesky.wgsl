@@ -3,13 +3,13 @@
 // L is cut into square tiles of one entry or one pack a side. They are dealt out cyclically to a grid
 // of DOWN × ACROSS lanes, so that all lanes have work until the end, and those above the diagonal are
 // mostly left out. At step k the owners of column k broadcast it, and every lane updates its tiles.
-// Columns are divided by the roots of their pivots last. An upper factor is L transposed.
+// Columns are divided by the roots of their pivots last. An upper factor is the transposed L of Aᵀ.
 //
 // Launch: MEMBERS × LANES lanes a workgroup.
 
 #include "shared/dense.wgsl"
 #include "shared/range.wgsl"
-#from "shared/vectors.jinja" import part
+#from "shared/vectors.jinja" import part, several
 #set lanes = down * across
 #set count = n // side
 #set row_slots = (count + down - 1) // down
@@ -19,7 +19,7 @@
 #set own = "member" if lanes == 1 else "0u"
 
 const LANES = {{ lanes }}u;
-alias Line = {{ "T" if side == 1 else "vec" ~ side ~ "<T>" }};
+alias Line = {{ several(side) }};
 
 #if lanes > 1
 // The part of the pivot column below the diagonal, by the parity of its step. Odd lengths spread
@@ -74,10 +74,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #set entry = part(line ~ v, u, side) if upper else part(line ~ u, v, side)
 #if v > u and r * down < (c + 1) * across
     let entry{{ r }}_{{ c }}_{{ u }}_{{ v }} = select(T(0), {{ entry }}, j{{ r }}_{{ c }} < i{{ r }}_{{ c }});
+#elif complex and r * down < (c + 1) * across
+    let entry{{ r }}_{{ c }}_0_0 = select(lift(re({{ entry }})), {{ entry }}, j{{ r }}_{{ c }} < i{{ r }}_{{ c }});
 #else
     let entry{{ r }}_{{ c }}_{{ u }}_{{ v }} = {{ entry }};
 #endif
-    own_largest = max(own_largest, magnitude(entry{{ r }}_{{ c }}_{{ u }}_{{ v }}));
+    own_largest = max(own_largest, largest_part(entry{{ r }}_{{ c }}_{{ u }}_{{ v }}));
 #endfor
 #endfor
 #endfor
@@ -87,7 +89,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 ## A loop seals the values that it carries.
 #for r, c in kept
 #for u in edge
-    var a{{ r }}_{{ c }}_{{ u }} = Line({% for v in edge %}{{ "sealed" if phases[0][1] == 1 }}(entry{{ r }}_{{ c }}_{{ u }}_{{ v }} * power_of_two(shift)), {% endfor %});
+    var a{{ r }}_{{ c }}_{{ u }} = Line({% for v in edge %}{{ "sealed_entry" if phases[0][1] == 1 }}(entry{{ r }}_{{ c }}_{{ u }}_{{ v }} * power_of_two(shift)), {% endfor %});
 #endfor
 #endfor
 
@@ -105,7 +107,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         {
             let k = tile * {{ side }}u + {{ w }}u;
 #if lanes == 1
-            let pivot = a{{ top }}_{{ left }}_0;
+            let pivot = re(a{{ top }}_{{ left }}_0);
 #else
             let shelf = &wg_column[(k & 1u) * MEMBERS + member];
             if (column{{ left }} == tile) {
@@ -114,8 +116,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #if r < top
                 (*shelf)[row{{ r }}] = Line();
 #elif r == top
-                (*shelf)[row{{ r }}] = Line({% for u in edge %}select(T(0), {{ part(column ~ u, w, side) }}, row{{ r }} {{ ">=" if u > w else ">" }} tile), {% endfor %});
-                if (row{{ r }} == tile) { wg_diagonal[member][k] = {{ part(column ~ w, w, side) }}; }
+                (*shelf)[row{{ r }}] = Line({% for u in edge %}select(E(0), {{ part(column ~ u, w, side) }}, row{{ r }} {{ ">=" if u > w else ">" }} tile), {% endfor %});
+                if (row{{ r }} == tile) { wg_diagonal[member][k] = re({{ part(column ~ w, w, side) }}); }
 #else
                 (*shelf)[row{{ r }}] = Line({% for u in edge %}{{ part(column ~ u, w, side) }}, {% endfor %});
 #endif
@@ -130,14 +132,14 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #for c in range(left + beyond, column_slots)
 ## Only a product that is used once can be regrouped.
 #set once = side == 1 and (top + 2 > row_slots or [row_slots - 2, c] not in kept)
-            let step{{ c }} = {{ "sealed" if once }}(over * {% if lanes == 1 %}a{{ c }}_{{ left }}_0{% else %}(*shelf)[min(column{{ c }}, {{ count - 1 }}u)]{% endif %});
+            let step{{ c }} = {{ "sealed_entry" if once }}(over * conj({% if lanes == 1 %}a{{ c }}_{{ left }}_0{% else %}(*shelf)[min(column{{ c }}, {{ count - 1 }}u)]{% endif %}));
 #endfor
 #for r in range(top + beyond, row_slots)
             let v{{ r }} = {% if lanes == 1 %}a{{ r }}_{{ left }}_0{% else %}(*shelf)[row{{ r }}]{% endif %};
 #endfor
 #for r, c in kept if r >= top and c >= left + beyond
 #for u in edge
-            a{{ r }}_{{ c }}_{{ u }} -= {{ part("v" ~ r, u, side) }} * step{{ c }};
+            a{{ r }}_{{ c }}_{{ u }} = minus_times(a{{ r }}_{{ c }}_{{ u }}, {{ part("v" ~ r, u, side) }}, step{{ c }});
 #endfor
 #endfor
         }
@@ -149,10 +151,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     storageBarrier(); // Every lane has read the tiles that it was clamped to.
 #endif
     let scale = power_of_two({{ "0i" if passes else "-shift / 2" }});
-    let blank = select(T(0), nan(), spoilt);
+    let blank = E(select(T(0), nan(), spoilt));
 #for c in range(column_slots)
 #for v in edge
-    let root{{ c }}_{{ v }} = sqrt({% if lanes == 1 %}a{{ c }}_{{ c }}_0{% else %}wg_diagonal[member][min(column{{ c }}, {{ count - 1 }}u) * {{ side }}u + {{ v }}u]{% endif %});
+    let root{{ c }}_{{ v }} = sqrt({% if lanes == 1 %}re(a{{ c }}_{{ c }}_0){% else %}wg_diagonal[member][min(column{{ c }}, {{ count - 1 }}u) * {{ side }}u + {{ v }}u]{% endif %});
     let over_root{{ c }}_{{ v }} = sealed(scale / root{{ c }}_{{ v }});
 #endfor
 #for r in range(row_slots)
@@ -165,7 +167,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #set crossing = r * down < (c + 1) * across
         var l{{ u }}_{{ v }} = {{ part("a" ~ r ~ "_" ~ c ~ "_" ~ u, v, side) }} * over_root{{ c }}_{{ v }};
 #if crossing and u == v
-        l{{ u }}_{{ v }} = select(l{{ u }}_{{ v }}, root{{ c }}_{{ v }} * scale, row{{ r }} == column{{ c }});
+        l{{ u }}_{{ v }} = select(l{{ u }}_{{ v }}, lift(root{{ c }}_{{ v }} * scale), row{{ r }} == column{{ c }});
 #endif
         l{{ u }}_{{ v }} = select(blank, l{{ u }}_{{ v }}, row{{ r }} * {{ side }}u + {{ u }}u < order{% if crossing %} && row{{ r }} {{ ">" if v > u else ">=" }} column{{ c }}{% endif %});
 #endif

@@ -1,4 +1,4 @@
-// The symmetric eigensolver by reduction to tridiagonal form and QR iteration (syev), in one dispatch.
+// The Hermitian eigensolver by reduction to tridiagonal form and QR iteration (syev, heev), in one dispatch.
 // shared/tridiagonalise.wgsl says what a lane owns, and shared/shelves.wgsl how it is launched.
 
 #include "shared/shelves.wgsl"

@@ -1,4 +1,4 @@
-// The two-sided Jacobi eigensolver in odd-even order (syevj). shared/ring.wgsl says what a lane owns.
+// The two-sided Jacobi eigensolver in odd-even order (syevj, heevj). shared/ring.wgsl says what a lane owns.
 //
 // Launch: MEMBERS × N/2 band lanes; if split, MEMBERS × N/ROWS vector lanes follow them.
 
@@ -16,11 +16,11 @@ var<workgroup> wg_ranks: array<array<u32, N>, MEMBERS>;
 #endif
 
 // The entry `down` rows below pair p's first, in the pair's column `across`.
-fn band_entry(index: u32, p: u32, down: u32, across: u32) -> T {
+fn band_entry(index: u32, p: u32, down: u32, across: u32) -> E {
     let i = (2u * p + down) % N;
     let j = 2u * p + across;
     let entry = symmetric_entry(index, 0u, min(i, {{ n - 1 }}u), min(j, {{ n - 1 }}u));
-    return select(T(0), entry, max(i, j) < {{ n }}u);
+    return select(E(0), entry, max(i, j) < {{ n }}u);
 }
 
 @compute @workgroup_size(SIZE)
@@ -47,7 +47,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     workgroupBarrier(); // The slots are clear before any lane adds to them.
 
 #for i in range([2 * depth, first_vector + (rows * order if vectors else 0)] | max)
-    var r{{ i }} = T();
+    var r{{ i }} = E();
 #endfor
     var own_largest = 0u;
     if (band && live) {
@@ -56,7 +56,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         {{ y(i) }} = band_entry(index, p, {{ i }}u, 1u);
 #endfor
 #for i in range(2 * depth)
-        own_largest = max(own_largest, magnitude(r{{ i }}));
+        own_largest = max(own_largest, largest_part(r{{ i }}));
 #endfor
     }
     let largest = member_max(0u, member, own_largest);
@@ -69,7 +69,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if (vector) {
 #for row in range(rows)
 #for j in range(order)
-        {{ v(row, j) }} = T(first_row + {{ row }}u == {{ j }}u);
+        {{ v(row, j) }} = lift(T(first_row + {{ row }}u == {{ j }}u));
 #endfor
 #endfor
     }
@@ -79,13 +79,13 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     var own_left = 0u;
     var sweep = 0u;
     for (; ; sweep++) {
-        if (band) { publish(member, p, vec2({{ x(0) }}, {{ y(1) }})); }
+        if (band) { publish(member, p, Turn(re({{ x(0) }}), {{ y(1) }})); }
         workgroupBarrier(); // The diagonals are published.
         if (band && running) {
 #include "shared/ring_test.wgsl"
-            own_left = magnitude({{ x(1) }});
+            own_left = largest_part({{ x(1) }});
 #for i in range(2, depth)
-            own_left = max(own_left, max(magnitude({{ x(i) }}), magnitude({{ y(i) }})));
+            own_left = max(own_left, max(largest_part({{ x(i) }}), largest_part({{ y(i) }})));
 #endfor
             if (!converged) {
                 atomicStore(&wg_needs[member], sweep + 1u);
@@ -107,7 +107,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let taint = select(T(1), nan(), spoilt);
     var peak = 0u;
     if (band && live) {
-        let diagonal = vec2({{ x(0) }}, {{ y(1) }});
+        let diagonal = vec2(re({{ x(0) }}), re({{ y(1) }}));
         let positions = vec2(2u * p, 2u * p + 1u);
         var ranks = vec2u();
         for (var i = 0u; i < N; i++) {
@@ -148,6 +148,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endfor
 }
 
-fn unsigned_zero(x: T) -> T {
-    return select(x, T(0), magnitude(x) == 0u);
+fn unsigned_zero(x: E) -> E {
+    return select(x, E(0), {{ "vec2(magnitude(x.x), magnitude(x.y)) == vec2(0u)" if complex else "magnitude(x) == 0u" }});
 }

@@ -1,4 +1,4 @@
-// The cyclic Jacobi eigensolver for tiny matrices (syevj).
+// The cyclic Jacobi eigensolver for tiny matrices (syevj, heevj).
 //
 // A lane owns one matrix: its lower triangle a{i}_{j} and its vectors v{i}_{j} stay in registers,
 // and it leaves the loop when that matrix has converged. The rotations of a round are independent.
@@ -9,8 +9,10 @@
 #include "shared/rotation.wgsl"
 #include "shared/spectrum.wgsl"
 {% macro a(i, j) %}a{{ [i, j] | max }}_{{ [i, j] | min }}{% endmacro %}
-{% macro rotate(p, q, r) -%}
-{ let p = {{ p }}; {{ p }} = {{ r }}.c * p - {{ r }}.s * {{ q }}; {{ q }} = {{ r }}.s * p + {{ r }}.c * {{ q }}; }
+## Two entries of a row. One that lies above the diagonal is held as its conjugate.
+{% macro rotate(p, q, r, p_above=false, q_above=false) -%}
+{ let p = {{ "conj" if p_above }}({{ p }}); let q = {{ "conj" if q_above }}({{ q }});
+  {{ p }} = {{ "conj" if p_above }}({{ r }}.c * p - times({{ r }}.s, q)); {{ q }} = {{ "conj" if q_above }}(times(conj({{ r }}.s), p) + {{ r }}.c * q); }
 {%- endmacro %}
 
 @compute @workgroup_size(SIZE)
@@ -23,7 +25,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) me
 #for i in range(n)
 #for j in range(i + 1)
     var {{ a(i, j) }} = symmetric_entry(index, member, {{ i }}u, {{ j }}u);
-    largest = max(largest, magnitude({{ a(i, j) }}));
+    largest = max(largest, largest_part({{ a(i, j) }}));
 #endfor
 #endfor
     let spoilt = largest >= INFINITE;
@@ -33,7 +35,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) me
     {{ a(i, j) }} *= power_of_two(shift);
 #endfor
 #for j in range(n if vectors else 0)
-    var v{{ i }}_{{ j }} = T({{ 1 if i == j else 0 }});
+    var v{{ i }}_{{ j }} = lift(T({{ 1 if i == j else 0 }}));
 #endfor
 #endfor
 
@@ -43,7 +45,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) me
         converged = true;
 #for i in range(n)
 #for j in range(i)
-        converged &= negligible({{ a(i, j) }}, {{ a(i, i) }}, {{ a(j, j) }});
+        converged &= negligible({{ a(i, j) }}, re({{ a(i, i) }}), re({{ a(j, j) }}));
 #endfor
 #endfor
         if (converged || spoilt || index >= params.count || sweep == params.max_sweeps) { break; }
@@ -51,15 +53,15 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) me
 #for round in rounds
         {
 #for p, q in round
-            let r{{ p }} = rotation({{ a(p, p) }}, {{ a(q, q) }}, {{ a(p, q) }});
+            let r{{ p }} = rotation(re({{ a(p, p) }}), re({{ a(q, q) }}), {{ a(p, q) }});
 #endfor
 #for p, q in round
-            {{ a(p, p) }} -= r{{ p }}.moved;
-            {{ a(q, q) }} += r{{ p }}.moved;
+            {{ a(p, p) }} -= lift(r{{ p }}.moved);
+            {{ a(q, q) }} += lift(r{{ p }}.moved);
             {{ a(p, q) }} = r{{ p }}.off;
 #for k in range(n)
 #if k != p and k != q
-            {{ rotate(a(k, p), a(k, q), "r" ~ p) }}
+            {{ rotate(a(k, p), a(k, q), "r" ~ p, k < p, k < q) }}
 #endif
 #if vectors
             {{ rotate("v" ~ k ~ "_" ~ p, "v" ~ k ~ "_" ~ q, "r" ~ p) }}
@@ -78,11 +80,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) me
     {
         var rank = 0u;
 #for i in range(n) if i != j
-        rank += u32({{ a(i, i) }} {{ "<=" if i < j else "<" }} {{ a(j, j) }});
-        left = max(left, magnitude({{ a(i, j) }}));
+        rank += u32(re({{ a(i, i) }}) {{ "<=" if i < j else "<" }} re({{ a(j, j) }}));
+        left = max(left, largest_part({{ a(i, j) }}));
 #endfor
         rank = select(rank, {{ j }}u, spoilt);
-        let value = {{ a(j, j) }} * (power_of_two(-shift) * taint);
+        let value = re({{ a(j, j) }}) * (power_of_two(-shift) * taint);
         peak = max(peak, magnitude(value));
         put_values(index, member, 0u, rank, value);
 #for i in range(n if vectors else 0)

@@ -11,7 +11,7 @@
 
 #include "shared/dense.wgsl"
 #include "shared/range.wgsl"
-#from "shared/vectors.jinja" import first_largest, unpack, owned
+#from "shared/vectors.jinja" import first_largest, several, unpack, owned
 #set source = "factors" if in_place else "a"
 #set alone = not passes and not determinant
 
@@ -19,15 +19,17 @@ const LANES = {{ lanes }}u;
 
 #if lanes > 1
 struct Pivot {
-    over: T,
+    over: E,
     place: u32,
 }
 
-// The pivot column after its swap, divided by the pivot's size; and the pivot's reciprocal and place.
-// Both are by the parity of their step. An odd length spreads members over the banks.
-alias Pack = vec{{ pack }}<T>;
+// The pivot column after its swap, divided by the pivot or by a real one's size; and the pivot's reciprocal
+// and place. Both are by the parity of their step. An odd length spreads members over the banks.
+alias Pack = {{ several(pack) }};
 var<workgroup> wg_column: array<array<Pack, {{ (m + pack - 1) // pack // 2 * 2 + 1 }}>, 2u * MEMBERS>;
 var<workgroup> wg_pivot: array<Pivot, 2u * MEMBERS>;
+#endif
+#if lanes > 1 and not complex
 
 fn largest_in(sizes: Pack) -> T {
     return {{ "max(max(sizes.x, sizes.y), max(sizes.z, sizes.w))" if pack == 4 else "max(sizes.x, sizes.y)" }};
@@ -48,9 +50,9 @@ fn publish_pivot(shelf: u32, pack: u32, over: T, first: T) {
 #include "shared/substitution.wgsl"
 #elif determinant
 #include "shared/determinant.wgsl"
-var<workgroup> wg_diagonal: array<array<T, {{ n // 2 * 2 + 1 }}>, MEMBERS>;
+var<workgroup> wg_diagonal: array<array<E, {{ n // 2 * 2 + 1 }}>, MEMBERS>;
 
-fn signed_pivot(index: u32, k: u32) -> T {
+fn signed_pivot(index: u32, k: u32) -> E {
     return wg_diagonal[index % MEMBERS][k];
 }
 #endif
@@ -75,7 +77,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let column{{ c }} = j + {{ c * lanes }}u;
     let owned{{ c }} = {{ owned(c, lanes, n) }};
 #for i in range(m)
-    var a{{ c }}_{{ i }} = T();
+    var a{{ c }}_{{ i }} = E();
 #endfor
     if (owned{{ c }}) {
 #for i in range(m)
@@ -87,7 +89,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     var own_largest = 0u;
 #for c in range(slots)
 #for i in range(m)
-    own_largest = max(own_largest, magnitude(a{{ c }}_{{ i }}));
+    own_largest = max(own_largest, largest_part(a{{ c }}_{{ i }}));
 #endfor
 #endfor
     let largest = member_max(0u, member, own_largest);
@@ -97,11 +99,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 ## A loop seals the values that it carries.
 #for c in range(slots)
 #for i in range(m)
-    a{{ c }}_{{ i }} = {{ "sealed" if phases[0][1] == 1 }}(a{{ c }}_{{ i }} * power_of_two(shift));
+    a{{ c }}_{{ i }} = {{ "sealed_entry" if phases[0][1] == 1 }}(a{{ c }}_{{ i }} * power_of_two(shift));
 #endfor
     // Turns the column's next entry into output: one of U until its own step, then one of L.
-    var scale{{ c }} = power_of_two({{ "-shift" if alone else "0i" }}) + taint;
-    var pivot{{ c }} = T();
+    var scale{{ c }} = lift(power_of_two({{ "-shift" if alone else "0i" }})) + taint;
+    var pivot{{ c }} = E();
     var place{{ c }} = u32();
 #endfor
     // An overflow reaches an output as an infinity before it can turn into NaN.
@@ -125,6 +127,15 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #else
         let shelf = (k & 1u) * MEMBERS + member;
         if (mine) {
+#if complex
+            {{ first_largest("a" ~ p ~ "_", rows) }}
+            let over = reciprocal(best0);
+#for i in range(1, rows)
+            wg_column[shelf][{{ i }}] = times(over, a{{ p }}_{{ i }});
+#endfor
+            wg_column[shelf][at0] = times(over, a{{ p }}_0);
+            wg_pivot[shelf] = Pivot(over, at0);
+#else
             // The search finds the pivot's pack in registers, and then the pivot in that pack.
 #for at in range(0, rows, pack)
             let pack{{ loop.index0 }} = Pack({% for i in range(at, at + pack) %}a{{ p }}_{{ [i, rows - 1] | min }}, {% endfor %});
@@ -136,6 +147,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
             wg_column[shelf][{{ loop.index0 }}] = pack{{ loop.index0 }} * over;
 #endfor
             publish_pivot(shelf, at0, over, a{{ p }}_0);
+#endif
         }
         workgroupBarrier(); // Column k is published, and step k − 1 has read the other shelf.
         let over = wg_pivot[shelf].over;
@@ -162,15 +174,15 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         {{ unpack("l", "wg_column[shelf]", rows, pack) }}
 #else
 #for i in range(1, rows)
-        let l{{ i }} = sealed(over * a{{ p }}_{{ i }});
+        let l{{ i }} = sealed_entry(times(over, a{{ p }}_{{ i }}));
 #endfor
 #endif
 
 #if not determinant
         if ({{ "live" if lanes > 1 else "true" }}) {
 #for c in open
-            let entry{{ c }} = u{{ c }} * scale{{ c }};
-            peak = max(peak, abs(entry{{ c }}));
+            let entry{{ c }} = times(u{{ c }}, scale{{ c }});
+            peak = peak_with(peak, entry{{ c }});
             if (column{{ c }} < {{ n }}u) { put_factors(index, member, k, column{{ c }}, entry{{ c }}); }
 #endfor
         }
@@ -182,12 +194,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
             pivot{{ c }} = select(pivot{{ c }}, u{{ c }}, mine);
             place{{ c }} = select(place{{ c }}, select(min(k + place, {{ m - 1 }}u), k, spoilt), mine);
 #endif
-            let signed = {% if lanes > 1 %}select(u{{ c }}, -u{{ c }}, over < T(0)){% else %}u{{ c }}{% endif %};
-            let step = {% if c == p %}select(T(0), signed, column{{ c }} > k){% else %}signed{% endif %};
+            let signed = {% if lanes > 1 and not complex %}select(u{{ c }}, -u{{ c }}, over < T(0)){% else %}u{{ c }}{% endif %};
+            let step = {% if c == p %}select(E(0), signed, column{{ c }} > k){% else %}signed{% endif %};
 #for i in range(1, rows)
-            a{{ c }}_{{ i - 1 }} = a{{ c }}_{{ i }}{% if c > p or c == p and lanes > 1 %} - step * l{{ i }}{% endif %};
+            a{{ c }}_{{ i - 1 }} = {% if c > p or c == p and lanes > 1 %}minus_times(a{{ c }}_{{ i }}, step, l{{ i }}){% else %}a{{ c }}_{{ i }}{% endif %};
 #endfor
-            a{{ c }}_{{ rows - 1 }} = T(0);
+            a{{ c }}_{{ rows - 1 }} = E(0);
         }
 #endfor
     }
@@ -199,8 +211,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #if m > steps
     if (owned{{ c }}) {
 #for i in range(steps, m)
-        let entry{{ i }} = a{{ c }}_{{ i - steps }} * scale{{ c }};
-        peak = max(peak, abs(entry{{ i }}));
+        let entry{{ i }} = times(a{{ c }}_{{ i - steps }}, scale{{ c }});
+        peak = peak_with(peak, entry{{ i }});
         put_factors(index, member, {{ i }}u, column{{ c }}, entry{{ i }});
 #endfor
     }

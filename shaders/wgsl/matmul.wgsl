@@ -19,10 +19,10 @@ const LANES = {{ down * across }}u;
 {% endfor -%}
 {% endfor -%}
 {% for t in range(count) %}
-{% for r in rows %}largest = max(largest, magnitude(a{{ r }}_{{ t }}));
+{% for r in rows %}largest = max(largest, largest_part(a{{ r }}_{{ t }}));
 {% endfor -%}
-{% for c in columns %}largest = max(largest, magnitude(b{{ c }}_{{ t }}));
-{% for r in rows %}sum{{ r }}_{{ c }} += a{{ r }}_{{ t }} * b{{ c }}_{{ t }};
+{% for c in columns %}largest = max(largest, largest_part(b{{ c }}_{{ t }}));
+{% for r in rows %}sum{{ r }}_{{ c }} = plus_times(sum{{ r }}_{{ c }}, a{{ r }}_{{ t }}, b{{ c }}_{{ t }});
 {% endfor -%}
 {% endfor -%}
 {% endfor -%}
@@ -41,7 +41,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #for r in rows
     let row{{ r }} = lane % LANES / {{ across }}u + {{ r * down }}u;
 #for c in columns
-    var sum{{ r }}_{{ c }} = T();
+    var sum{{ r }}_{{ c }} = E();
 #endfor
 #endfor
 #for c in columns
@@ -57,8 +57,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #for r in rows
 #for c in columns
     if (live && row{{ r }} < {{ m }}u && column{{ c }} < {{ n }}u) {
-        peak = max(peak, magnitude(sum{{ r }}_{{ c }}));
-        put_product(index, member, row{{ r }}, column{{ c }}, select(sum{{ r }}_{{ c }}, nan(), spoilt));
+        peak = max(peak, largest_part(sum{{ r }}_{{ c }}));
+        put_product(index, member, row{{ r }}, column{{ c }}, select(sum{{ r }}_{{ c }}, E(nan()), spoilt));
     }
 #endfor
 #endfor

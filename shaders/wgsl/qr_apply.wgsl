@@ -9,7 +9,7 @@
 // Launch: MEMBERS × LANES lanes a workgroup.
 
 #include "shared/dense.wgsl"
-#from "shared/vectors.jinja" import dot, unpack, owned
+#from "shared/vectors.jinja" import dot, part, several, unpack, owned
 
 const LANES = {{ lanes }}u;
 // Each column of C is scaled to 2^SCALED, clear of both overflow and underflow.
@@ -17,15 +17,15 @@ const SCALED = {{ 100 if scalar == "f32" else 960 }}i;
 
 #if phases
 #set packs = (m + pack - 1) // pack // 2 * 2 + 1
-alias Pack = vec{{ pack }}<T>;
+alias Pack = {{ several(pack) }};
 // Odd lengths spread reflectors and members over the banks.
 const SHELVES = {{ panel // 2 * 2 + 1 }}u;
 var<workgroup> wg_panel: array<array<Pack, {{ packs }}>, MEMBERS * SHELVES>;
-var<workgroup> wg_tau: array<T, MEMBERS * SHELVES>;
+var<workgroup> wg_tau: array<E, MEMBERS * SHELVES>;
 
 // Entry i of reflector k's vector, whose 1 is in row k + {{ offset }}.
-fn vector_entry(index: u32, i: u32, k: u32) -> T {
-    var entry = T(i == k + {{ offset }}u);
+fn vector_entry(index: u32, i: u32, k: u32) -> E {
+    var entry = lift(T(i == k + {{ offset }}u));
     if (i > k + {{ offset }}u && i < {{ m }}u) { entry = get_factors(index, 0u, i, k); }
     return entry;
 }
@@ -54,7 +54,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let owned{{ c }} = {{ owned(c, lanes, n) }};
 #if identity
 #for i in range(m)
-    var a{{ c }}_{{ i }} = T({% if i // lanes == c %}column{{ c }} == {{ i }}u{% else %}0{% endif %});
+    var a{{ c }}_{{ i }} = lift(T({% if i // lanes == c %}column{{ c }} == {{ i }}u{% else %}0{% endif %}));
 #endfor
     let scale{{ c }} = T(1);
 #else
@@ -63,7 +63,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     var a{{ c }}_{{ i }} = get_c(source, member, {{ i }}u, min(column{{ c }}, {{ n - 1 }}u));
 #endfor
 #for i in range(m)
-    largest{{ c }} = max(largest{{ c }}, magnitude(a{{ c }}_{{ i }}));
+    largest{{ c }} = max(largest{{ c }}, largest_part(a{{ c }}_{{ i }}));
 #endfor
     largest = max(largest, largest{{ c }});
     let shift{{ c }} = shift_to(SCALED, largest{{ c }});
@@ -86,7 +86,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         let pack{{ item }} = Pack({% for i in range(pack) %}vector_entry(source, i{{ item }} + {{ i }}u, k{{ item }}), {% endfor %});
 #endfor
 #for item in range(0, width, lanes)
-        let tau{{ item }} = get_tau(source, 0u, 0u, k{{ item }});
+        let tau{{ item }} = {{ "conj" if forward }}(get_tau(source, 0u, 0u, k{{ item }}));
 #endfor
 #if not loop.first
         workgroupBarrier(); // The previous panel has been used.
@@ -94,14 +94,14 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         let shelves = member * SHELVES;
 #for item in range(0, items, lanes)
 #for i in range(pack)
-        largest = max(largest, magnitude(pack{{ item }}[{{ i }}]));
+        largest = max(largest, largest_part({{ part("pack" ~ item, i, pack) }}));
 #endfor
         if (j + {{ item }}u < {{ items }}u) {
             wg_panel[shelves + k{{ item }} - {{ first }}u][(i{{ item }} - {{ first }}u) / {{ pack }}u] = pack{{ item }};
         }
 #endfor
 #for item in range(0, width, lanes)
-        largest = max(largest, magnitude(tau{{ item }}));
+        largest = max(largest, largest_part(tau{{ item }}));
         if (j + {{ item }}u < {{ width }}u) { wg_tau[shelves + j + {{ item }}u] = tau{{ item }}; }
 #endfor
         workgroupBarrier(); // The panel is published.
@@ -115,11 +115,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 ## Columns of the identity left of the panel are zero in all of its rows.
 #set active = range(first // lanes if identity else 0, slots)
 #for c in active
-            let step{{ c }} = -wg_tau[shelf] * ({{ dot("u", "a" ~ c ~ "_", range(first, m)) }});
+            let step{{ c }} = times(-wg_tau[shelf], {{ dot("u", "a" ~ c ~ "_", range(first, m)) }});
 #endfor
 #for c in active
 #for i in range(rows)
-            a{{ c }}_{{ first + i }} += step{{ c }} * v{{ i }};
+            a{{ c }}_{{ first + i }} = plus_times(a{{ c }}_{{ first + i }}, step{{ c }}, v{{ i }});
 #endfor
 #endfor
         }
@@ -133,7 +133,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         let scale = select(scale{{ c }}, nan(), spoilt);
 #for i in range(m)
         let entry{{ i }} = a{{ c }}_{{ i }} * scale;
-        peak = max(peak, magnitude(entry{{ i }}));
+        peak = max(peak, largest_part(entry{{ i }}));
         put_product(index, member, {{ i }}u, column{{ c }}, entry{{ i }});
 #endfor
     }

@@ -11,14 +11,14 @@
 
 #include "shared/dense.wgsl"
 #include "shared/reflector.wgsl"
-#from "shared/vectors.jinja" import dot, unpack, owned
+#from "shared/vectors.jinja" import dot, squares, several, unpack, owned
 #set source = "factors" if in_place else "a"
 
 const LANES = {{ lanes }}u;
 
 #if lanes > 1
 // The pivot column, by the parity of its step. An odd length spreads members over the banks.
-alias Pack = vec{{ pack }}<T>;
+alias Pack = {{ several(pack) }};
 var<workgroup> wg_pivot: array<array<Pack, {{ (m + pack - 1) // pack // 2 * 2 + 1 }}>, 2u * MEMBERS>;
 #if relay
 var<workgroup> wg_squares: array<T, MEMBERS>;
@@ -44,7 +44,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let column{{ c }} = j + {{ c * lanes }}u;
     let owned{{ c }} = {{ owned(c, lanes, n) }};
 #for i in range(m)
-    var a{{ c }}_{{ i }} = T();
+    var a{{ c }}_{{ i }} = E();
 #endfor
     if (owned{{ c }}) {
 #for i in range(m)
@@ -57,7 +57,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #for c in range(slots)
     var largest{{ c }} = 0u;
 #for i in range(m)
-    largest{{ c }} = max(largest{{ c }}, magnitude(a{{ c }}_{{ i }}));
+    largest{{ c }} = max(largest{{ c }}, largest_part(a{{ c }}_{{ i }}));
 #endfor
     largest = max(largest, largest{{ c }});
 #endfor
@@ -70,8 +70,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     a{{ c }}_{{ i }} *= factor{{ c }};
 #endfor
     // Turns the column's next entry into output: one of R until its own step, then one of v.
-    var scale{{ c }} = power_of_two(-shift{{ c }}) + guard.y;
-    var tau{{ c }} = T();
+    var scale{{ c }} = lift(power_of_two(-shift{{ c }})) + guard.y;
+    var tau{{ c }} = E();
 #endfor
     var peak = T();
 
@@ -105,29 +105,30 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endfor
 #set relayed = relay and lanes > 1 and rows > 1
 #if relayed
-        if (pivot) { wg_squares[member] = dot{{ p }}; }
+        if (pivot) { wg_squares[member] = re(dot{{ p }}); }
         workgroupBarrier(); // The pivot column's sum of squares is published.
         let h = reflector(v0, wg_squares[member], guard);
 #else
-        let h = reflector(v0, {{ dot("v", "v", below) }}, guard);
+        let h = reflector(v0, {{ squares("v", below) }}, guard);
 #endif
 #for c in range(p, slots)
         {
+            let along = times(conj(h.head), a{{ c }}_0) + dot{{ c }};
 #if c == p
-            let step = select(T(0), h.gamma * (h.head * a{{ c }}_0 + dot{{ c }}), column{{ c }} > k);
-            let entry = select(a{{ c }}_0 + step * h.head, h.beta, pivot) * scale{{ c }};
+            let step = select(E(0), times(h.gamma, along), column{{ c }} > k);
+            let entry = times(select(plus_times(a{{ c }}_0, step, h.head), lift(h.beta), pivot), scale{{ c }});
             scale{{ c }} = select(scale{{ c }}, h.scale, pivot);
             tau{{ c }} = select(tau{{ c }}, h.tau, pivot);
 #else
-            let step = h.gamma * (h.head * a{{ c }}_0 + dot{{ c }});
-            let entry = (a{{ c }}_0 + step * h.head) * scale{{ c }};
+            let step = times(h.gamma, along);
+            let entry = plus_times(a{{ c }}_0, step, h.head) * re(scale{{ c }});
 #endif
-            peak = max(peak, abs(entry));
+            peak = peak_with(peak, entry);
             if (owned{{ c }}) { put_factors(index, member, k, column{{ c }}, entry); }
 #for i in below
-            a{{ c }}_{{ i - 1 }} = a{{ c }}_{{ i }}{% if c > p or lanes > 1 %} + step * v{{ i }}{% endif %};
+            a{{ c }}_{{ i - 1 }} = {% if c > p or lanes > 1 %}plus_times(a{{ c }}_{{ i }}, step, v{{ i }}){% else %}a{{ c }}_{{ i }}{% endif %};
 #endfor
-            a{{ c }}_{{ rows - 1 }} = T(0);
+            a{{ c }}_{{ rows - 1 }} = E(0);
         }
 #endfor
     }
@@ -135,7 +136,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     // Slot {{ p }} is finished: what is left in it are the tails of its reflectors.
     if (owned{{ p }}) {
 #for i in range(end, m)
-        put_factors(index, member, {{ i }}u, column{{ p }}, a{{ p }}_{{ i - end }} * scale{{ p }});
+        put_factors(index, member, {{ i }}u, column{{ p }}, times(a{{ p }}_{{ i - end }}, scale{{ p }}));
 #endfor
         if (column{{ p }} < {{ end }}u) { put_tau(index, member, 0u, column{{ p }}, tau{{ p }}); }
     }

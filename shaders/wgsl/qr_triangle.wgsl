@@ -20,8 +20,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endfor
 #for t in turns
     if (lane + {{ t * size }}u < entries) {
-        let kept = above{{ t }} != 0u || is_nan(entry{{ t }});
-        put_r(index{{ t }}, 0u, i{{ t }}, j{{ t }}, select(T(0), entry{{ t }}, kept));
+        let kept = above{{ t }} != 0u || is_nan(re(entry{{ t }}));
+        put_r(index{{ t }}, 0u, i{{ t }}, j{{ t }}, select(E(0), entry{{ t }}, kept));
     }
 #endfor
 }

@@ -17,8 +17,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #if vectors
     if (live) {
 #for i in range(n)
-        let to{{ i }} = u32(wg_lines[member][{{ i }}]);
-        if (j < {{ n }}u) { put_vh(index, member, to{{ i }}, j, r{{ i }} * select(taint, -taint, wg_band[member][{{ i }}].x < T(0))); }
+        let to{{ i }} = u32(re(wg_lines[member][{{ i }}]));
+        if (j < {{ n }}u) { put_vh(index, member, to{{ i }}, j, conj(r{{ i }}) * select(taint, -taint, wg_band[member][{{ i }}].x < T(0))); }
 #endfor
     }
 #set side = sides[1]

@@ -9,9 +9,9 @@
 #include "shared/dense.wgsl"
 #include "shared/reflector.wgsl"
 #include "shared/rotation.wgsl"
-#from "shared/vectors.jinja" import dot
+#from "shared/vectors.jinja" import dot, squares
 #set columns = [("w", m), ("v", n if vectors else 0)]
-{% macro product(p, q) %}({{ dot("w" ~ p ~ "_", "w" ~ q ~ "_", range(m)) }}){% endmacro %}
+{% macro length_squared(j) %}{{ squares("w" ~ j ~ "_", range(m)) }}{% endmacro %}
 
 const MOST_SWEEPS = 60u;
 
@@ -25,18 +25,18 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) me
 #for j in range(n)
 #for i in range(m)
     var w{{ j }}_{{ i }} = get_a(index, member, {{ i }}u, {{ j }}u);
-    largest = max(largest, magnitude(w{{ j }}_{{ i }}));
+    largest = max(largest, largest_part(w{{ j }}_{{ i }}));
 #endfor
 #endfor
     let spoilt = largest >= INFINITE;
-    // Products of columns are then at the scale that rotations are made for.
-    let shift = shift_to(SYMMETRIC / 2i, largest);
+    // Products of columns are then at the scale that rotations are made for, and suits reflectors.
+    let shift = shift_to(min(SYMMETRIC / 2i, SCALED), largest);
 #for j in range(n)
 #for i in range(m)
     w{{ j }}_{{ i }} *= power_of_two(shift);
 #endfor
 #for i in range(n if vectors else 0)
-    var v{{ j }}_{{ i }} = T({{ 1 if i == j else 0 }});
+    var v{{ j }}_{{ i }} = lift(T({{ 1 if i == j else 0 }}));
 #endfor
 #endfor
 
@@ -48,15 +48,15 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) me
 #for round in rounds
 #for p, q in round
         {
-            let squares = vec2({{ product(p, p) }}, {{ product(q, q) }});
-            let across = {{ product(p, q) }};
+            let squares = vec2({{ length_squared(p) }}, {{ length_squared(q) }});
+            let across = {{ dot("w" ~ q ~ "_", "w" ~ p ~ "_", range(m)) }};
             if (min(squares.x, squares.y) > noise * noise && !negligible(across, squares.x, squares.y)) {
                 converged = false;
                 let r = rotation(squares.x, squares.y, across);
 #for name, len in columns
 #for i in range(len)
 #set x, y = name ~ p ~ "_" ~ i, name ~ q ~ "_" ~ i
-                { let x = {{ x }}; {{ x }} = r.c * x - r.s * {{ y }}; {{ y }} = r.s * x + r.c * {{ y }}; }
+                { let x = {{ x }}; {{ x }} = r.c * x - times(r.s, {{ y }}); {{ y }} = times(conj(r.s), x) + r.c * {{ y }}; }
 #endfor
 #endfor
             }
@@ -66,7 +66,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) me
     }
 
 #for j in range(n)
-    var length{{ j }} = sqrt({{ product(j, j) }});
+    var length{{ j }} = sqrt({{ length_squared(j) }});
 #endfor
 #for end in range(n - 1, 0, -1)
 #for p in range(end)
@@ -94,29 +94,29 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) me
     }
 
 #if vectors
-{% macro reflect(k, name) -%}
-{ let step = h{{ k }}.gamma * ({{ dot("w" ~ k ~ "_", name, range(k, m)) }});
-{% for i in range(k, m) %} {{ name }}{{ i }} += step * w{{ k }}_{{ i }};{% endfor %} }
+{% macro reflect(k, name, adjoint) -%}
+{ let step = times({{ "conj" if not adjoint }}(h{{ k }}.gamma), {{ dot("w" ~ k ~ "_", name, range(k, m)) }});
+{% for i in range(k, m) %} {{ name }}{{ i }} = plus_times({{ name }}{{ i }}, step, w{{ k }}_{{ i }});{% endfor %} }
 {%- endmacro %}
 #for k in range(n)
-    let h{{ k }} = reflector(w{{ k }}_{{ k }}, {{ dot("w" ~ k ~ "_", "w" ~ k ~ "_", range(k + 1, m)) }}, guard_of(false));
+    let h{{ k }} = reflector(w{{ k }}_{{ k }}, {{ squares("w" ~ k ~ "_", range(k + 1, m)) }}, guard_of(false));
     w{{ k }}_{{ k }} = h{{ k }}.head;
 #for j in range(k + 1, n)
-    {{ reflect(k, "w" ~ j ~ "_") }}
+    {{ reflect(k, "w" ~ j ~ "_", true) }}
 #endfor
 #endfor
 #for j in range(n)
 #for i in range(m)
-    var u{{ j }}_{{ i }} = {{ "select(T(1), T(-1), h" ~ j ~ ".beta < T(0))" if i == j else "T(0)" }};
+    var u{{ j }}_{{ i }} = lift({{ "select(T(1), T(-1), h" ~ j ~ ".beta < T(0))" if i == j else "T(0)" }});
 #endfor
 #for k in range(j, -1, -1)
-    {{ reflect(k, "u" ~ j ~ "_") }}
+    {{ reflect(k, "u" ~ j ~ "_", false) }}
 #endfor
 #for i in range(m)
     put_u(index, member, {{ i }}u, {{ j }}u, u{{ j }}_{{ i }} * taint);
 #endfor
 #for i in range(n)
-    put_vh(index, member, {{ j }}u, {{ i }}u, v{{ j }}_{{ i }} * taint);
+    put_vh(index, member, {{ j }}u, {{ i }}u, conj(v{{ j }}_{{ i }}) * taint);
 #endfor
 #endfor
 #endif

@@ -1,4 +1,4 @@
-// Householder reduction of a symmetric matrix to tridiagonal form (sytrd), from the lower triangle.
+// Householder reduction of a Hermitian matrix to tridiagonal form (sytrd, hetrd), from the lower triangle.
 // shared/tridiagonalise.wgsl says what a lane owns, and shared/shelves.wgsl how it is launched.
 
 #include "shared/shelves.wgsl"
@@ -17,12 +17,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         put_diagonal(index, member, 0u, column, band.x);
         if (column + 1u < {{ n }}u) {
             put_off_diagonal(index, member, 0u, column, band.y);
-            put_tau(index, member, 0u, column, factors{{ c }}.x * taint);
+            put_tau(index, member, 0u, column, tau{{ c }} * taint);
         }
 #for i in range(n)
-        let vector{{ i }} = select(T(0), a{{ c }}_{{ i }} * factors{{ c }}.y, column < {{ i }}u);
-        let near{{ i }} = select(select(vector{{ i }}, band.y, column + 1u == {{ i }}u), band.x, column == {{ i }}u);
-        put_factors(index, member, {{ i }}u, column, select(near{{ i }}, taint, spoilt));
+        let vector{{ i }} = select(E(0), times(a{{ c }}_{{ i }}, scale{{ c }}), column < {{ i }}u);
+        let near{{ i }} = select(select(vector{{ i }}, lift(band.y), column + 1u == {{ i }}u), lift(band.x), column == {{ i }}u);
+        put_factors(index, member, {{ i }}u, column, select(near{{ i }}, E(taint), spoilt));
 #endfor
     }
 #endfor

@@ -23,8 +23,8 @@ pub struct BidiagonalPlan(Program);
 pub struct BandOutputs<'a>([&'a Buffer; 4]);
 
 impl<'a> BandOutputs<'a> {
-    /// With k = min(m, n), a member has k values in `diagonal`, k − 1 in `off_diagonal`, and one `i32`
-    /// of status.
+    /// With k = min(m, n), a member has k real values in `diagonal`, k − 1 in `off_diagonal`, and one
+    /// `i32` of status.
     pub fn new(
         factors: &'a Buffer,
         diagonal: &'a Buffer,
@@ -36,9 +36,9 @@ impl<'a> BandOutputs<'a> {
 }
 
 impl Gpu {
-    /// Plans the reduction of one `triangle` of the symmetric n×n matrices `a` into the packed n×n
-    /// `factors`.
-    #[doc(alias = "sytrd")]
+    /// Plans the reduction of one `triangle` of the symmetric or Hermitian n×n matrices `a` into the
+    /// packed n×n `factors`.
+    #[doc(alias = "sytrd", alias = "hetrd")]
     pub fn plan_tridiagonal<T: Scalar>(
         &self,
         a: impl Groups,
@@ -50,7 +50,7 @@ impl Gpu {
     }
 
     /// Plans forming the n×n Q of such `factors`.
-    #[doc(alias = "orgtr")]
+    #[doc(alias = "orgtr", alias = "ungtr")]
     pub fn plan_form_tridiagonal_q<T: Scalar>(
         &self,
         factors: impl Groups,
@@ -62,7 +62,7 @@ impl Gpu {
     }
 
     /// Plans multiplying by that Q, as [`plan_apply_q`](Self::plan_apply_q) does.
-    #[doc(alias = "ormtr")]
+    #[doc(alias = "ormtr", alias = "unmtr")]
     pub fn plan_apply_tridiagonal_q<T: Scalar>(
         &self,
         factors: impl Groups,
@@ -88,7 +88,7 @@ impl Gpu {
     }
 
     /// Plans forming Q from such `factors` and the τ of Q. `q` has m rows, and min(m, n) to m columns.
-    #[doc(alias = "orgbr")]
+    #[doc(alias = "orgbr", alias = "ungbr")]
     pub fn plan_form_bidiagonal_q<T: Scalar>(
         &self,
         factors: impl Groups,
@@ -98,8 +98,8 @@ impl Gpu {
             .map(FormQPlan)
     }
 
-    /// Plans forming Pᵀ from such `factors` and the τ of P. `ph` has n columns, and min(m, n) to n rows.
-    #[doc(alias = "orgbr")]
+    /// Plans forming Pᴴ from such `factors` and the τ of P. `ph` has n columns, and min(m, n) to n rows.
+    #[doc(alias = "orgbr", alias = "ungbr")]
     pub fn plan_form_bidiagonal_ph<T: Scalar>(
         &self,
         factors: impl Groups,
@@ -144,7 +144,7 @@ impl Gpu {
             let [a, factors, diagonal, off_diagonal, status, tau_q, tau_p] = listed(views);
             expect_shape("factors", factors, a.rows, a.cols)?;
             let wide = a.rows < a.cols;
-            let [a, factors] = [a, factors].map(|view| view.transposed_if(wide));
+            let [a, factors] = [a, factors].map(|view| view.adjoint_if(wide));
             let taus = if wide { [tau_p, tau_q] } else { [tau_q, tau_p] };
             planner.bidiagonal(a, Condensed { factors, diagonal, off_diagonal, status }, taus);
             Ok(())
@@ -156,8 +156,8 @@ fn band_operands(dtype: Dtype, a: &[Layout], factors: &[Layout]) -> Vec<Operand>
     vec![
         Operand::input("a", dtype, a),
         Operand::output("factors", dtype, factors),
-        Operand::diagonals("diagonal", dtype, a).written(),
-        Operand::off_diagonals("off_diagonal", dtype, a).written(),
+        Operand::diagonals("diagonal", dtype.real(), a).written(),
+        Operand::off_diagonals("off_diagonal", dtype.real(), a).written(),
         Operand::status(a),
     ]
 }

@@ -104,9 +104,10 @@ impl Operand {
 
     /// A group's members as buffer number `buffer`, from its element `start` on.
     fn view(&self, group: usize, buffer: usize, start: u32) -> View {
-        let Layout { rows, cols, strides, .. } = self.groups[group];
+        let Layout { rows, cols, strides, conjugated, .. } = self.groups[group];
         let (rows, cols, strides) = (rows as u32, cols as u32, strides.map(|stride| stride as i32));
-        View { buffer, scalar: scalar_of(self.dtype), start, strides, rows, cols }
+        let view = View::packed(buffer, scalar_of(self.dtype), 0, 0);
+        View { start, strides, rows, cols, ..view.conjugated_if(conjugated) }
     }
 }
 

@@ -146,7 +146,7 @@ impl Gpu {
 
     /// Whether kernels on this device can use a type.
     pub fn supports(&self, dtype: Dtype) -> bool {
-        dtype != Dtype::F64 || self.device().features().contains(Self::F64_FEATURES)
+        dtype.real() != Dtype::F64 || self.device().features().contains(Self::F64_FEATURES)
     }
 
     pub(super) fn limits(&self) -> &wgpu::Limits {
@@ -179,7 +179,7 @@ impl Gpu {
         ensure!(
             self.supports(dtype),
             Unsupported,
-            "this GPU device has no f64 (wgpu's SHADER_F64 and SHADER_INT64): convert the data to f32, or use the CPU back end"
+            "this GPU device has no f64 (wgpu's SHADER_F64 and SHADER_INT64): convert the data to f32 or c64, or use the CPU back end"
         );
         Ok((&self.target, scalar_of(dtype)))
     }

@@ -1,4 +1,4 @@
-//! The plan for the symmetric eigenproblem.
+//! The plan for the symmetric or Hermitian eigenproblem.
 
 use wgpu::{Buffer, CommandEncoder};
 
@@ -27,7 +27,7 @@ pub struct EighOutputs<'a> {
 }
 
 impl<'a> EighOutputs<'a> {
-    /// n values a member, and one `i32` of status.
+    /// n real values a member, and one `i32` of status.
     pub fn new(values: &'a Buffer, status: &'a Buffer) -> Self {
         Self { values, status, vectors: None, statistics: None }
     }
@@ -38,7 +38,7 @@ impl<'a> EighOutputs<'a> {
         Self { vectors: Some(vectors), ..self }
     }
 
-    /// Also each member's sweeps (one `u32`) and residual (one value).
+    /// Also each member's sweeps (one `u32`) and residual (one real value).
     #[must_use]
     pub fn statistics(self, sweeps: &'a Buffer, residuals: &'a Buffer) -> Self {
         Self { statistics: Some([sweeps, residuals]), ..self }
@@ -46,9 +46,9 @@ impl<'a> EighOutputs<'a> {
 }
 
 impl Gpu {
-    /// Plans the eigenvalues of the symmetric n×n matrices `a`, and their eigenvectors as the
-    /// columns of `vectors`.
-    #[doc(alias = "syevj")]
+    /// Plans the eigenvalues of the symmetric or Hermitian n×n matrices `a`, and their eigenvectors
+    /// as the columns of `vectors`.
+    #[doc(alias = "syev", alias = "heev", alias = "syevj", alias = "heevj")]
     pub fn plan_eigh<T: Scalar>(
         &self,
         a: impl Groups,
@@ -92,12 +92,12 @@ impl Gpu {
     ) -> Result<Program> {
         let mut operands = vec![
             Operand::input("a", dtype, a),
-            Operand::diagonals("values", dtype, a).written(),
+            Operand::diagonals("values", dtype.real(), a).written(),
             Operand::status(a),
         ];
         if statistics {
             operands.push(Operand::report("sweeps", Dtype::U32, a));
-            operands.push(Operand::report("residuals", dtype, a));
+            operands.push(Operand::report("residuals", dtype.real(), a));
         }
         operands.extend(vectors.map(|vectors| Operand::output("vectors", dtype, vectors)));
         self.plan_dense(dtype, &operands, |planner, views| {

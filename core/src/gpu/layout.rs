@@ -18,13 +18,14 @@ pub struct Layout {
     pub(super) offset: usize,
     /// Batch, row and column.
     pub(super) strides: [isize; 3],
+    pub(super) conjugated: bool,
 }
 
 impl Layout {
     /// Row-major matrices, one after another from the start of the buffer.
     pub fn new(batch: usize, rows: usize, cols: usize) -> Self {
         let strides = [rows.wrapping_mul(cols) as isize, cols as isize, 1];
-        Self { batch, rows, cols, offset: 0, strides }
+        Self { batch, rows, cols, offset: 0, strides, conjugated: false }
     }
 
     /// Column-major matrices, one after another from the start of the buffer.
@@ -49,6 +50,13 @@ impl Layout {
     pub fn transposed(self) -> Self {
         let [batch, row, col] = self.strides;
         Self { rows: self.cols, cols: self.rows, strides: [batch, col, row], ..self }
+    }
+
+    /// The conjugates of the entries, which for real ones changes nothing. Together with
+    /// [`transposed`](Self::transposed) it gives Aᴴ, at no cost.
+    #[must_use]
+    pub fn conjugated(self) -> Self {
+        Self { conjugated: !self.conjugated, ..self }
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -13,8 +13,8 @@ pub struct MatmulPlan(Program);
 
 impl Gpu {
     /// Plans the m×n `product` of the m×k matrices `a` and the k×n matrices `b`. For a transposed
-    /// operand, pass its [`transposed`](Layout::transposed) layout. An operand of one member serves
-    /// all members of the product.
+    /// operand, pass its [`transposed`](Layout::transposed) layout, and for its adjoint make that
+    /// [`conjugated`](Layout::conjugated). An operand of one member serves all members of the product.
     #[doc(alias = "gemm")]
     pub fn plan_matmul<T: Scalar>(
         &self,

@@ -129,6 +129,12 @@ impl<'a> Planner<'a> {
         self.copy_in(Pass { band, ..Pass::new(Source::Identity, to, Scaling::None) }, notes);
     }
 
+    /// Writes a result that is zeros, or NaN for a spoilt member.
+    pub fn blank(&mut self, to: View, notes: View) {
+        let identity = Pass::new(Source::Identity, to, Scaling::None);
+        self.copy_out(Pass { band: Band::NONE, ..identity }, notes);
+    }
+
     pub fn copy_in(&mut self, pass: Pass, notes: View) {
         self.run(|batch| batch.copy(pass, false, notes));
     }

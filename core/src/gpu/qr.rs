@@ -28,7 +28,7 @@ pub struct FormQPlan(pub(super) Program);
 #[derive(Debug)]
 pub struct FormRPlan(Program);
 
-/// Multiplies by Q or Qᵀ. See [`Gpu::plan_apply_q`].
+/// Multiplies by Q, Qᵀ or Qᴴ. See [`Gpu::plan_apply_q`].
 #[derive(Debug)]
 pub struct ApplyQPlan(pub(super) Program);
 
@@ -46,7 +46,7 @@ impl Gpu {
 
     /// Plans forming the first columns of Q from m×n `factors`. `q` has m rows, and min(m, n)
     /// columns for the reduced Q or up to m for the complete one.
-    #[doc(alias = "orgqr")]
+    #[doc(alias = "orgqr", alias = "ungqr")]
     pub fn plan_form_q<T: Scalar>(
         &self,
         factors: impl Groups,
@@ -65,9 +65,9 @@ impl Gpu {
         self.form_r_program(T::DTYPE, factors.as_ref(), r.as_ref()).map(FormRPlan)
     }
 
-    /// Plans multiplying `c` by the m×m Q of m×n `factors`, or by Qᵀ, into `product`, which has
-    /// the shape of `c`.
-    #[doc(alias = "ormqr")]
+    /// Plans multiplying `c` by the m×m Q of m×n `factors`, or by Qᵀ or Qᴴ, into `product`, which
+    /// has the shape of `c`.
+    #[doc(alias = "ormqr", alias = "unmqr")]
     pub fn plan_apply_q<T: Scalar>(
         &self,
         factors: impl Groups,
@@ -121,7 +121,7 @@ impl Gpu {
             let (rows, cols) = if of_p { (q.rows, factors.cols) } else { (factors.rows, q.cols) };
             expect_shape(name, q, rows, cols)?;
             let (reflectors, reversed) = reflectors(chain, factors, tau)?;
-            let q = q.transposed_if(of_p).reversed_if(reversed);
+            let q = q.adjoint_if(of_p).reversed_if(reversed);
             check_inner_size(name, inner, q.cols, reflectors.factors)?;
             planner.apply_q(reflectors, None, q, status);
             Ok(())
@@ -163,11 +163,14 @@ impl Gpu {
             let [factors, tau, c, product, status] = listed(views);
             side.validate(factors.rows as usize, c.rows as usize, c.cols as usize)?;
             expect_shape("product", product, c.rows, c.cols)?;
+            // Qᵀ is the adjoint of the Q of the conjugates.
+            let [factors, tau] =
+                [factors, tau].map(|x| x.conjugated_if(transpose == Transpose::Yes));
             let (reflectors, reversed) = reflectors(chain, factors, tau)?;
-            // C·Q = (Qᵀ·Cᵀ)ᵀ
+            // C·Q = (Qᴴ·Cᴴ)ᴴ
             let right = side == Side::Right;
-            let [c, product] = [c, product].map(|x| x.transposed_if(right).reversed_if(reversed));
-            let c = (c, right != (transpose == Transpose::Yes));
+            let [c, product] = [c, product].map(|x| x.adjoint_if(right).reversed_if(reversed));
+            let c = (c, right != (transpose != Transpose::No));
             planner.apply_q(reflectors, Some(c), product, status);
             Ok(())
         })
@@ -188,7 +191,7 @@ fn reflectors(chain: Chain, factors: View, tau: View) -> Result<(Reflectors, boo
     }
     let offset = chain.offset(factors.rows as usize, factors.cols as usize) as u32;
     let reversed = chain == Chain::Tridiagonal(Triangle::Upper);
-    let factors = factors.transposed_if(chain == Chain::BidiagonalP);
+    let factors = factors.adjoint_if(chain == Chain::BidiagonalP);
     let [factors, tau] = [factors, tau].map(|view| view.reversed_if(reversed));
     Ok((Reflectors { factors, tau, offset }, reversed))
 }

@@ -18,7 +18,7 @@ pub(super) struct Strided {
 
 impl Strided {
     pub fn new(layout: Layout, name: &str, written: bool) -> Result<Self> {
-        let Layout { batch, rows, cols, offset, strides: [_, down, across] } = layout;
+        let Layout { batch, rows, cols, offset, strides: [_, down, across], .. } = layout;
         ensure!(batch == 1, Input, "{name} must be one matrix, not a batch of {batch}");
         element_count(&[rows, cols])?;
         layout.validate_strides(name, written)?;

@@ -25,12 +25,12 @@ pub struct SvdOutputs<'a> {
 }
 
 impl<'a> SvdOutputs<'a> {
-    /// min(m, n) values a member, and one `i32` of status.
+    /// min(m, n) real values a member, and one `i32` of status.
     pub fn new(values: &'a Buffer, status: &'a Buffer) -> Self {
         Self { values, status, u: None, vh: None }
     }
 
-    /// U and Vᵀ, for a plan that was made with their layouts.
+    /// U and Vᴴ, for a plan that was made with their layouts.
     #[must_use]
     pub fn vectors(self, u: &'a Buffer, vh: &'a Buffer) -> Self {
         Self { u: Some(u), vh: Some(vh), ..self }
@@ -65,7 +65,7 @@ impl Gpu {
     ) -> Result<Program> {
         let mut operands = vec![
             Operand::input("a", dtype, a),
-            Operand::diagonals("values", dtype, a).written(),
+            Operand::diagonals("values", dtype.real(), a).written(),
             Operand::status(a),
         ];
         let named = ["u", "vh"].into_iter().zip(vectors.into_iter().flatten());

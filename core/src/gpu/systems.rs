@@ -57,11 +57,24 @@ impl System {
         Ok([a].into_iter().chain(beside).collect())
     }
 
+    fn transpose(self) -> Transpose {
+        match self {
+            Self::Lu(transpose) | Self::Qr(transpose) => transpose,
+            Self::Triangular(options) => options.transpose,
+            _ => Transpose::No,
+        }
+    }
+
+    /// The view of a matrix or of τ that makes the system one of A or else of Aᵀ; for QR, of Aᴴ.
+    fn seen(self, view: View) -> View {
+        let other = if let Self::Qr(_) = self { Transpose::Yes } else { Transpose::Conjugate };
+        view.conjugated_if(self.transpose() == other)
+    }
+
     /// `matrices` are the views of those operands.
     fn solve(self, planner: &mut Planner, matrices: &[View], solution: Solution) -> Result<()> {
-        let (a, beside, Solution { b, x, status }) =
-            (matrices[0], matrices.get(1).copied(), solution);
-        let transposed = matches!(self, Self::Lu(Transpose::Yes) | Self::Qr(Transpose::Yes));
+        let (a, beside) = (self.seen(matrices[0]), matrices.get(1).map(|&view| self.seen(view)));
+        let (Solution { b, x, status }, transposed) = (solution, self.transpose() != Transpose::No);
         let View { rows: equations, cols: unknowns, .. } = a.transposed_if(transposed);
         match (self, b) {
             (Self::Qr(_), Some(_)) => {
@@ -90,11 +103,8 @@ impl System {
             (Self::PositiveDefinite(triangle), ..) => {
                 planner.solve_positive_definite(a, is_upper(triangle), solution);
             }
-            (
-                Self::Triangular(TriangularOptions { triangle, transpose, unit_diagonal: unit }),
-                ..,
-            ) => {
-                let (upper, transposed) = (is_upper(triangle), transpose == Transpose::Yes);
+            (Self::Triangular(TriangularOptions { triangle, unit_diagonal: unit, .. }), ..) => {
+                let upper = is_upper(triangle);
                 planner.solve(a, None, Factors::Triangle { upper, transposed, unit }, solution);
             }
             (Self::Cholesky(triangle), ..) => {
@@ -127,7 +137,7 @@ pub struct DeterminantPlan(Program, System);
 pub struct DeterminantOutputs<'a>([&'a Buffer; 4]);
 
 impl<'a> DeterminantOutputs<'a> {
-    /// Three values a member, and one `i32` of status.
+    /// Three values a member, of which the logarithm is real, and one `i32` of status.
     pub fn new(
         value: &'a Buffer,
         sign: &'a Buffer,
@@ -209,12 +219,13 @@ impl Gpu {
             "a determinant is of general matrices or of LU factors, not of {system:?}"
         );
         let mut operands = system.operands(dtype, a, a);
-        operands.extend(["value", "sign", "log_abs"].map(|name| Operand::report(name, dtype, a)));
+        let reports = [("value", dtype), ("sign", dtype), ("log_abs", dtype.real())];
+        operands.extend(reports.map(|(name, dtype)| Operand::report(name, dtype, a)));
         operands.push(Operand::status(a));
         self.plan_dense(dtype, &operands, |planner, views| {
             let (matrices, &outputs) = views.split_last_chunk().expect("listed above");
             expect_square("a determinant", matrices[0])?;
-            planner.determinant(matrices[0], matrices.get(1).copied(), outputs);
+            planner.determinant(system.seen(matrices[0]), matrices.get(1).copied(), outputs);
             Ok(())
         })
     }

@@ -8,6 +8,7 @@ use super::product::Product;
 use super::program::Argument;
 use crate::array::element_count;
 use crate::error::ensure;
+use crate::options::validate_reducible;
 use crate::{CovarianceOptions, Dtype, Extreme, Reduction, Result};
 
 /// The program's arguments, in order. Keys or a schedule take the offsets' place. Only a covariance
@@ -79,6 +80,7 @@ impl Sizes {
     pub fn new(task: Task, room: u64) -> Result<Self> {
         let Task { dtype, layout, op, product, .. } = task;
         let SegmentLayout { rows, width, cut, indices } = layout;
+        validate_reducible(dtype)?;
         let (positions, segments) = (layout.positions(), layout.segments()?);
         let (covariance, arg) = (op == Op::Covariance, matches!(op, Op::ArgMin | Op::ArgMax));
         element_count(&[rows.max(segments), width])?;

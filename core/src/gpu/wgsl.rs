@@ -221,7 +221,8 @@ impl Backend for Wgsl {
     fn matmul(&self, a: Matrices, b: Matrices, transposes: [Transpose; 2]) -> Result<[Data; 2]> {
         let used = |[layout]: [Layout; 1], transpose| match transpose {
             Transpose::No => layout,
-            Transpose::Yes | Transpose::Conjugate => layout.transposed(),
+            Transpose::Yes => layout.transposed(),
+            Transpose::Conjugate => layout.transposed().conjugated(),
         };
         let [left, right] = [used(layout(a), transposes[0]), used(layout(b), transposes[1])];
         let product = Layout::new(a.batch_with(b), left.rows, right.cols);

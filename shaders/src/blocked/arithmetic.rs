@@ -1,6 +1,6 @@
 //! The steps that factor panels and update the rest.
 
-use super::{Batch, Draft, PANEL, Step, TRIANGLE, tuning};
+use super::{Batch, Draft, PANEL, Step, tuning};
 use crate::View;
 
 /// Which entries of a product's operand are stored.
@@ -85,13 +85,13 @@ impl Batch<'_> {
             )
     }
 
-    /// Overwrites `b` with its solution by the lower triangle of `a`, of at most [`TRIANGLE`] rows.
+    /// Overwrites `b` with its solution by the lower triangle of `a`, of at most [`triangle`](Self::triangle) rows.
     pub fn substitute(self, a: View, unit: bool, b: View) -> Step {
         self.forward(if unit { "Unit" } else { "Divided" }, a, b, |draft| draft)
     }
 
-    /// Turns the first slice of `y` = Vᵀ·C into the W of Qᵀ·C = C − V·W, where `gram` = Vᵀ·V. Both are
-    /// sums of slices that are `slice_rows` apart.
+    /// Turns the first slice of `y` = Vᴴ·C into the W of Qᴴ·C = C − V·W, where `gram` = Vᴴ·V. Both are
+    /// sums of slices that are `slice_rows` apart. `tau` holds the conjugates of Q's.
     pub fn weigh(self, gram: View, tau: View, y: View, slices: u32, slice_rows: i32) -> Step {
         self.forward("Reflectors", gram, y, |draft| {
             draft.read("tau", tau).number("slices", slices).number("slice_rows", slice_rows as u32)
@@ -99,7 +99,8 @@ impl Batch<'_> {
     }
 
     fn forward(self, kind: &str, a: View, b: View, more: impl FnOnce(Draft) -> Draft) -> Step {
-        let (size, order) = (2 * TRIANGLE, if a.rows <= PANEL { PANEL } else { TRIANGLE });
+        let (size, order) =
+            (2 * self.triangle(), if a.rows <= PANEL { PANEL } else { self.triangle() });
         let draft =
             self.draft("blocked/triangle.wgsl", size).with("kind", kind).with("order", order);
         (more(draft.read("a", a).write("b", b)).tuned(order))
@@ -108,14 +109,16 @@ impl Batch<'_> {
             .groups(b.cols.div_ceil(size), (size * order * order).into())
     }
 
-    /// Factors a block of at most [`TRIANGLE`] rows, which begins at row `offset` of its matrix.
+    /// Factors a block of at most [`triangle`](Self::triangle) rows, which begins at row `offset` of its
+    /// matrix.
     pub fn cholesky_block(self, a: View, offset: u32, notes: View) -> Step {
-        (self.draft("blocked/cholesky_block.wgsl", 4 * TRIANGLE).with("order", TRIANGLE))
+        let order = self.triangle();
+        (self.draft("blocked/cholesky_block.wgsl", 4 * order).with("order", order))
             .write("a", a)
             .write("notes", notes)
             .number("order", a.rows)
             .number("offset", offset)
-            .groups(1, TRIANGLE.pow(3).into())
+            .groups(1, order.pow(3).into())
     }
 
     /// The rows and columns of the scratch that a panel of so many rows needs, if it is cut up.

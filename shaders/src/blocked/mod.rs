@@ -14,7 +14,7 @@ pub use jacobi::Round;
 pub use passes::{Band, Pass, Scaling, Source};
 
 use crate::tuning::blocked as tuning;
-pub use crate::tuning::blocked::{PANEL, TRIANGLE};
+pub use crate::tuning::blocked::PANEL;
 use crate::{Kernel, Scalar, Target, View};
 
 /// The words of a member's notes that all routines have, as `shared/views.wgsl` lists them.
@@ -64,6 +64,17 @@ struct Draft {
 }
 
 impl Batch<'_> {
+    /// The same members, for steps on real operands alone.
+    #[must_use]
+    pub fn real(self) -> Self {
+        Self { scalar: self.scalar.real(), ..self }
+    }
+
+    /// The order of a triangle that one step solves with or factors, and so of a block of reflectors.
+    pub fn triangle(self) -> u32 {
+        tuning::triangle(self.scalar)
+    }
+
     fn draft(self, template: &'static str, size: u32) -> Draft {
         let kernel = Kernel::new(template, self.scalar).with("size", size);
         Draft { kernel, count: self.count, size, operands: Vec::new(), numbers: Vec::new() }
@@ -120,7 +131,11 @@ impl Draft {
     }
 
     fn finish(self, groups: u64, work: u64) -> Step {
-        let Self { kernel, count, operands, numbers, .. } = self;
+        let Self { kernel, count, operands, mut numbers, .. } = self;
+        if kernel.is_complex() {
+            let flags = operands.iter().rev().map(|(_, view, _)| u32::from(view.conjugated));
+            numbers.push(("conjugated", flags.fold(0, |bits, flag| 2 * bits + flag)));
+        }
         let mut buffers: Vec<(usize, Scalar, bool)> = Vec::new();
         let (mut params, mut places) = (Vec::new(), Vec::new());
         for &(name, view, written) in &operands {
@@ -129,6 +144,7 @@ impl Draft {
                     buffers.push((view.buffer, view.scalar, false));
                     buffers.len() - 1
                 });
+            assert_eq!(buffers[place].1, view.scalar, "a binding has one type");
             buffers[place].2 |= written;
             places.push(vec![Value::from(name), place.into()]);
             params.push(view.start);

@@ -5,21 +5,36 @@ use crate::View;
 
 /// The entries (i, j) whose i − j lies between two bounds.
 #[derive(Clone, Copy, Debug)]
-pub struct Band(i32, i32);
+pub struct Band {
+    bounds: [i32; 2],
+    /// Whether the imaginary parts on the diagonal are left out.
+    hermitian: bool,
+}
 
 impl Band {
     /// All entries.
-    pub const ALL: Self = Self(i32::MIN, i32::MAX);
+    pub const ALL: Self = Self::between(i32::MIN, i32::MAX);
 
     /// No entry.
-    pub const NONE: Self = Self(1, 0);
+    pub const NONE: Self = Self::between(1, 0);
 
     /// The diagonal, and the entries just above it.
-    pub const BIDIAGONAL: Self = Self(-1, 0);
+    pub const BIDIAGONAL: Self = Self::between(-1, 0);
+
+    /// What is read of a Hermitian matrix: its lower triangle, and the real parts of its diagonal.
+    pub const HERMITIAN: Self = Self { hermitian: true, ..Self::between(0, i32::MAX) };
+
+    const fn between(lowest: i32, highest: i32) -> Self {
+        Self { bounds: [lowest, highest], hermitian: false }
+    }
 
     /// The lower triangle or else the upper, with the diagonal unless it is `strict`.
     pub fn triangle(lower: bool, strict: bool) -> Self {
-        if lower { Self(strict.into(), i32::MAX) } else { Self(i32::MIN, -i32::from(strict)) }
+        if lower {
+            Self::between(strict.into(), i32::MAX)
+        } else {
+            Self::between(i32::MIN, -i32::from(strict))
+        }
     }
 }
 
@@ -30,7 +45,7 @@ pub enum Source {
     Identity,
     /// These matrices, which may be the ones that are written.
     Plain(View),
-    /// The symmetric matrices of which these hold the lower triangles.
+    /// The Hermitian matrices of which these hold the lower triangles.
     Mirrored(View),
     /// These matrices, whose columns go to the places that [`Batch::ranks`] gave. If they are `signed`,
     /// those of negative singular values are negated.
@@ -92,8 +107,9 @@ impl Pass {
 
 fn in_slabs(draft: Draft, view: View, band: Band, depth: u32) -> Step {
     (draft.with("depth", depth).number("rows", view.rows).number("columns", view.cols))
-        .number("lowest", band.0 as u32)
-        .number("highest", band.1 as u32)
+        .number("lowest", band.bounds[0] as u32)
+        .number("highest", band.bounds[1] as u32)
+        .number("hermitian", band.hermitian)
         .lanes(view.rows.div_ceil(depth) * view.cols, depth)
 }
 
@@ -120,7 +136,8 @@ impl Batch<'_> {
             Source::Reflectors(a, records) => ("Reflectors", Some(a), Some(records)),
             Source::Summed(a) => ("Summed", Some(a), None),
         };
-        let draft = (self.flat("blocked/copy.wgsl").with("source", source).with("out", out))
+        let batch = Self { scalar: pass.to.scalar, ..self };
+        let draft = (batch.flat("blocked/copy.wgsl").with("source", source).with("out", out))
             .read("a", a)
             .read(if source == "Ranked" { "ranks" } else { "records" }, beside)
             .write("b", pass.to)

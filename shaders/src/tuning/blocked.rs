@@ -13,8 +13,11 @@ pub const COPY_DEPTH: u32 = 8;
 
 /// The columns of a panel.
 pub const PANEL: u32 = 16;
-/// The order of a triangle that one step solves with or factors, and so of a block of reflectors.
-pub const TRIANGLE: u32 = 32;
+
+/// The order of a triangle, which must fit in workgroup memory.
+pub fn triangle(scalar: Scalar) -> u32 {
+    scalar.by_size([32, 32, 16])
+}
 
 #[derive(Debug)]
 pub struct Panel {
@@ -27,7 +30,7 @@ pub struct Panel {
 pub fn panel(target: &Target, scalar: Scalar, rows: u32) -> Panel {
     let most_teams = target.knob("teams", 16_u32).min(1 << (target.lanes / PANEL).ilog2());
     let tall = scalar == Scalar::F32 && rows > 32 * most_teams;
-    let height = target.knob("height", if tall { 64_u32 } else { 32 });
+    let height = target.knob("height", if tall { 64 } else { scalar.by_size([32_u32, 32, 16]) });
     Panel { teams: rows.div_ceil(height).next_power_of_two().clamp(2, most_teams), height }
 }
 
@@ -42,6 +45,10 @@ pub struct Product {
 }
 
 pub fn product(target: &Target, scalar: Scalar, rows: u32, columns: u32) -> Product {
+    // Larger tiles of these would fit neither registers nor workgroup memory.
+    if scalar == Scalar::C128 {
+        return Product { down: 8, across: 8, tall: 4, depth: 8 };
+    }
     // Tiles are 16 or 64 a side, whichever wastes less.
     let is_long = |side: u32| 10 * side.next_multiple_of(64) <= 13 * side.next_multiple_of(16);
     let (down, tall) = match (is_long(rows), is_long(columns)) {

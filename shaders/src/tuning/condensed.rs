@@ -1,7 +1,6 @@
 //! The tuning of the reductions to a band in registers, and of the QR iteration that follows them.
 
 use super::WARP;
-use crate::condensed::Goal;
 use crate::{Scalar, Target};
 
 #[derive(Debug)]
@@ -29,7 +28,7 @@ fn condensed(
     scalar: Scalar,
     order: u32,
     [lanes, size]: [u32; 2],
-    goal: Goal,
+    iterates: bool,
 ) -> Condensed {
     let lanes = target.knob("lanes", lanes).max(2);
     let phase = match order {
@@ -42,7 +41,7 @@ fn condensed(
     Condensed {
         lanes,
         slots: order.div_ceil(lanes),
-        size: target.knob("size", if goal == Goal::Band { 2 * WARP } else { size }),
+        size: target.knob("size", if iterates { size } else { 2 * WARP }),
         phase: target.knob("phase", phase),
         bunch: target.knob("bunch", if order > 24 { 8_u32 } else { 4 }),
         ahead: target.knob("ahead", 4_u32),
@@ -50,24 +49,24 @@ fn condensed(
     }
 }
 
-pub fn tridiagonal(target: &Target, scalar: Scalar, n: u32, goal: Goal) -> Condensed {
+pub fn tridiagonal(target: &Target, scalar: Scalar, n: u32, iterates: bool) -> Condensed {
     // Two columns a lane halve the reads of workgroup memory, as long as they fit the registers.
     let lanes = if n * scalar.size() <= 256 && !target.is_software() { n.div_ceil(2) } else { n };
-    condensed(target, scalar, n, [lanes, 4 * WARP], goal)
+    condensed(target, scalar, n, [lanes, 4 * WARP], iterates)
 }
 
 /// For m rows.
-pub fn bidiagonal(target: &Target, scalar: Scalar, m: u32, goal: Goal) -> Condensed {
+pub fn bidiagonal(target: &Target, scalar: Scalar, m: u32, iterates: bool) -> Condensed {
     // So large a workgroup holds the compiler to 128 registers, of which it would take just more.
     let crowded = scalar == Scalar::F32 && (29..=32).contains(&m) && target.lanes >= 16 * WARP;
     let size = if crowded && !target.is_software() { 16 * WARP } else { 4 * WARP };
-    Condensed { lanes: m.max(2), slots: 1, ..condensed(target, scalar, m, [m, size], goal) }
+    Condensed { lanes: m.max(2), slots: 1, ..condensed(target, scalar, m, [m, size], iterates) }
 }
 
 /// Whether the QR iteration is faster than Jacobi at this order. It does a tenth of the arithmetic, but
 /// finds its rotations one after another, which only a software adapter does not mind.
 pub fn prefers_qr_iteration(target: &Target, scalar: Scalar, n: u32) -> bool {
-    let orders = match scalar {
+    let orders = match scalar.real() {
         _ if target.is_software() => 13..=u32::MAX,
         Scalar::F32 => 13..=256,
         _ => 45..=256,

@@ -26,7 +26,7 @@ impl Grid {
 
 /// Whether one lane takes a whole n×n matrix, which is then staged to coalesce its accesses.
 pub fn is_serial(target: &Target, scalar: Scalar, n: u32) -> bool {
-    target.knob("serial", n <= if scalar == Scalar::F32 { 7 } else { 5 }) != 0
+    target.knob("serial", n <= scalar.by_size([7, 5, 3])) != 0
 }
 
 /// For a triangle of `count` tiles a side, each of `side` entries a side.

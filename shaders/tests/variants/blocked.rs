@@ -10,11 +10,12 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
         return Vec::new();
     }
     let batch = Batch { target, scalar, count: 1 };
-    let [a, b, c, d] = [0, 1, 2, 3].map(|buffer| View::packed(buffer, scalar, 128, 128));
+    let [a, b, c] = [0, 1, 2].map(|buffer| View::packed(buffer, scalar, 128, 128));
     let [notes, ranks] = [4, 5].map(|buffer| View::packed(buffer, Scalar::U32, 1, 128));
     let [pivots, status] = [6, 7].map(|buffer| View::packed(buffer, Scalar::I32, 1, 128));
-    let (q, corner) =
-        (View::packed(2, scalar, 128, batch.pair_order(128)), a.rows(0..32).cols(0..32));
+    let [band, turns] = [8, 9].map(|buffer| View::packed(buffer, scalar.real(), 128, 128));
+    let q = View::packed(2, scalar, 128, batch.pair_order(128));
+    let corner = a.rows(0..batch.triangle()).cols(0..batch.triangle());
     let round =
         Round { a, vectors: Some(b), q, notes, sweep: 0, round: 0, max_sweeps: 1, tolerance: 0 };
     let mut steps = vec![
@@ -23,8 +24,8 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
         batch.status(notes, None, status),
         batch.status(notes, Some(pivots), status),
         batch.diagonal(a, None, notes),
-        batch.determinant(a, pivots, None, [b, c, d, status]),
-        batch.determinant(a, pivots, Some(notes), [b, c, d, status]),
+        batch.determinant(a, pivots, None, [b, c, band, status]),
+        batch.determinant(a, pivots, Some(notes), [b, c, band, status]),
         batch.swap(a, pivots, 0..1, 0..0, false),
         batch.substitute(corner, false, b),
         batch.substitute(corner.rows(0..9), true, a),
@@ -34,10 +35,10 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
         batch.jacobi_turn(&round),
         batch.jacobi_turn(&Round { vectors: None, ..round }),
         batch.ranks(a.diagonal(), false, ranks, Some([a, notes])),
-        batch.ranks(a.diagonal(), true, ranks, None),
+        batch.real().ranks(band.diagonal(), true, ranks, None),
         batch.reflect(a.cols(0..1), a, b),
         batch.jacobi_report(&round, notes, status, None),
-        batch.jacobi_report(&round, notes, status, Some([ranks, b])),
+        batch.jacobi_report(&round, notes, status, Some([ranks, band])),
     ];
     for (source, scaling) in [
         (Source::Identity, Scaling::None),
@@ -63,9 +64,9 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
         };
         steps.extend([product, sums].map(|product| batch.product(product)));
     }
-    for (singular, turns) in [(false, None), (false, Some(b)), (true, Some(b))] {
-        let sweeps = Sweeps { band: a, singular, count: 8, turns, notes };
-        steps.push(batch.sweeps(&sweeps, false));
+    for (singular, turns) in [(false, None), (false, Some(turns)), (true, Some(turns))] {
+        let sweeps = Sweeps { band, singular, count: 8, turns, notes };
+        steps.push(batch.real().sweeps(&sweeps, false));
         steps.extend(turns.filter(|_| singular).map(|_| batch.rotate(&sweeps, c)));
     }
     for rows in [40, 250, 9000] {

@@ -8,7 +8,14 @@ mod solvers;
 use manymat_shaders::*;
 
 /// The longest side that every dense kernel holds in registers.
-const MAX_SIDE: u32 = 64;
+fn max_side(scalar: Scalar) -> u32 {
+    if scalar == Scalar::C128 { 32 } else { 64 }
+}
+
+/// The sides up to that. Complex kernels share the real ones' index arithmetic, so a few serve.
+fn sides(scalar: Scalar) -> impl Iterator<Item = u32> {
+    (1..=max_side(scalar)).filter(move |side| !scalar.is_complex() || *side < 9 || side % 13 == 0)
+}
 
 /// A kernel, and what is known of it.
 pub struct Variant {
@@ -44,12 +51,18 @@ pub const FAMILIES: &[Family] = &[
 ];
 
 fn is_float(scalar: Scalar) -> bool {
-    matches!(scalar, Scalar::F32 | Scalar::F64)
+    matches!(scalar.real(), Scalar::F32 | Scalar::F64)
 }
 
 /// Column-major, padded, and with the members in reverse.
 fn strided(rows: u32, cols: u32) -> Shape {
-    Shape { rows, cols, batch_stride: -5000, row_stride: 1, col_stride: 70, aligned: false }
+    Shape {
+        batch_stride: -5000,
+        row_stride: 1,
+        col_stride: 70,
+        aligned: false,
+        ..Shape::packed(rows, cols)
+    }
 }
 
 fn qr_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
@@ -57,13 +70,13 @@ fn qr_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
         return Vec::new();
     }
     let mut kernels = Vec::new();
+    let most = max_side(scalar);
     let tau = |m: u32, n| Shape::packed(1, m.min(n));
-    for m in (1..=MAX_SIDE).chain([register_side(target, scalar, manymat_shaders::Family::Qr)]) {
-        let n = if m % 2 == 0 || m < 12 { m } else { 1 + m * 37 % MAX_SIDE };
+    for m in sides(scalar).chain([register_side(target, scalar, manymat_shaders::Family::Qr)]) {
+        let n = if m % 2 == 0 || m < 12 { m } else { 1 + m * 37 % most };
         let (packed, other) = (Shape::packed(m, n), strided(m, n));
         let a = [Some(packed), Some(other), None][m as usize % 3];
-        let reflected =
-            [Reflected::Identity, Reflected::ByQ(packed), Reflected::ByTranspose(other)];
+        let reflected = [Reflected::Identity, Reflected::ByQ(packed), Reflected::ByAdjoint(other)];
         let product = if m % 3 == 0 { Shape::packed(m, m) } else { other };
         kernels.extend([
             qr_factor(target, scalar, a, packed, tau(m, n)),
@@ -78,7 +91,7 @@ fn qr_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
             qr_triangle(target, scalar, other, packed),
         ]);
     }
-    for (m, n) in [(1, 64), (2, 64), (64, 1), (64, 2)] {
+    for (m, n) in [(1, most), (2, most), (most, 1), (most, 2)] {
         let shape = Shape::packed(m, n);
         kernels.extend([
             qr_factor(target, scalar, Some(shape), shape, tau(m, n)),
@@ -108,7 +121,7 @@ fn jacobi_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
         return Vec::new();
     }
     let mut kernels = vec![empty(target, scalar, false), empty(target, scalar, true)];
-    for n in 1..=MAX_SIDE {
+    for n in sides(scalar).chain([register_side(target, scalar, manymat_shaders::Family::Jacobi)]) {
         kernels.extend([
             jacobi(target, scalar, Shape::packed(n, n), Shape::packed(1, n), Some(strided(n, n))),
             jacobi(target, scalar, strided(n, n), Shape::packed(1, n), None),
@@ -119,6 +132,9 @@ fn jacobi_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
 
 fn reduction_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
     use Op::*;
+    if scalar.is_complex() {
+        return Vec::new();
+    }
     let mut kernels = Vec::new();
     for op in [Sum, Prod, Min, Max, Mean, ArgMin, ArgMax, Covariance] {
         if matches!(op, Mean | Covariance) && !is_float(scalar) {
@@ -136,7 +152,7 @@ fn reduction_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
 }
 
 fn sparse_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
-    if !is_float(scalar) {
+    if !is_float(scalar) || scalar.is_complex() {
         return Vec::new();
     }
     let mut kernels = vec![sparse_order(target, scalar)];

@@ -10,7 +10,7 @@
 const ORDER = {{ order }}u;
 const STRIDE = SIZE / ORDER;
 
-var<workgroup> wg_block: array<array<T, ORDER + 1u>, ORDER>;
+var<workgroup> wg_block: array<array<E, ORDER + 1u>, ORDER>;
 
 @compute @workgroup_size(SIZE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -22,17 +22,17 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     var verdict = 0u;
     for (var k = 0u; k < params.order; k++) {
         workgroupBarrier(); // Column k is finished.
-        let pivot = wg_block[k][k];
+        let pivot = re(wg_block[k][k]);
         verdict = max(verdict, select(failed_at(params.offset + k), 0u, is_positive(pivot)));
         if (j > k && j < params.order) {
-            let step = sealed(wg_block[j][k] / pivot);
-            for (var i = first; i < params.order; i += STRIDE) { wg_block[i][j] -= wg_block[i][k] * step; }
+            let step = sealed_entry(conj(wg_block[j][k]) / pivot);
+            for (var i = first; i < params.order; i += STRIDE) { wg_block[i][j] = minus_times(wg_block[i][j], wg_block[i][k], step); }
         }
     }
 
     for (var i = first; i < params.order; i += STRIDE) {
-        let root = sqrt(wg_block[j][j]);
-        put_a(index, i, j, select(wg_block[i][j] / root, root, i == j));
+        let root = sqrt(re(wg_block[j][j]));
+        put_a(index, i, j, select(wg_block[i][j] / root, lift(root), i == j));
     }
     if (lane == 0u) { raise_notes(index, 0u, VERDICT, verdict); }
 }

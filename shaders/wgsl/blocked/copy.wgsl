@@ -12,8 +12,8 @@
 #include "shared/condensed.wgsl"
 #endif
 
-// Columns for QR leave room for a sum of 2²² squares.
-const COLUMN = {{ 50 if scalar == "f32" else 490 }}i;
+// Columns for QR leave room for a sum of 2²² squares, and complex ones for what shared/reflector.wgsl says.
+const COLUMN = {{ ((30 if complex else 50) if scalar == "f32" else (450 if complex else 490)) }}i;
 
 // The shift on the way in.
 fn shift_of(index: u32, j: u32) -> i32 {
@@ -56,17 +56,17 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #for t in range(depth)
     let i{{ t }} = min(slab.top + {{ t }}u, params.rows - 1u);
 #if source == "Identity"
-    let entry{{ t }} = T(i{{ t }} == j);
+    let entry{{ t }} = lift(T(i{{ t }} == j));
 #elif source == "Mirrored"
-    let entry{{ t }} = get_a(index, max(i{{ t }}, j), min(i{{ t }}, j));
+    let entry{{ t }} = hermitian(get_a(index, max(i{{ t }}, j), min(i{{ t }}, j)), i{{ t }}, j);
 #elif source == "Ranked"
     let entry{{ t }} = get_a(index, i{{ t }}, j) * sign;
 #elif source == "Reflectors"
-    let entry{{ t }} = select(get_a(index, i{{ t }}, j) * select(T(1), scale, i{{ t }} > j), beta, i{{ t }} == j);
+    let entry{{ t }} = select(times(get_a(index, i{{ t }}, j), select(lift(T(1)), scale, i{{ t }} > j)), beta, i{{ t }} == j);
 #elif source == "Summed"
-    var entry{{ t }} = T();
+    var entry{{ t }} = E();
 #else
-    let entry{{ t }} = get_a(index, i{{ t }}, j);
+    let entry{{ t }} = as_read(get_a(index, i{{ t }}, j), i{{ t }}, j);
 #endif
 #endfor
 #if source == "Summed"
@@ -78,10 +78,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endif
 #if out and scaling == "Sides"
     // A system that has failed has no solution.
-    let blank = select(T(0), nan(), verdict != 0u);
+    let blank = E(select(T(0), nan(), verdict != 0u));
     let rows = select(params.rows, 0u, verdict != 0u);
 #else
-    let blank = {{ "select(T(0), nan(), verdict == SPOILT)" if out else "T(0)" }};
+    let blank = E({{ "select(T(0), nan(), verdict == SPOILT)" if out else "0" }});
     // A Cholesky factor keeps the rows before the pivot that failed.
     let rows = select({{ "~verdict - 1u" if scaling == "Root" else "params.rows" }}, 0u, verdict == SPOILT);
 #endif
@@ -90,8 +90,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if (slab.top + {{ t }}u < params.rows) {
         // Outside the band, entries are dropped or else kept as they are.
         let other = select(blank, entry{{ t }}, params.keep != 0u);
-        let entry = select(blank, select(other, shifted(entry{{ t }}, shift), in_band(i{{ t }}, j)), i{{ t }} < rows);
-        peak = max(peak, magnitude(entry));
+        let entry = select(blank, select(other, shifted_entry(entry{{ t }}, shift), in_band(i{{ t }}, j)), i{{ t }} < rows);
+        peak = max(peak, largest_part(entry));
         put_b(index, i{{ t }}, {{ "rank & 0x7fffffffu" if source == "Ranked" else "j" }}, entry);
     }
 #endfor

@@ -6,7 +6,7 @@
 #include "shared/range.wgsl"
 #include "shared/determinant.wgsl"
 
-fn signed_pivot(index: u32, k: u32) -> T {
+fn signed_pivot(index: u32, k: u32) -> E {
     let pivot = get_a(index, k, k);
     return select(-pivot, pivot, get_pivots(index, 0u, k) == i32(k));
 }

@@ -13,15 +13,15 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if (index >= params.count) { return; }
     let pivot = get_a(index, k, k);
     let rows = select(k + 1u, 0u, params.length == 0u);
-    var largest = magnitude(pivot);
-    for (var i = 0u; i < rows; i++) { largest = max(largest, magnitude(get_a(index, i, k))); }
+    var largest = largest_part(pivot);
+    for (var i = 0u; i < rows; i++) { largest = max(largest, largest_part(get_a(index, i, k))); }
     let scale = power_of_two(shift_to(0i, largest));
     var squares = T();
     for (var i = 0u; i < rows; i++) {
         let entry = get_a(index, i, k) * scale;
-        squares += entry * entry;
+        squares += squared(entry);
     }
     let bound = T(params.length) * power_of_two({{ -23 if scalar == "f32" else -52 }}i) * sqrt(squares);
-    let failed = is_zero(pivot) || (largest < INFINITE && abs(pivot * scale) <= bound);
+    let failed = is_zero(pivot) || (largest < INFINITE && pivot_size(pivot * scale) <= bound);
     raise_notes(index, 0u, VERDICT, select(0u, failed_at(k), failed));
 }

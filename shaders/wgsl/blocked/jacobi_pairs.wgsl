@@ -40,7 +40,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if (!any_pair(0u, lane, false)) { return; }
 
 #for i in range(first_vector + rows * order)
-    var r{{ i }} = T();
+    var r{{ i }} = E();
 #endfor
     if (live) {
 #for i in range(depth)
@@ -51,7 +51,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endif
 #endfor
     }
-    publish(member, p, vec2({{ x(0) }}, {{ y(1) }}));
+    publish(member, p, Turn(re({{ x(0) }}), {{ y(1) }}));
     workgroupBarrier(); // The diagonals are published.
 #include "shared/ring_test.wgsl"
     let needed = any_pair(1u, lane, !converged);
@@ -64,7 +64,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 
 #for row in range(rows)
 #for j in range(order)
-    {{ v(row, j) }} = T(p + {{ row * pairs }}u == {{ j }}u);
+    {{ v(row, j) }} = lift(T(p + {{ row * pairs }}u == {{ j }}u));
 #endfor
 #endfor
 #include "shared/ring_sweep.wgsl"
@@ -81,7 +81,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #for across in range([i + 1, 2] | min)
             set_a(index, to{{ i }}, to{{ across }}, {{ y(i) if across else x(i) }});
 #if i != across
-            set_a(index, to{{ across }}, to{{ i }}, {{ y(i) if across else x(i) }});
+            set_a(index, to{{ across }}, to{{ i }}, conj({{ y(i) if across else x(i) }}));
 #endif
 #endfor
         }

@@ -1,5 +1,5 @@
 // The second step of a round of block Jacobi. The tile of A between two pairs I and J becomes
-// Q_Iᵀ·A·Q_J, which is also written to its mirror image, and the tiles of V in J's columns become V·Q_J.
+// Q_Iᴴ·A·Q_J, which is also written to its mirror image, and the tiles of V in J's columns become V·Q_J.
 //
 // The entries of a tile are dealt out cyclically to a grid of SIDE × SIDE lanes, four by four to each.
 //
@@ -7,17 +7,19 @@
 
 #include "shared/views.wgsl"
 #include "shared/blocks.wgsl"
+#from "shared/vectors.jinja" import add_products, several
 
 const N = {{ n }}u;
 const SIDE = N / 4u;
 
+alias Four = {{ several(4) }};
 // Two factors by their inner index, with a lane's own rows or columns in one vector.
-var<workgroup> wg_factors: array<array<array<vec4<T>, SIDE + 1u>, N>, 2>;
+var<workgroup> wg_factors: array<array<array<Four, SIDE + 1u>, N>, 2>;
 var<workgroup> wg_flag: u32;
 
 var<private> index: u32;
 var<private> lane: u32;
-var<private> sums: array<vec4<T>, 4>;
+var<private> sums: array<Four, 4>;
 
 // What lane 0 sees, as a value that the compiler knows to be the same in all lanes.
 fn agreed(flag: bool) -> bool {
@@ -29,28 +31,35 @@ fn is_rotated(pair: u32) -> bool {
     return get_notes(index, 0u, ROTATED + pair) != 0u;
 }
 
-// The rows of a pair's Q, whose number is the lane's inner index.
+// The rows of a pair's Q, whose number is the lane's inner index. The first factor takes their conjugates.
 fn fetch_q(factor: u32, pair: u32) {
     let k = lane % N;
     let rotated = is_rotated(pair);
 #for t in range(0, n // 4, size // n)
     let j{{ t }} = lane / N + {{ t }}u + SIDE * vec4(0u, 1u, 2u, 3u);
-    let q{{ t }} = vec4({% for c in range(4) %}get_q(index, pair * N + j{{ t }}[{{ c }}], k), {% endfor %});
+    let q{{ t }} = Four({% for c in range(4) %}get_q(index, pair * N + j{{ t }}[{{ c }}], k), {% endfor %});
 #endfor
 #for t in range(0, n // 4, size // n)
-    wg_factors[factor][k][lane / N + {{ t }}u] = select(vec4<T>(j{{ t }} == vec4(k)), q{{ t }}, rotated);
+#if complex
+#for c in range(4)
+    let entry{{ t }}_{{ c }} = select(q{{ t }}[{{ c }}], conj(q{{ t }}[{{ c }}]), factor == 0u);
+    wg_factors[factor][k][lane / N + {{ t }}u][{{ c }}] = select(lift(T(j{{ t }}[{{ c }}] == k)), entry{{ t }}_{{ c }}, rotated);
+#endfor
+#else
+    wg_factors[factor][k][lane / N + {{ t }}u] = select(Four(j{{ t }} == vec4(k)), q{{ t }}, rotated);
+#endif
 #endfor
 }
 
 // The first factor's transpose times the second.
 fn multiply() {
-    sums = array<vec4<T>, 4>();
+    sums = array<Four, 4>();
     for (var base = 0u; base < N; base += 8u) {
 #for k in range(8)
         let left{{ k }} = wg_factors[0][base + {{ k }}u][lane / SIDE];
         let right{{ k }} = wg_factors[1][base + {{ k }}u][lane % SIDE];
 #for r in range(4)
-        sums[{{ r }}] += left{{ k }}[{{ r }}] * right{{ k }};
+        {{ add_products("sums[" ~ r ~ "]", "left" ~ k ~ "[" ~ r ~ "]", "right" ~ k) }}
 #endfor
 #endfor
     }
@@ -60,7 +69,7 @@ fn multiply() {
 fn turn_columns_of_{{ name }}(rows: u32, columns: u32) {
     let j = row_in(columns, lane % N);
 #for t in range(0, n // 4, size // n)
-    let x{{ t }} = vec4({% for r in range(4) %}{{ name }}_entry(index, row_in(rows, lane / N + {{ t + r * n // 4 }}u), j), {% endfor %});
+    let x{{ t }} = Four({% for r in range(4) %}{{ name }}_entry(index, row_in(rows, lane / N + {{ t + r * n // 4 }}u), j), {% endfor %});
 #endfor
     fetch_q(1u, columns);
 #for t in range(0, n // 4, size // n)
@@ -103,7 +112,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) ow
 #for r in range(4)
 #for c in range(4)
             set_a(index, row_in(rows, down[{{ r }}]), row_in(columns, across[{{ c }}]), sums[{{ r }}][{{ c }}]);
-            set_a(index, row_in(columns, across[{{ c }}]), row_in(rows, down[{{ r }}]), sums[{{ r }}][{{ c }}]);
+            set_a(index, row_in(columns, across[{{ c }}]), row_in(rows, down[{{ r }}]), conj(sums[{{ r }}][{{ c }}]));
 #endfor
 #endfor
 #if turns_vectors

@@ -12,7 +12,7 @@ struct Candidate {
 
 // Each team's best pivot; and row k and the pivot's row.
 var<workgroup> wg_candidates: array<Candidate, TEAMS>;
-var<workgroup> wg_rows: array<array<T, WIDTH>, 2>;
+var<workgroup> wg_rows: array<array<E, WIDTH>, 2>;
 
 var<private> pivot: Candidate;
 
@@ -32,17 +32,17 @@ fn survey(k: u32) {
     publish_column(k);
     if (column == k) {
 #for r in range(height)
-        let entry{{ r }} = {% if r in high %}select(T(0), a[{{ r }}], row_of({{ r }}u) >= k){% else %}a[{{ r }}]{% endif %};
+        let entry{{ r }} = {% if r in high %}select(E(0), a[{{ r }}], row_of({{ r }}u) >= k){% else %}a[{{ r }}]{% endif %};
 #endfor
         {{ first_largest("entry", height) }}
-        wg_candidates[team] = Candidate(abs(best0), row_of(at0));
+        wg_candidates[team] = Candidate(pivot_size(best0), row_of(at0));
     }
     workgroupBarrier(); // Column k and the candidates are published, and step k − 1 has read the rows.
     take_column();
     choose_pivot(k);
     if (team == k % TEAMS) { wg_rows[0][column] = diagonal_row(k); }
     if (team == pivot.row % TEAMS) {
-        var entry = T();
+        var entry = E();
 #for r in range(height)
         entry = select(entry, a[{{ r }}], pivot.row % CHUNK_ROWS / TEAMS == {{ r }}u);
 #endfor
@@ -54,11 +54,11 @@ fn survey(k: u32) {
 fn advance(k: u32) {
     let over = reciprocal(wg_rows[1][k]);
     let u = wg_rows[1][column];
-    let step = select(T(0), u, column > k);
-    let moved = wg_rows[0][column] - step * sealed(wg_rows[0][k] * over);
+    let step = select(E(0), u, column > k);
+    let moved = minus_times(wg_rows[0][column], step, sealed_entry(times(wg_rows[0][k], over)));
     let place = pivot.row - row_of(0u);
 #for r in range(height)
-    a[{{ r }}] = select(a[{{ r }}] - step * sealed(v[{{ r }}] * over), moved, place == {{ r * teams }}u);
+    a[{{ r }}] = select(minus_times(a[{{ r }}], step, sealed_entry(times(v[{{ r }}], over))), moved, place == {{ r * teams }}u);
 #endfor
     set_diagonal_row(k, u);
     scale = select(scale, over, column == k);
@@ -73,7 +73,7 @@ fn advance(k: u32) {
 fn hand_over(k: u32) {
     let row = exchange_row(k, chunk);
     if (team < 2u) { put_exchange(index, row, team * WIDTH + column, wg_rows[team][column]); }
-    if (team == 0u && column == 0u) { put_exchange(index, row, 2u * WIDTH, T(pivot.row)); }
+    if (team == 0u && column == 0u) { put_exchange(index, row, 2u * WIDTH, lift(T(pivot.row))); }
 }
 
 fn resume(k: u32) {
@@ -82,8 +82,8 @@ fn resume(k: u32) {
         var best = Candidate(T(-1), 0u);
         for (var other = team; other < chunks(); other += TEAMS) {
             let row = exchange_row(k, other);
-            let size = abs(get_exchange(index, row, WIDTH + k));
-            best = better(best, Candidate(size, u32(get_exchange(index, row, 2u * WIDTH))));
+            let size = pivot_size(get_exchange(index, row, WIDTH + k));
+            best = better(best, Candidate(size, u32(re(get_exchange(index, row, 2u * WIDTH)))));
         }
         wg_candidates[team] = best;
     }

@@ -8,22 +8,24 @@
 // Launch: one workgroup for each member, slice and tile.
 
 #include "shared/views.wgsl"
+#from "shared/vectors.jinja" import add_products, masked, several
 #set fours = range(tall // 4)
 
 const DOWN = {{ down }}u;
 const ACROSS = {{ across }}u;
 const DEPTH = {{ depth }}u;
 
+alias Four = {{ several(4) }};
 // A lane's own rows and columns lie together, four to a vector. The padding spreads k over the banks.
-var<workgroup> wg_a: array<array<vec4<T>, {{ down * tall // 4 + 1 }}>, DEPTH>;
-var<workgroup> wg_b: array<array<vec4<T>, {{ across + 1 }}>, DEPTH>;
+var<workgroup> wg_a: array<array<Four, {{ down * tall // 4 + 1 }}>, DEPTH>;
+var<workgroup> wg_b: array<array<Four, {{ across + 1 }}>, DEPTH>;
 
 #for name, kind in [("a", a_kind), ("b", b_kind)]
-fn {{ name }}_entry(index: u32, i: u32, j: u32) -> T {
+fn {{ name }}_entry(index: u32, i: u32, j: u32) -> E {
 #if kind == "Full"
     return get_{{ name }}(index, i, j);
 #else
-    return select(T(i == j), get_{{ name }}(index, i, j), i {{ ">" if kind == "UnitLower" else "<" }} j);
+    return select(lift(T(i == j)), get_{{ name }}(index, i, j), i {{ ">" if kind == "UnitLower" else "<" }} j);
 #endif
 }
 #endfor
@@ -50,28 +52,28 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let p = lane / ACROSS;
     let q = lane % ACROSS;
 #for r in range(tall)
-    var sums{{ r }} = vec4<T>();
+    var sums{{ r }} = Four();
 #endfor
 
     for (var base = first; base < end + DEPTH; base += DEPTH) {
 #for t in a_turns
-        var next_a{{ t }} = vec4<T>();
+        var next_a{{ t }} = Four();
 #endfor
 #for t in b_turns
-        var next_b{{ t }} = vec4<T>();
+        var next_b{{ t }} = Four();
 #endfor
         if (base < end) {
 #for t in a_turns
             {
                 {{ moved(t, a_vectors, a_along_k) }}
                 let row = top + at % DOWN + at / DOWN * 4u * DOWN;
-                next_a{{ t }} = vec4({% for r in range(4) %}a_entry(index, min(row + {{ r * down }}u, params.rows - 1u), min(base + k, end - 1u)), {% endfor %});
+                next_a{{ t }} = Four({% for r in range(4) %}a_entry(index, min(row + {{ r * down }}u, params.rows - 1u), min(base + k, end - 1u)), {% endfor %});
             }
 #endfor
 #for t in b_turns
             {
                 {{ moved(t, across, b_along_k) }}
-                next_b{{ t }} = vec4({% for c in range(4) %}b_entry(index, min(base + k, end - 1u), min(left + at + {{ c * across }}u, params.columns - 1u)), {% endfor %});
+                next_b{{ t }} = Four({% for c in range(4) %}b_entry(index, min(base + k, end - 1u), min(left + at + {{ c * across }}u, params.columns - 1u)), {% endfor %});
             }
 #endfor
         }
@@ -81,7 +83,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #for four in fours
             let a{{ k }}_{{ four }} = wg_a[{{ k }}][p + {{ four * down }}u];
 #for r in range(4)
-            sums{{ 4 * four + r }} += a{{ k }}_{{ four }}[{{ r }}] * b{{ k }};
+            {{ add_products("sums" ~ (4 * four + r), "a" ~ k ~ "_" ~ four ~ "[" ~ r ~ "]", "b" ~ k) }}
 #endfor
 #endfor
 #endfor
@@ -89,10 +91,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         if (base >= end) { break; }
         workgroupBarrier(); // The last slab has been used.
 #for t in a_turns
-        { {{ moved(t, a_vectors, a_along_k) }} wg_a[k][at] = select(vec4<T>(), next_a{{ t }}, base + k < end); }
+        { {{ moved(t, a_vectors, a_along_k) }} wg_a[k][at] = {{ masked("next_a" ~ t, "vec4(base + k < end)") }}; }
 #endfor
 #for t in b_turns
-        { {{ moved(t, across, b_along_k) }} wg_b[k][at] = select(vec4<T>(), next_b{{ t }}, base + k < end); }
+        { {{ moved(t, across, b_along_k) }} wg_b[k][at] = {{ masked("next_b" ~ t, "vec4(base + k < end)") }}; }
 #endfor
         workgroupBarrier(); // The slab is published.
     }
@@ -105,7 +107,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         let i = top + p + {{ r * down }}u;
         let j = left + q + {{ c * across }}u;
 #if stage == "read"
-        var old = T();
+        var old = E();
         if (i < params.rows && j < params.columns) { old = get_c(index, i, j); }
         sums{{ r }}[{{ c }}] = old - sums{{ r }}[{{ c }}];
 #else

@@ -2,24 +2,25 @@
 
 #include "shared/panel.wgsl"
 #include "shared/reflector.wgsl"
+#from "shared/vectors.jinja" import several
 
 // For each team and column: its product with the pivot column below row k, and its entry in row k.
-var<workgroup> wg_sums: array<array<vec2<T>, WIDTH>, TEAMS>;
+var<workgroup> wg_sums: array<array<Two, WIDTH>, TEAMS>;
 
 fn survey(k: u32) {
     publish_column(k);
     workgroupBarrier(); // Column k is published, and step k − 1 has read the sums.
     take_column();
-    var sums = vec4<T>();
+    var sums = {{ several(4) }}();
 #for r in range(height)
-    sums[{{ r % 4 }}] += v[{{ r }}] * a[{{ r }}];
+    sums[{{ r % 4 }}] = plus_times(sums[{{ r % 4 }}], conj(v[{{ r }}]), a[{{ r }}]);
 #endfor
-    wg_sums[team][column] = vec2((sums.x + sums.y) + (sums.z + sums.w), diagonal_row(k));
+    wg_sums[team][column] = Two((sums[0] + sums[1]) + (sums[2] + sums[3]), diagonal_row(k));
     workgroupBarrier(); // The sums are published, and the column has been taken.
 }
 
-fn total(j: u32) -> vec2<T> {
-    var sums = vec2<T>();
+fn total(j: u32) -> Two {
+    var sums = Two();
     for (var other = 0u; other < TEAMS; other++) { sums += wg_sums[other][j]; }
     return sums;
 }
@@ -27,12 +28,12 @@ fn total(j: u32) -> vec2<T> {
 fn advance(k: u32) {
     let own = total(column);
     let pivot = total(k);
-    let h = reflector(pivot.y, pivot.x, guard_of(false));
-    let step = select(T(0), h.gamma * (h.head * own.y + own.x), column > k);
+    let h = reflector(second_of(pivot), re(first_of(pivot)), guard_of(false));
+    let step = select(E(0), times(h.gamma, times(conj(h.head), second_of(own)) + first_of(own)), column > k);
 #for r in range(height)
-    a[{{ r }}] += step * v[{{ r }}];
+    a[{{ r }}] = plus_times(a[{{ r }}], step, v[{{ r }}]);
 #endfor
-    set_diagonal_row(k, select(own.y + step * h.head, h.beta, column == k));
+    set_diagonal_row(k, select(plus_times(second_of(own), step, h.head), lift(h.beta), column == k));
     scale = select(scale, h.scale, column == k);
     if (column == k && row_of(0u) == 0u) { put_tau(index, 0u, k, h.tau); }
 }
@@ -41,17 +42,17 @@ fn advance(k: u32) {
 fn hand_over(k: u32) {
     if (team == 0u) {
         let sums = total(column);
-        put_exchange(index, exchange_row(k, chunk), column, sums.x);
-        put_exchange(index, exchange_row(k, chunk), WIDTH + column, sums.y);
+        put_exchange(index, exchange_row(k, chunk), column, first_of(sums));
+        put_exchange(index, exchange_row(k, chunk), WIDTH + column, second_of(sums));
     }
 }
 
 fn resume(k: u32) {
     publish_column(k);
-    var sums = vec2<T>();
+    var sums = Two();
     for (var other = team; other < chunks(); other += TEAMS) {
         let row = exchange_row(k, other);
-        sums += vec2(get_exchange(index, row, column), get_exchange(index, row, WIDTH + column));
+        sums += Two(get_exchange(index, row, column), get_exchange(index, row, WIDTH + column));
     }
     wg_sums[team][column] = sums;
     workgroupBarrier(); // Column k and the sums are published.

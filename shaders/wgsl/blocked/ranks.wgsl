@@ -7,7 +7,7 @@
 #include "shared/views.wgsl"
 
 fn key(index: u32, j: u32) -> T {
-    return {{ "-abs" if singular }}(get_values(index, 0u, j));
+    return {{ "-abs" if singular }}(re(get_values(index, 0u, j)));
 }
 
 @compute @workgroup_size(SIZE)
@@ -22,7 +22,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         let other = key(index, i);
         rank += u32(other < own || (other == own && i < j));
 #if jacobi
-        left = max(left, select(magnitude(get_a(index, i, j)), 0u, i == j));
+        left = max(left, select(largest_part(get_a(index, i, j)), 0u, i == j));
 #endif
     }
     put_ranks(index, 0u, j, rank);

@@ -1,4 +1,4 @@
-// One step of a reduction to a band: applies the reflector of the column `x` to `c`, from the left. It
+// One step of a reduction to a band: applies the adjoint reflector of the column `x` to `c`, from the left. It
 // leaves x as it is, and records β, τ and the factor that makes x the reflector's vector.
 //
 // A workgroup takes a strip of WIDTH columns, and makes the reflector for itself. TEAMS lanes share a
@@ -13,13 +13,13 @@ const TEAMS = {{ teams }}u;
 const WIDTH = SIZE / TEAMS;
 
 // For each column and team: the product with x, and x's own square, below row 0.
-var<workgroup> wg_sums: array<array<vec2<T>, TEAMS + 1u>, WIDTH>;
+var<workgroup> wg_sums: array<array<Two, TEAMS + 1u>, WIDTH>;
 
 {% macro load() -%}
 {% for t in range(depth) -%}
 let is_row{{ t }} = top + {{ t }}u * TEAMS < params.rows;
 let i{{ t }} = select(top, top + {{ t }}u * TEAMS, is_row{{ t }});
-let x{{ t }} = select(T(0), get_x(index, i{{ t }}, 0u), is_row{{ t }});
+let x{{ t }} = select(E(0), get_x(index, i{{ t }}, 0u), is_row{{ t }});
 let c{{ t }} = get_c(index, i{{ t }}, j);
 {% endfor -%}
 {%- endmacro %}
@@ -34,30 +34,30 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let j = select(strip * WIDTH, strip * WIDTH + column, owned);
     let alpha = get_x(index, 0u, 0u);
     let first = get_c(index, 0u, j);
-    var sums = vec2<T>();
+    var sums = Two();
     for (var top = team + 1u; top < params.rows; top += {{ depth }}u * TEAMS) {
         {{ load() }}
-        sums += {% for t in range(depth) %}{{ " + " if t }}x{{ t }} * vec2(c{{ t }}, x{{ t }}){% endfor %};
+        sums += {% for t in range(depth) %}{{ " + " if t }}Two(times(conj(x{{ t }}), c{{ t }}), lift(squared(x{{ t }}))){% endfor %};
     }
     wg_sums[column][team] = sums;
     workgroupBarrier(); // The sums are published.
     storageBarrier(); // The strip has been read, and may be written.
 
-    sums = vec2<T>();
+    sums = Two();
     for (var other = 0u; other < TEAMS; other++) { sums += wg_sums[column][other]; }
-    let h = reflector(alpha, sums.y, guard_of(false));
+    let h = reflector(alpha, re(second_of(sums)), guard_of(false));
     if (strip == 0u && lane == 0u) {
-#for name in ["beta", "tau", "scale"]
-        put_records(index, {{ loop.index0 }}u, 0u, h.{{ name }});
-#endfor
+        put_records(index, 0u, 0u, lift(h.beta));
+        put_records(index, 1u, 0u, h.tau);
+        put_records(index, 2u, 0u, h.scale);
     }
     if (!owned) { return; }
-    let step = h.gamma * (h.head * first + sums.x);
-    if (team == 0u) { put_c(index, 0u, j, first + step * h.head); }
+    let step = times(h.gamma, times(conj(h.head), first) + first_of(sums));
+    if (team == 0u) { put_c(index, 0u, j, plus_times(first, step, h.head)); }
     for (var top = team + 1u; top < params.rows; top += {{ depth }}u * TEAMS) {
         {{ load() }}
 #for t in range(depth)
-        if (is_row{{ t }}) { put_c(index, i{{ t }}, j, c{{ t }} + step * x{{ t }}); }
+        if (is_row{{ t }}) { put_c(index, i{{ t }}, j, plus_times(c{{ t }}, step, x{{ t }})); }
 #endfor
     }
 }

@@ -31,14 +31,14 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         let sweep = first + lane % WAVE;
         let own_length = select(0u, get_notes(index, 0u, LENGTHS + sweep), lane < WAVE * WAVE);
         let cosines = 2u * (side * params.sweeps + sweep);
-        var window = array<T, WAVE + 1u>();
+        var window = array<E, WAVE + 1u>();
         if (owned) { window[WAVE - 1u] = get_z(index, i, 0u); }
         for (var time = 0u; time < length + WAVE; time += WAVE) {
             // Before a sweep's start this wraps.
             let k = time + lane / WAVE - lane % WAVE;
             var own_turn = vec2(T(1), T(0));
             if (k < own_length) { own_turn = vec2(get_turns(index, cosines, k), get_turns(index, cosines + 1u, k)); }
-            var entering = array<T, WAVE>();
+            var entering = array<E, WAVE>();
             if (owned) {
 #for t in range(wave)
                 entering[{{ t }}] = get_z(index, i, min(time + {{ t + 1 }}u, length));

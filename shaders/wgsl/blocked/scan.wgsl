@@ -18,10 +18,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     var largest = 0u;
 #for t in range(depth)
     let i{{ t }} = min(slab.top + {{ t }}u, params.rows - 1u);
-    let entry{{ t }} = get_a(index, i{{ t }}, slab.column);
+    let entry{{ t }} = as_read(get_a(index, i{{ t }}, slab.column), i{{ t }}, slab.column);
 #endfor
 #for t in range(depth)
-    largest = max(largest, select(0u, magnitude(entry{{ t }}), in_band(i{{ t }}, slab.column)));
+    largest = max(largest, select(0u, largest_part(entry{{ t }}), in_band(i{{ t }}, slab.column)));
 #endfor
     raise_notes(index, 0u, VERDICT, select(0u, SPOILT, largest >= INFINITE));
     workgroupBarrier(); // The word is clear.

@@ -1,19 +1,21 @@
 // Forward substitution with a lower triangle of up to ORDER rows, in place (trsm). Reversed views make
 // it backward substitution.
 //
-// It also turns Y = Vᵀ·C into the W of Qᵀ·C = C − V·W, since w_k = τ_k·(y_k − Σ g_kj·w_j) over j < k,
-// with G = Vᵀ·V. There G and Y come in slices, which are summed first.
+// It also turns Y = Vᴴ·C into the W of Qᴴ·C = C − V·W, since w_k = conj(τ_k)·(y_k − Σ g_kj·w_j) over j < k,
+// with G = Vᴴ·V. There G and Y come in slices, which are summed first.
 //
 // A lane owns one right-hand side. Launch: one workgroup for each member and SIZE right-hand sides.
 
 #include "shared/views.wgsl"
 #include "shared/range.wgsl"
+#from "shared/vectors.jinja" import masked, several
 
 const ORDER = {{ order }}u;
 
+alias Four = {{ several(4) }};
 // The part below the diagonal by columns, padded with zeros, and two factors for each row's solution.
-var<workgroup> wg_columns: array<array<vec4<T>, {{ order // 4 + 1 }}>, ORDER>;
-var<workgroup> wg_over: array<vec2<T>, ORDER>;
+var<workgroup> wg_columns: array<array<Four, {{ order // 4 + 1 }}>, ORDER>;
+var<workgroup> wg_over: array<Divisor, ORDER>;
 
 #set slice = "index, slice * params.slice_rows + " if kind == "Reflectors" else "index, "
 
@@ -25,7 +27,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let last = params.order - 1u;
     let slices = {{ "params.slices" if kind == "Reflectors" else "1u" }};
 #for i in range(order)
-    var x{{ i }} = T();
+    var x{{ i }} = E();
 #endfor
     for (var slice = 0u; slice < select(0u, slices, j < params.columns); slice++) {
 #for i in range(order)
@@ -36,18 +38,20 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     for (var item = lane; item < ORDER * ORDER / 4u; item += SIZE) {
         let k = item % ORDER;
         let rows = item / ORDER * 4u + vec4(0u, 1u, 2u, 3u);
-        var sums = vec4<T>();
+        var sums = Four();
         for (var slice = 0u; slice < slices; slice++) {
-            sums += vec4({% for r in range(4) %}get_a({{ slice }}min(rows[{{ r }}], last), min(k, last)), {% endfor %});
+#for r in range(4)
+            sums[{{ r }}] += get_a({{ slice }}min(rows[{{ r }}], last), min(k, last));
+#endfor
         }
-        wg_columns[k][item / ORDER] = select(vec4<T>(), sums, (rows > vec4(k)) & (rows <= vec4(last)));
+        wg_columns[k][item / ORDER] = {{ masked("sums", "(rows > vec4(k)) & (rows <= vec4(last))") }};
     }
     if (lane < ORDER) {
         let k = min(lane, last);
 #if kind == "Reflectors"
-        wg_over[lane] = vec2(T(1), get_tau(index, 0u, k));
+        wg_over[lane] = Divisor(T(1), get_tau(index, 0u, k));
 #else
-        wg_over[lane] = {{ "vec2(T(1))" if kind == "Unit" else "divisor(get_a(index, k, k))" }};
+        wg_over[lane] = {{ "Divisor(T(1), lift(T(1)))" if kind == "Unit" else "divisor(get_a(index, k, k))" }};
 #endif
     }
     workgroupBarrier(); // The triangle is published.
@@ -59,7 +63,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #if i % 4 == 0 or loop.first
     let four{{ k }}_{{ i // 4 }} = wg_columns[{{ k }}][{{ i // 4 }}];
 #endif
-    x{{ i }} -= four{{ k }}_{{ i // 4 }}[{{ i % 4 }}] * x{{ k }};
+    x{{ i }} = minus_times(x{{ i }}, four{{ k }}_{{ i // 4 }}[{{ i % 4 }}], x{{ k }});
 #endfor
 #endfor
 }

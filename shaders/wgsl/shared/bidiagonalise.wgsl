@@ -1,9 +1,9 @@
 // Reads `a`, which is not wide, and reduces it to the upper bidiagonal wg_band.
 //
-// Lane j owns both column j, in c0, c1, …, and row j, in r0, r1, …, so that no product with a reflector
-// needs a sum across lanes. The two copies of an entry take the same steps. Once a column or a row has
-// given its reflector it stays as it is.
-#from "shared/vectors.jinja" import dot
+// Lane j owns both column j, in c0, c1, …, and the conjugate of row j, in r0, r1, …, so that no product
+// with a reflector needs a sum across lanes. The two copies of an entry take the same steps. Once a column
+// or a row has given its reflector it stays as it is.
+#from "shared/vectors.jinja" import dot, squares
 #from "shared/householder.jinja" import pick, publish, take, after
 let member = lane / LANES;
 let j = lane % LANES;
@@ -20,10 +20,10 @@ var own_largest = 0u;
 var c{{ i }} = get_a(source, 0u, {{ i }}u, min(j, {{ n - 1 }}u));
 #endfor
 #for i in range(n)
-var r{{ i }} = get_a(source, 0u, min(j, {{ m - 1 }}u), {{ i }}u);
+var r{{ i }} = conj(get_a(source, 0u, min(j, {{ m - 1 }}u), {{ i }}u));
 #endfor
 #for i in range(n)
-own_largest = max(own_largest, magnitude(r{{ i }}));
+own_largest = max(own_largest, largest_part(r{{ i }}));
 #endfor
 let largest = member_max(0u, member, own_largest);
 let spoilt = largest >= INFINITE;
@@ -31,7 +31,8 @@ let shift = shift_to(CONDENSED, largest);
 let taint = select(T(1), nan(), spoilt);
 #for name, len in [("c", m), ("r", n)]
 // Its τ, and the factor that makes its entries those of the reflector's vector.
-var factors_{{ name }} = vec2<T>();
+var tau_{{ name }} = E();
+var scale_{{ name }} = E();
 #for i in range(len)
 {{ name }}{{ i }} *= power_of_two(shift);
 #endfor
@@ -50,8 +51,9 @@ for (var k = {{ first }}u; k < {{ end }}u; k++) {
         workgroupBarrier(); // The vector is published, and the last steps have been read.
 
         {{ take("x", low + 1, high, len, "head", shelf) }}
-        let h = reflector(wg_alpha[member], {{ dot("x", "x", range(low + 1, len)) }}, guard_of(false));
-        factors_{{ own }} = select(factors_{{ own }}, vec2(h.tau, h.scale), j == k);
+        let h = reflector(wg_alpha[member], {{ squares("x", range(low + 1, len)) }}, guard_of(false));
+        tau_{{ own }} = select(tau_{{ own }}, h.tau, j == k);
+        scale_{{ own }} = select(scale_{{ own }}, h.scale, j == k);
 #if loop.first
         if (j == k) { wg_band[member][k] = vec2(h.beta, beside); }
 #else
@@ -59,21 +61,21 @@ for (var k = {{ first }}u; k < {{ end }}u; k++) {
 #endif
         let tail = {{ after("j", len, "head", shelf) }};
 #if vectors
-        stash_{{ output }}(index, k, j, select(tail * h.scale, h.tau, j == head));
+        stash_{{ output }}(index, k, j, select(times(tail, h.scale), h.tau, j == head));
 #endif
 #if end < n
-        let along = {{ dot("x", own, range(low + 1, len)) }} + h.head * {{ pick(own, low, high, "head") }};
-        let step = select(T(0), h.gamma * along, j > k);
+        let along = {{ dot("x", own, range(low + 1, len)) }} + times(conj(h.head), {{ pick(own, low, high, "head") }});
+        let step = select(E(0), times(h.gamma, along), j > k);
         wg_lines[member][j] = step;
         workgroupBarrier(); // Each lane's step is published.
 
         {{ take("y", low, high, len, "head", shelf, "h.head") }}
 #for i in range(low, len)
-        {{ own }}{{ i }} = fma(step, y{{ i }}, {{ own }}{{ i }});
+        {{ own }}{{ i }} = fused(step, y{{ i }}, {{ own }}{{ i }});
 #endfor
         let entry = select(tail, h.head, j == head);
 #for i in range(first + 1, other_len)
-        {{ other }}{{ i }} = fma(wg_lines[member][{{ i }}], entry, {{ other }}{{ i }});
+        {{ other }}{{ i }} = fused(conj(wg_lines[member][{{ i }}]), conj(entry), {{ other }}{{ i }});
 #endfor
 #endif
     }

@@ -21,13 +21,13 @@ fn is_settled(index: u32) -> bool {
 }
 
 #for name in ["a", "v"][:2 if turns_vectors else 1]
-fn {{ name }}_entry(index: u32, i: u32, j: u32) -> T {
-    var entry = T();
+fn {{ name }}_entry(index: u32, i: u32, j: u32) -> E {
+    var entry = E();
     if (max(i, j) < params.order) { entry = get_{{ name }}(index, i, j); }
     return entry;
 }
 
-fn set_{{ name }}(index: u32, i: u32, j: u32, entry: T) {
+fn set_{{ name }}(index: u32, i: u32, j: u32, entry: E) {
     if (max(i, j) < params.order) { put_{{ name }}(index, i, j, entry); }
 }
 

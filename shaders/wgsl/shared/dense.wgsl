@@ -1,7 +1,7 @@
 // What the dense kernels share: their operands, and what the lanes of one member agree on.
 //
 // A workgroup of SIZE lanes works on MEMBERS members of the batch. Each operand `x` has the
-// functions get_x or put_x, with its strides compiled in. Those of a staged operand go to
+// functions get_x or put_x, with its strides and conjugation compiled in. Those of a staged operand go to
 // its tile of workgroup memory instead. Those of an operand in packs take the j-th pack from the start
 // of row i, and count `member` from `index`.
 
@@ -69,7 +69,7 @@ fn {{ x.name }}_at(index: u32, i: u32, j: u32) -> u32 {
 #endif
 #if x.read
 fn get_{{ x.name }}(index: u32, member: u32, i: u32, j: u32) -> {{ value }} {
-    return {{ entry }};
+    return {{ "conj" if x.conjugated }}({{ entry }});
 }
 #endif
 #if x.read and x.in_packs
@@ -80,7 +80,7 @@ fn {{ x.name }}_entry(index: u32, i: u32, j: u32) -> T {
 #endif
 #if x.written
 fn put_{{ x.name }}(index: u32, member: u32, i: u32, j: u32, entry: {{ value }}) {
-    {{ entry }} = entry;
+    {{ entry }} = {{ "conj" if x.conjugated }}(entry);
 }
 #endif
 

@@ -1,7 +1,7 @@
 // The determinant, from a function `signed_pivot` that gives U's diagonal, negated where a row was
 // swapped. The product carries its exponent apart, so its logarithm is right at any size.
 
-// WGSL has no logarithm of f64, and one of f32 that is coarse near 1. x is between 1 and 2.
+// WGSL has no logarithm of f64, and one of f32 that is coarse near 1. x is between 1 and √8.
 fn logarithm(x: T, exponent: i32) -> T {
     let halved = x > T(1.4142135623730951);
     let near_one = select(x, x * T(0.5), halved);
@@ -13,30 +13,38 @@ fn logarithm(x: T, exponent: i32) -> T {
     return z * series + T(exponent + i32(halved)) * T(0.6931471805599453);
 }
 
+struct Determinant {
+    value: E,
+    signs: E,
+    log_abs: T,
+}
+
 // The matrix was scaled by 2^shift. `wild` is the verdict on a pivot that is not finite.
 fn put_determinant(index: u32, n: u32, shift: i32, known: u32, wild: u32) {
     var verdict = known;
-    var product = T(1);
+    var product = lift(T(1));
     var exponent = -shift * i32(n);
     for (var k = 0u; k < n; k++) {
         let pivot = signed_pivot(index, k);
-        verdict = max(verdict, select(select(0u, failed_at(k), is_zero(pivot)), wild, magnitude(pivot) >= INFINITE));
-        let before = shift_to(0i, magnitude(pivot));
-        product *= sealed(pivot * power_of_two(before));
-        let after = shift_to(0i, magnitude(product));
+        verdict = max(verdict, select(select(0u, failed_at(k), is_zero(pivot)), wild, largest_part(pivot) >= INFINITE));
+        let before = shift_to(0i, largest_part(pivot));
+        product = times(product, sealed_entry(pivot * power_of_two(before)));
+        let after = shift_to(0i, largest_part(product));
         product *= power_of_two(after);
         exponent -= before + after;
     }
-    let sign = select(T(1), T(-1), product < T(0));
+    let size = {{ "sqrt(squared(product))" if complex else "abs(product)" }};
+    let sides = select(E(1), E(-1), product < E(0));
     let huge = exponent > BIAS;
-    var results = vec3(select(shifted(product, exponent), sign * infinity(), huge), sign, logarithm(abs(product), exponent));
+    let infinite = select(sides * infinity(), E(0), product == E(0));
+    var results = Determinant(select(shifted_entry(product, exponent), infinite, huge), {{ "product / size" if complex else "sides" }}, logarithm(size, exponent));
     if (verdict == SPOILT || verdict == OVERFLOWED) {
-        results = vec3(nan());
+        results = Determinant(E(nan()), E(nan()), nan());
     } else if (verdict != 0u) {
-        results = vec3(T(0), T(0), -infinity());
+        results = Determinant(E(0), E(0), -infinity());
     }
 #for name in ["value", "signs", "log_abs"]
-    put_{{ name }}(index, {{ "0u, " if members is defined }}0u, 0u, results[{{ loop.index0 }}]);
+    put_{{ name }}(index, {{ "0u, " if members is defined }}0u, 0u, results.{{ name }});
 #endfor
     put_status(index, {{ "0u, " if members is defined }}0u, 0u, status_from(max(verdict, u32(huge))));
 }

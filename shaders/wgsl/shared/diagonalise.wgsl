@@ -10,7 +10,7 @@
 #for row in side.rows
 #set c = loop.index0
 #for i in range(side.order)
-    {{ row }}{{ i }} = T({% if i // lanes == c %}column{{ c }} == {{ i }}u{% else %}0{% endif %});
+    {{ row }}{{ i }} = lift(T({% if i // lanes == c %}column{{ c }} == {{ i }}u{% else %}0{% endif %}));
 #endfor
 #if side.phases and (c + 1) * lanes > side.offset
     var next{{ c }} = stashed_{{ side.name }}(index, 0u, column{{ c }});
@@ -22,7 +22,7 @@
         let line = (k + {{ before }}u) % 2u * LINE;
 #for c in range(low // lanes, side.rows | length)
         let is_head{{ c }} = column{{ c }} == k + {{ side.offset }}u;
-        wg_lines[member][line + column{{ c }}] = select(next{{ c }}, T(1), is_head{{ c }});
+        wg_lines[member][line + column{{ c }}] = select(next{{ c }}, lift(T(1)), is_head{{ c }});
         if (is_head{{ c }}) { wg_lines[member][line + LINE - 1u] = next{{ c }}; }
         next{{ c }} = stashed_{{ side.name }}(index, min(k + 1u, {{ side.steps - 1 }}u), column{{ c }});
 #endfor
@@ -31,13 +31,13 @@
         let x{{ i }} = wg_lines[member][line + {{ i }}u];
 #endfor
 #for row in side.rows
-        let step_{{ row }} = -wg_lines[member][line + LINE - 1u] * ({{ dot("x", row, range(low, side.order)) }});
+        let step_{{ row }} = times(-wg_lines[member][line + LINE - 1u], {{ dot("x", row, range(low, side.order), false) }});
 #endfor
 ## A long reflector is read again, in a way that the compiler cannot undo, since it would not fit in registers.
 #for i in range(low, side.order)
         let y{{ i }} = {{ "wg_lines[member + params.zero][line + " ~ i ~ "u]" if side.order - low > held else "x" ~ i }};
 #for row in side.rows
-        {{ row }}{{ i }} += step_{{ row }} * y{{ i }};
+        {{ row }}{{ i }} = plus_times({{ row }}{{ i }}, step_{{ row }}, conj(y{{ i }}));
 #endfor
 #endfor
     }
@@ -78,7 +78,7 @@ for (var sweep = 0u; sweep <= MOST_SWEEPS; sweep++) {
         let turn{{ number }}_{{ k }} = wg_pairs[member][turns_of(1u - parity, {{ number }}u) + {{ k }}u];
 #for row in side.rows
         { let turn = turn{{ number }}_{{ k }}; let x = turn.y * {{ row }}{{ k }}; let y = turn.y * {{ row }}{{ k + 1 }};
-          {{ row }}{{ k }} = fma(turn.x, {{ row }}{{ k }}, y); {{ row }}{{ k + 1 }} = fma(turn.x, {{ row }}{{ k + 1 }}, -x); }
+          {{ row }}{{ k }} = fma(E(turn.x), {{ row }}{{ k }}, y); {{ row }}{{ k + 1 }} = fma(E(turn.x), {{ row }}{{ k + 1 }}, -x); }
 #endfor
 #endfor
 #endfor
@@ -123,10 +123,10 @@ if (column{{ c }} < {{ n }}u) {
     peak = max(peak, magnitude(value));
     if (live) { put_values(index, member, 0u, rank, value); }
 #if vectors
-    wg_lines[member][LINE + rank] = T(column{{ c }});
+    wg_lines[member][LINE + rank] = lift(T(column{{ c }}));
 #endif
 #if vectors and singular
-    wg_lines[member][column{{ c }}] = T(rank);
+    wg_lines[member][column{{ c }}] = lift(T(rank));
 #endif
 }
 #endfor

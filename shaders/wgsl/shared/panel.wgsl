@@ -10,6 +10,7 @@
 // Launch: one workgroup for each member and chunk.
 
 #include "shared/views.wgsl"
+#from "shared/vectors.jinja" import part, several
 ## Only these registers can hold one of the first WIDTH rows.
 #set high = range([(width + teams - 1) // teams, height] | min)
 
@@ -17,7 +18,7 @@ const WIDTH = {{ width }}u;
 const TEAMS = {{ teams }}u;
 const CHUNK_ROWS = TEAMS * {{ height }}u;
 
-alias Pack = vec{{ pack }}<T>;
+alias Pack = {{ several(pack) }};
 // The pivot column, with zeros down to the diagonal. An odd length spreads teams over the banks.
 var<workgroup> wg_column: array<array<Pack, {{ height // pack + 1 }}>, TEAMS>;
 
@@ -26,10 +27,10 @@ var<private> chunk: u32;
 var<private> team: u32;
 var<private> column: u32;
 // The lane's entries, and those of the pivot column beside them.
-var<private> a: array<T, {{ height }}>;
-var<private> v: array<T, {{ height }}>;
+var<private> a: array<E, {{ height }}>;
+var<private> v: array<E, {{ height }}>;
 // The factor that the column still needs below the diagonal.
-var<private> scale: T;
+var<private> scale: E;
 
 fn row_of(r: u32) -> u32 {
     return chunk * CHUNK_ROWS + team + r * TEAMS;
@@ -44,7 +45,7 @@ fn load(group: vec3u, lane: u32) {
     chunk = group_of(group) % chunks();
     team = lane / WIDTH;
     column = lane % WIDTH;
-    scale = T(1);
+    scale = lift(T(1));
 #for r in range(height)
     if (column < params.columns && row_of({{ r }}u) < params.rows) { a[{{ r }}] = get_a(index, row_of({{ r }}u), column); }
 #endfor
@@ -52,7 +53,7 @@ fn load(group: vec3u, lane: u32) {
 
 fn store() {
 #for r in range(height)
-    a[{{ r }}] *= {% if r in high %}select(T(1), scale, row_of({{ r }}u) > column){% else %}scale{% endif %};
+    a[{{ r }}] = times(a[{{ r }}], {% if r in high %}select(lift(T(1)), scale, row_of({{ r }}u) > column){% else %}scale{% endif %});
     if (column < params.columns && row_of({{ r }}u) < params.rows) { put_a(index, row_of({{ r }}u), column, a[{{ r }}]); }
 #endfor
 }
@@ -61,7 +62,7 @@ fn store() {
 fn publish_column(k: u32) {
     if (column == k) {
 #for at in range(0, height, pack)
-        wg_column[team][{{ at // pack }}] = Pack({% for r in range(at, at + pack) %}{% if r in high %}select(T(0), a[{{ r }}], row_of({{ r }}u) > k){% else %}a[{{ r }}]{% endif %}, {% endfor %});
+        wg_column[team][{{ at // pack }}] = Pack({% for r in range(at, at + pack) %}{% if r in high %}select(E(0), a[{{ r }}], row_of({{ r }}u) > k){% else %}a[{{ r }}]{% endif %}, {% endfor %});
 #endfor
     }
 }
@@ -71,20 +72,20 @@ fn take_column() {
 #if r % pack == 0
     let pack{{ r }} = wg_column[team][{{ r // pack }}];
 #endif
-    v[{{ r }}] = pack{{ r - r % pack }}[{{ r % pack }}];
+    v[{{ r }}] = {{ part("pack" ~ (r - r % pack), r % pack, pack) }};
 #endfor
 }
 
 // The lane's entry in row k, which is one of the first WIDTH, or else 0.
-fn diagonal_row(k: u32) -> T {
-    var entry = T();
+fn diagonal_row(k: u32) -> E {
+    var entry = E();
 #for r in high
     entry = select(entry, a[{{ r }}], row_of({{ r }}u) == k);
 #endfor
     return entry;
 }
 
-fn set_diagonal_row(k: u32, entry: T) {
+fn set_diagonal_row(k: u32, entry: E) {
 #for r in high
     a[{{ r }}] = select(a[{{ r }}], entry, row_of({{ r }}u) == k);
 #endfor

@@ -13,6 +13,7 @@
 // A vector lane owns ROWS rows of V, with columns counted from position t. Band lanes are vector
 // lanes too, unless the kernel is split: then the two roles use the same registers in turn.
 
+#from "shared/vectors.jinja" import part, several
 #set pairs = (n + 1) // 2
 #set order = 2 * pairs
 #set blocks = pairs // 2
@@ -29,17 +30,19 @@ const BLOCKS = {{ blocks }}u;
 const ROWS = {{ rows }}u;
 const BAND_LANES = MEMBERS * PAIRS;
 
-alias Pack = vec{{ pack }}<T>;
+alias Pack = {{ several(pack) }};
+#set sine = "yz" if complex else "y"
+alias Turn = vec{{ 3 if complex else 2 }}<T>;
 // Each pair's cosine and sine or, between sweeps, its diagonal. The first BLOCKS stand twice.
-var<workgroup> wg_pairs: array<array<vec2<T>, {{ pairs + blocks }}>, MEMBERS>;
+var<workgroup> wg_pairs: array<array<Turn, {{ pairs + blocks }}>, MEMBERS>;
 var<workgroup> wg_columns: array<array<Pack, BAND_LANES>, {{ (depth + pack - 1) // pack }}>;
 
-fn publish(member: u32, p: u32, value: vec2<T>) {
+fn publish(member: u32, p: u32, value: Turn) {
     wg_pairs[member][p] = value;
     if (p < BLOCKS) { wg_pairs[member][p + PAIRS] = value; }
 }
 
-// Entries p and q, rotated by turn = (c, s) and then swapped.
-fn swapped(turn: vec2<T>, p: T, q: T) -> vec2<T> {
-    return vec2(turn.y * p + turn.x * q, turn.x * p - turn.y * q);
+// Entries p and q of a row, rotated and then swapped. Those of a column take the conjugate of s.
+fn swapped(c: T, s: E, p: E, q: E) -> Two {
+    return Two(times(conj(s), p) + c * q, c * p - times(s, q));
 }

@@ -1,17 +1,17 @@
 // One sweep round the ring. Members that are not `running` stand still.
 for (var round = 0u; round < N; round++) {
-    var own = vec2<T>();
+    var own = Turn();
     if (band) {
-        let r = rotation({{ x(0) }}, {{ y(1) }}, {{ x(1) }});
+        let r = rotation(re({{ x(0) }}), re({{ y(1) }}), {{ x(1) }});
         // A quarter turn undoes the swap but for a sign. It serves at the seam, and lets a
         // member that has converged stand still while its neighbours go on.
         let still = (round + 2u * p == N - 1u) | !running;
-        own = select(vec2(r.c, r.s), vec2(T(0), T(1)), still);
+        own = select(Turn(r.c, r.s), Turn(T(0), lift(T(1))), still);
         publish(member, p, own);
-        let first = select({{ y(1) }} + r.moved, {{ x(0) }}, still);
-        {{ y(1) }} = select({{ x(0) }} - r.moved, {{ y(1) }}, still);
+        let first = select({{ y(1) }} + lift(r.moved), {{ x(0) }}, still);
+        {{ y(1) }} = select({{ x(0) }} - lift(r.moved), {{ y(1) }}, still);
         {{ x(0) }} = first;
-        {{ x(1) }} = select(r.off, -{{ x(1) }}, still);
+        {{ x(1) }} = select(conj(r.off), -{{ x(1) }}, still);
     }
     workgroupBarrier(); // The rotations are published, and the last columns were taken.
     if (band) {
@@ -20,14 +20,14 @@ for (var round = 0u; round < N; round++) {
         {{ x(0) }} = {{ y(1) }};
 #for i in range(2, depth, 2)
         let turn{{ i }} = (*pairs)[p + {{ i // 2 }}u];
-        let upper{{ i }} = swapped(own, {{ x(i) }}, {{ y(i) }});
-        let lower{{ i }} = swapped(own, {{ x(i + 1) }}, {{ y(i + 1) }});
-        let left{{ i }} = swapped(turn{{ i }}, upper{{ i }}.x, lower{{ i }}.x);
-        let right{{ i }} = swapped(turn{{ i }}, upper{{ i }}.y, lower{{ i }}.y);
-        let x{{ i }} = left{{ i }}.x;
-        let x{{ i + 1 }} = left{{ i }}.y;
-        {{ x(i - 1) }} = right{{ i }}.x;
-        {{ x(i) }} = right{{ i }}.y;
+        let upper{{ i }} = swapped(own.x, own.{{ sine }}, {{ x(i) }}, {{ y(i) }});
+        let lower{{ i }} = swapped(own.x, own.{{ sine }}, {{ x(i + 1) }}, {{ y(i + 1) }});
+        let left{{ i }} = swapped(turn{{ i }}.x, conj(turn{{ i }}.{{ sine }}), first_of(upper{{ i }}), first_of(lower{{ i }}));
+        let right{{ i }} = swapped(turn{{ i }}.x, conj(turn{{ i }}.{{ sine }}), second_of(upper{{ i }}), second_of(lower{{ i }}));
+        let x{{ i }} = first_of(left{{ i }});
+        let x{{ i + 1 }} = second_of(left{{ i }});
+        {{ x(i - 1) }} = first_of(right{{ i }});
+        {{ x(i) }} = second_of(right{{ i }});
 #endfor
 #for at in range(0, depth, pack)
         wg_columns[{{ at // pack }}][lane] = Pack({% for i in range(at, at + pack) %}x{{ [i, depth - 1] | min }}, {% endfor %});
@@ -38,15 +38,15 @@ for (var round = 0u; round < N; round++) {
 #for j in range(0, order, 2)
         let turn{{ j }} = (*pairs)[{{ j // 2 }}];
 #for row in range(rows)
-        let new{{ row }}_{{ j }} = swapped(turn{{ j }}, {{ v(row, j) }}, {{ v(row, j + 1) }});
+        let new{{ row }}_{{ j }} = swapped(turn{{ j }}.x, turn{{ j }}.{{ sine }}, {{ v(row, j) }}, {{ v(row, j + 1) }});
 #if j > 0
-        {{ v(row, j - 1) }} = new{{ row }}_{{ j }}.x;
+        {{ v(row, j - 1) }} = first_of(new{{ row }}_{{ j }});
 #endif
-        {{ v(row, j) }} = new{{ row }}_{{ j }}.y;
+        {{ v(row, j) }} = second_of(new{{ row }}_{{ j }});
 #endfor
 #endfor
 #for row in range(rows)
-        {{ v(row, order - 1) }} = new{{ row }}_0.x;
+        {{ v(row, order - 1) }} = first_of(new{{ row }}_0);
 #endfor
     }
 #endif
@@ -57,11 +57,11 @@ for (var round = 0u; round < N; round++) {
 #if i % pack == 0
         let pack{{ i }} = wg_columns[{{ i // pack }}][next];
 #endif
-        {{ y(i + 1) }} = pack{{ i - i % pack }}[{{ i % pack }}];
+        {{ y(i + 1) }} = {{ part("pack" ~ (i - i % pack), i % pack, pack) }};
 #endfor
         // The entry that enters the band is the mirror image of one across the ring.
 #set mirror = order - depth + 1
         let across = lane - p + (p + BLOCKS + 1u) % PAIRS;
-        {{ x(depth - 1) }} = wg_columns[{{ mirror // pack }}][across][{{ mirror % pack }}];
+        {{ x(depth - 1) }} = conj({{ part("wg_columns[" ~ (mirror // pack) ~ "][across]", mirror % pack, pack) }});
     }
 }

@@ -1,4 +1,4 @@
-// The element type T and, for floats, the operations on its bits.
+// The type E of entries, the type T of their parts and, for floats, the operations on their bits.
 //
 // WGSL may assume that no NaN or infinity occurs, so both are recognised by their bits alone.
 
@@ -7,6 +7,9 @@
 enable wgpu_f64;
 #endif
 alias T = {{ scalar }};
+alias E = {{ "vec2<T>" if complex else "T" }};
+// Two entries.
+alias Two = vec{{ 4 if complex else 2 }}<T>;
 
 #if scalar in ["f32", "f64"]
 #set fraction = 23 if scalar == "f32" else 20
@@ -72,4 +75,8 @@ fn inverse_root(x: T) -> T {
 fn shift_to(exponent: i32, largest: u32) -> i32 {
     return clamp(exponent + BIAS - i32(largest >> FRACTION), 1 - BIAS, BIAS - 1);
 }
+#endif
+#if complex
+
+#include "shared/complex.wgsl"
 #endif

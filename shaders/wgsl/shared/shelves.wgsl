@@ -12,14 +12,15 @@ const LINE = {{ line_len }}u;
 // Diagonal entry k, and the entry that joins it to k − 1.
 var<workgroup> wg_band: array<array<vec2<T>, {{ band_len }}>, MEMBERS>;
 // Two shelves, for vectors that one lane publishes. Later the rotations of two sweeps, and at last rows.
+// A pair is two real entries, or a complex one.
 var<workgroup> wg_pairs: array<array<vec2<T>, {{ pairs_len }}>, MEMBERS>;
 // The entry at the head of such a vector.
-var<workgroup> wg_alpha: array<T, MEMBERS>;
+var<workgroup> wg_alpha: array<E, MEMBERS>;
 // Two lines, for vectors of which each lane publishes its own entries.
-var<workgroup> wg_lines: array<array<T, {{ lines_len }}>, MEMBERS>;
+var<workgroup> wg_lines: array<array<E, {{ lines_len }}>, MEMBERS>;
 
-fn shelved(member: u32, shelf: u32, at: u32) -> T {
-    return wg_pairs[member][shelf + at / 2u][at % 2u];
+fn shelved(member: u32, shelf: u32, at: u32) -> E {
+    return wg_pairs[member]{{ "[shelf + at]" if complex else "[shelf + at / 2u][at % 2u]" }};
 }
 
 #if not iterates
@@ -43,12 +44,12 @@ fn set_band_row(k: u32, entries: vec2<T>) {
 #for side in sides
 // Until the vectors are written, their place holds entry `at` of each reflector k, with τ for its 1.
 #set place = "index, 0u, (k * " ~ side.order ~ "u + at) / " ~ n ~ "u, (k * " ~ side.order ~ "u + at) % " ~ n ~ "u"
-fn stash_{{ side.name }}(index: u32, k: u32, at: u32, entry: T) {
+fn stash_{{ side.name }}(index: u32, k: u32, at: u32, entry: E) {
     if (index < params.count && at < {{ side.order }}u) { put_{{ side.name }}({{ place }}, entry); }
 }
 
-fn stashed_{{ side.name }}(index: u32, k: u32, at: u32) -> T {
-    var entry = T();
+fn stashed_{{ side.name }}(index: u32, k: u32, at: u32) -> E {
+    var entry = E();
     if (index < params.count && at < {{ side.order }}u) { entry = get_{{ side.name }}({{ place }}); }
     return entry;
 }

@@ -18,3 +18,8 @@ fn slab_of(item: u32) -> Slab {
 fn in_band(i: u32, j: u32) -> bool {
     return i32(i - j) >= i32(params.lowest) && i32(i - j) <= i32(params.highest);
 }
+
+// Entry (i, j), without an imaginary part that the band leaves out.
+fn as_read(entry: E, i: u32, j: u32) -> E {
+    return {{ "select(entry, lift(re(entry)), i == j && params.hermitian != 0u)" if complex else "entry" }};
+}

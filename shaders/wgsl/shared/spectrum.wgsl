@@ -1,8 +1,8 @@
 // How the Jacobi kernels for whole matrices read them, and what they report.
 
-// Entry (i, j) of the symmetric matrix, from its lower triangle.
-fn symmetric_entry(index: u32, member: u32, i: u32, j: u32) -> T {
-    return get_a(index, member, max(i, j), min(i, j));
+// Entry (i, j) of the Hermitian matrix, from its lower triangle.
+fn symmetric_entry(index: u32, member: u32, i: u32, j: u32) -> E {
+    return hermitian(get_a(index, member, max(i, j), min(i, j)), i, j);
 }
 
 // Writes a member's status and, if they are asked for, its statistics.

@@ -4,12 +4,12 @@
 // coefficients a chunk at a time. At step k the owner of row k broadcasts its solution, and the
 // others subtract their multiples of it.
 
-#from "shared/vectors.jinja" import part
+#from "shared/vectors.jinja" import part, several
 #set own_rows = range((n + lanes - 1) // lanes)
 #set chunks = (n + chunk - 1) // chunk
 #set divides = passes | rejectattr("unit") | list
 
-alias Solution = {{ "T" if width == 1 else "vec" ~ width ~ "<T>" }};
+alias Solution = {{ several(width) }};
 
 #if lanes > 1
 // Row k's solution, by the parity of k.
@@ -18,13 +18,13 @@ var<workgroup> wg_solved: array<Solution, 2u * MEMBERS>;
 var<workgroup> wg_sides: array<array<atomic<u32>, {{ columns }}>, MEMBERS>;
 #endif
 #elif fused
-var<private> own_factors: array<T, {{ n * n }}>;
+var<private> own_factors: array<E, {{ n * n }}>;
 
-fn get_factors(index: u32, member: u32, i: u32, j: u32) -> T {
+fn get_factors(index: u32, member: u32, i: u32, j: u32) -> E {
     return own_factors[i * {{ n }}u + j];
 }
 
-fn put_factors(index: u32, member: u32, i: u32, j: u32, value: T) {
+fn put_factors(index: u32, member: u32, i: u32, j: u32, value: E) {
     own_factors[i * {{ n }}u + j] = value;
 }
 #endif
@@ -32,7 +32,7 @@ fn put_factors(index: u32, member: u32, i: u32, j: u32, value: T) {
 var<workgroup> wg_pivots: array<array<u32, {{ n // 2 * 2 + 1 }}>, MEMBERS>;
 #endif
 
-fn factor_entry(index: u32, member: u32, i: u32, j: u32) -> T {
+fn factor_entry(index: u32, member: u32, i: u32, j: u32) -> E {
     return {{ "factors_entry(index, i, j)" if factors_in_packs else "get_factors(index, member, i, j)" }};
 }
 
@@ -53,7 +53,7 @@ let row{{ s }}_{{ t }} = factor_entry(source, member, i{{ s }}, {{ k }});
 
 ## The solution of a lane's row, once the rows before it have been subtracted.
 {% macro solved(way, s) -%}
-Solution({% for w in range(width) %}{% set x = part("x" ~ s, w, width) %}{{ x if way.unit else "divided(" ~ x ~ ", over" ~ s ~ ")" }}, {% endfor %})
+Solution({% for w in range(width) %}{% set x = part("x" ~ s, w, width) %}{{ x if way.unit else ("conj(divided(conj(" ~ x ~ "), over" ~ s ~ "))") if way.conjugated else "divided(" ~ x ~ ", over" ~ s ~ ")" }}, {% endfor %})
 {%- endmacro %}
 
 // Every lane calls this, and then passes a barrier.
@@ -72,7 +72,7 @@ fn prepare_substitution(group: u32, lane: u32) {
 fn side_largest(index: u32, lane: u32, column: u32) -> u32 {
     var largest = 0u;
 #for s in own_rows
-    largest = max(largest, magnitude(get_b(index, lane / LANES, min(lane % LANES + {{ s * lanes }}u, {{ n - 1 }}u), column)));
+    largest = max(largest, largest_part(get_b(index, lane / LANES, min(lane % LANES + {{ s * lanes }}u, {{ n - 1 }}u), column)));
 #endfor
     return largest;
 }
@@ -116,7 +116,7 @@ fn substitute(group: u32, lane: u32, matrix: u32) {
 #if divides
     let diagonal{{ s }} = factor_entry(source, member, i{{ s }}, i{{ s }});
     let over{{ s }} = divisor(diagonal{{ s }});
-    seen = max(seen, magnitude(diagonal{{ s }}));
+    seen = max(seen, largest_part(diagonal{{ s }}));
     verdict = max(verdict, select(0u, failed_at(i{{ s }}), is_zero(diagonal{{ s }})));
 #endif
 #if pivoted and not fused
@@ -160,7 +160,7 @@ fn substitute(group: u32, lane: u32, matrix: u32) {
 #endfor
 #for s in own_rows
 #set taken = ("i" if swaps_last else "origin") ~ s
-        var x{{ s }} = Solution({% for w in range(width) %}shifted({% if identity %}T({{ taken }} == column{{ w }}){% else %}get_b(source, member, {{ taken }}, column{{ w }}){% endif %}, fit{{ w }}), {% endfor %});
+        var x{{ s }} = Solution({% for w in range(width) %}shifted_entry({% if identity %}lift(T({{ taken }} == column{{ w }})){% else %}get_b(source, member, {{ taken }}, column{{ w }}){% endif %}, fit{{ w }}), {% endfor %});
 #endfor
 
 #for way in passes
@@ -185,9 +185,12 @@ fn substitute(group: u32, lane: u32, matrix: u32) {
                 let solved = wg_solved[(k & 1u) * MEMBERS + member];
 #endif
 #for s in own_rows if chunks > 1 or ((s + 1) * lanes > t + 1 if way.lower else s * lanes < t)
-                let coefficient{{ s }} = select(T(0), {{ "column" if way.transposed else "row" }}{{ s }}_{{ t }}, i{{ s }} {{ ">" if way.lower else "<" }} k);
-                seen = max(seen, magnitude(coefficient{{ s }}));
-                x{{ s }} -= coefficient{{ s }} * solved;
+                let coefficient{{ s }} = select(E(0), {{ "conj" if way.conjugated }}({{ "column" if way.transposed else "row" }}{{ s }}_{{ t }}), i{{ s }} {{ ">" if way.lower else "<" }} k);
+                seen = max(seen, largest_part(coefficient{{ s }}));
+#set pieces = width if complex else 1
+#for w in range(pieces)
+                {{ part("x" ~ s, w, pieces) }} = minus_times({{ part("x" ~ s, w, pieces) }}, coefficient{{ s }}, {{ part("solved", w, pieces) }});
+#endfor
 #endfor
             }
 #endif
@@ -202,8 +205,8 @@ fn substitute(group: u32, lane: u32, matrix: u32) {
 #for s in own_rows
 #for w in range(width)
         if ({{ "live" if lanes > 1 else "true" }} && row{{ s }} < {{ n }}u && first + {{ w }}u < {{ columns }}u) {
-            let entry = select(nan(), shifted({{ part("x" ~ s, w, width) }}, shift - fit{{ w }}), verdict == 0u);
-            peak = max(peak, magnitude(entry));
+            let entry = select(E(nan()), shifted_entry({{ part("x" ~ s, w, width) }}, shift - fit{{ w }}), verdict == 0u);
+            peak = max(peak, largest_part(entry));
             put_x(index, member, {{ "origin" if swaps_last else "i" }}{{ s }}, column{{ w }}, entry);
         }
 #endfor

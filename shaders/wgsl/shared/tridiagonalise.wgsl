@@ -2,7 +2,7 @@
 //
 // Lane j owns the whole columns j, j + LANES, …, each in a slot of registers. Once a column has given
 // its reflector it stays as it is.
-#from "shared/vectors.jinja" import dot
+#from "shared/vectors.jinja" import dot, several, squares
 #from "shared/householder.jinja" import pick, publish, take, after
 let member = lane / LANES;
 let j = lane % LANES;
@@ -18,14 +18,15 @@ var own_largest = 0u;
 let column{{ c }} = j + {{ c * lanes }}u;
 let within{{ c }} = min(column{{ c }}, {{ n - 1 }}u);
 // The column's τ, and the factor that makes its entries those of the reflector's vector.
-var factors{{ c }} = vec2<T>();
+var tau{{ c }} = E();
+var scale{{ c }} = E();
 #for i in range(n)
-var a{{ c }}_{{ i }} = get_a(source, 0u, max(within{{ c }}, {{ i }}u), min(within{{ c }}, {{ i }}u));
+var a{{ c }}_{{ i }} = hermitian(get_a(source, 0u, max(within{{ c }}, {{ i }}u), min(within{{ c }}, {{ i }}u)), {{ i }}u, within{{ c }});
 #endfor
 #endfor
 #for c in range(slots)
 #for i in range(n)
-own_largest = max(own_largest, magnitude(a{{ c }}_{{ i }}));
+own_largest = max(own_largest, largest_part(a{{ c }}_{{ i }}));
 #endfor
 #endfor
 let largest = member_max(0u, member, own_largest);
@@ -48,45 +49,46 @@ for (var k = {{ first }}u; k < {{ end }}u; k++) {
     let shelf = k % 2u * SHELF;
     let is_pivot = column{{ first // lanes }} == k;
     if (is_pivot) {
-        wg_band[member][k] = vec2({{ pick(pivot, first, end - 1, "k") }}, beside);
+        wg_band[member][k] = vec2(re({{ pick(pivot, first, end - 1, "k") }}), beside);
         {{ publish(pivot, low, end, n, "head", "shelf") }}
     }
     workgroupBarrier(); // Column k is published, and step k − 1 has read the lines.
 
-    // With p = τ·A·v, the matrix loses v·pᵀ + p·vᵀ − τ·(v·p)·v·vᵀ.
+    // With p = τ·A·v, the matrix loses v·pᴴ + p·vᴴ − conj(τ)·(vᴴ·p)·v·vᴴ.
     {{ take("x", low + 1, end, n, "head", "shelf") }}
-    let h = reflector(wg_alpha[member], {{ dot("x", "x", range(low + 1, n)) }}, guard_of(false));
+    let h = reflector(wg_alpha[member], {{ squares("x", range(low + 1, n)) }}, guard_of(false));
     beside = h.beta;
-    factors{{ first // lanes }} = select(factors{{ first // lanes }}, vec2(h.tau, h.scale), is_pivot);
+    tau{{ first // lanes }} = select(tau{{ first // lanes }}, h.tau, is_pivot);
+    scale{{ first // lanes }} = select(scale{{ first // lanes }}, h.scale, is_pivot);
 #for c in active
-    let tail{{ c }} = {{ after("column" ~ c, n, "head", "shelf") }} * h.scale;
-    let v{{ c }} = select(tail{{ c }}, T(1), column{{ c }} == head);
-    let along{{ c }} = {{ dot("x", "a" ~ c ~ "_", range(low + 1, n)) }} + h.head * {{ pick("a" ~ c ~ "_", low, end, "head") }};
-    let p{{ c }} = select(T(0), h.tau * h.scale * along{{ c }}, column{{ c }} > k);
+    let tail{{ c }} = times({{ after("column" ~ c, n, "head", "shelf") }}, h.scale);
+    let v{{ c }} = select(tail{{ c }}, lift(T(1)), column{{ c }} == head);
+    let along{{ c }} = {{ dot("x", "a" ~ c ~ "_", range(low + 1, n)) }} + times(conj(h.head), {{ pick("a" ~ c ~ "_", low, end, "head") }});
+    let p{{ c }} = select(E(0), times(times(h.tau, h.scale), conj(along{{ c }})), column{{ c }} > k);
     wg_lines[member][column{{ c }}] = p{{ c }};
 #if vectors
     stash_vectors(index, k, column{{ c }}, select(tail{{ c }}, h.tau, column{{ c }} == head));
 #endif
 #endfor
-    wg_lines[member][LINE + j] = {% for c in active %}{{ " + " if not loop.first }}v{{ c }} * p{{ c }}{% endfor %};
-    workgroupBarrier(); // The lines hold p, and the terms of v·p.
+    wg_lines[member][LINE + j] = {% for c in active %}{{ " + " if not loop.first }}times(conj(v{{ c }}), p{{ c }}){% endfor %};
+    workgroupBarrier(); // The lines hold p, and the terms of vᴴ·p.
 
-    var sums = vec4<T>();
+    var sums = {{ several(4) }}();
 #for other in range(low % lanes if active | length == 1 else 0, lanes)
     sums[{{ other % 4 }}] += wg_lines[member][LINE + {{ other }}u];
 #endfor
-    let twice = h.tau * ((sums.x + sums.y) + (sums.z + sums.w));
+    let twice = re(times(conj(h.tau), (sums[0] + sums[1]) + (sums[2] + sums[3])));
 #for c in active
-    let step{{ c }} = h.scale * (p{{ c }} - twice * v{{ c }});
+    let step{{ c }} = times(h.scale, conj(p{{ c }} - twice * v{{ c }}));
 #endfor
     {{ take("u", low, end, n, "head", "shelf", "h.head") }}
 #for i in range(low, n)
     let w{{ i }} = wg_lines[member][{{ i }}];
 #for c in active
-    a{{ c }}_{{ i }} = fma(-v{{ c }}, w{{ i }}, fma(-step{{ c }}, u{{ i }}, a{{ c }}_{{ i }}));
+    a{{ c }}_{{ i }} = fused(-conj(v{{ c }}), w{{ i }}, fused(-step{{ c }}, u{{ i }}, a{{ c }}_{{ i }}));
 #endfor
 #endfor
 }
 #endfor
-if (column{{ (n - 1) // lanes }} == {{ n - 1 }}u) { wg_band[member][{{ n - 1 }}] = vec2(a{{ (n - 1) // lanes }}_{{ n - 1 }}, beside); }
+if (column{{ (n - 1) // lanes }} == {{ n - 1 }}u) { wg_band[member][{{ n - 1 }}] = vec2(re(a{{ (n - 1) // lanes }}_{{ n - 1 }}), beside); }
 workgroupBarrier(); // The band is whole, and the shelves and lines are free.

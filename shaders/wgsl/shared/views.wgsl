@@ -25,22 +25,30 @@ struct Params {
 var<storage, {{ "read_write" if written else "read" }}> buffer{{ loop.index0 }}: array<{{ "atomic<u32>" if written and element == "u32" else element }}>;
 #endfor
 
+#if complex
+// An entry on its way from or to the buffer of an operand, which may hold conjugates.
+fn seen_by(operand: u32, x: E) -> E {
+    return select(x, conj(x), ((params.conjugated >> operand) & 1u) != 0u);
+}
+
+#endif
 #for name, buffer in operands
 #set element, written = buffers[buffer]
 #set entry = "buffer" ~ buffer ~ "[" ~ name ~ "_at(index, i, j)]"
 #set atomic = written and element == "u32"
+#set seen = "seen_by(" ~ loop.index0 ~ "u, " if "vec" in element else "("
 fn {{ name }}_at(index: u32, i: u32, j: u32) -> u32 {
     let view = params.views[{{ loop.index0 }}];
     return view.x + index * view.y + i * view.z + j * view.w;
 }
 
 fn get_{{ name }}(index: u32, i: u32, j: u32) -> {{ element }} {
-    return {{ "atomicLoad(&" ~ entry ~ ")" if atomic else entry }};
+    return {{ "atomicLoad(&" ~ entry ~ ")" if atomic else seen ~ entry ~ ")" }};
 }
 #if written
 
 fn put_{{ name }}(index: u32, i: u32, j: u32, value: {{ element }}) {
-    {{ "atomicStore(&" ~ entry ~ ", value)" if atomic else entry ~ " = value" }};
+    {{ "atomicStore(&" ~ entry ~ ", value)" if atomic else entry ~ " = " ~ seen ~ "value)" }};
 }
 #endif
 #if atomic

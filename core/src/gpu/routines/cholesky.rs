@@ -1,6 +1,6 @@
 //! The Cholesky factorisation. In blocks it is recursive, so that most of its work is in large products.
 
-use manymat_shaders::blocked::{Band, Pass, Product, Scaling, TRIANGLE, Update};
+use manymat_shaders::blocked::{Band, Pass, Product, Scaling, Update};
 use manymat_shaders::{self as shaders, Factors, Family, View};
 
 use super::{Solution, middle};
@@ -25,8 +25,7 @@ impl Planner<'_> {
                 )
             });
         }
-        let (notes, lower, band) =
-            (self.notes(0), factors.transposed_if(upper), Band::triangle(true, false));
+        let (notes, lower, band) = (self.notes(0), factors.transposed_if(upper), Band::HERMITIAN);
         self.tame(a.transposed_if(upper), lower, band, notes);
         self.factor_cholesky(lower, 0, notes);
         self.copy_out(Pass { band, ..Pass::in_place(lower, Scaling::Root) }, notes);
@@ -51,7 +50,7 @@ impl Planner<'_> {
             });
         }
         let notes = self.notes(solution.x.cols);
-        self.tame(a.transposed_if(upper), factors, Band::triangle(true, false), notes);
+        self.tame(a.adjoint_if(upper), factors, Band::HERMITIAN, notes);
         self.factor_cholesky(factors, 0, notes);
         let scaling = Scaling::Sides { power: 1, tamed: true };
         self.solve_in_blocks(
@@ -66,14 +65,14 @@ impl Planner<'_> {
 
     /// Factors the lower triangle of a block that begins at row `offset` of its matrix.
     fn factor_cholesky(&mut self, a: View, offset: u32, notes: View) {
-        if a.rows <= TRIANGLE {
+        if a.rows <= self.batch.triangle() {
             return self.run(|batch| batch.cholesky_block(a, offset, notes));
         }
-        let half = middle(a.rows, TRIANGLE);
+        let half = middle(a.rows, self.batch.triangle());
         let [[first, _], [below, rest]] = a.split_rows(half).map(|rows| rows.split_cols(half));
         self.factor_cholesky(first, offset, notes);
-        self.substitute(first, false, below.transposed());
-        let update = Product::new(below, below.transposed(), rest, Update::Subtract);
+        self.substitute(first, false, below.adjoint());
+        let update = Product::new(below, below.adjoint(), rest, Update::Subtract);
         self.run(|batch| batch.product(Product { lower: true, ..update }));
         self.factor_cholesky(rest, offset + half, notes);
     }

@@ -48,7 +48,7 @@ impl Planner<'_> {
         }
         let notes = self.notes(0);
         let reflectors = self.tridiagonalise(a, factors, notes);
-        let band = Band::triangle(true, false);
+        let band = Band::HERMITIAN;
         self.copy_in(Pass { band, ..Pass::in_place(factors, Scaling::None) }, notes);
         self.finish_band(factors.transposed(), outputs, &[(reflectors, tau)], notes);
     }
@@ -71,10 +71,7 @@ impl Planner<'_> {
         let notes = self.notes(0);
         let [p, q] = self.bidiagonalise(a, factors, notes);
         let [tau_p, last] = tau_p.split_cols(a.cols - 1);
-        self.copy_out(
-            Pass { band: Band::NONE, ..Pass::new(Source::Identity, last, Scaling::None) },
-            notes,
-        );
+        self.blank(last, notes);
         self.finish_band(factors, outputs, &[(q, tau_q), (p, tau_p)], notes);
     }
 
@@ -99,12 +96,12 @@ impl Planner<'_> {
     /// Scales the lower triangle of `a` into all of `work`, and leaves packed factors in its lower one.
     pub(super) fn tridiagonalise(&mut self, a: View, work: View, notes: View) -> Reflectors {
         let n = a.rows;
-        self.scan(a, Band::triangle(true, false), notes);
+        self.scan(a, Band::HERMITIAN, notes);
         self.copy_in(Pass::new(Source::Mirrored(a), work, Scaling::Condensed), notes);
         let records = self.matrix(3, n - 1);
         for k in 0..n - 1 {
             let [x, rest] = work.rows(k + 1..n).cols(k..n).split_cols(1);
-            for c in [rest, rest.transposed()] {
+            for c in [rest, rest.adjoint()] {
                 self.run(|batch| batch.reflect(x, c, records.cols(k..k + 1)));
             }
         }
@@ -121,11 +118,11 @@ impl Planner<'_> {
             let [column, rest] = work.rows(k..m).cols(k..n).split_cols(1);
             self.run(|batch| batch.reflect(column, rest, left.cols(k..k + 1)));
             if k + 1 < n {
-                let [row, rest] = rest.transposed().split_cols(1);
+                let [row, rest] = rest.adjoint().split_cols(1);
                 self.run(|batch| batch.reflect(row, rest, right.cols(k..k + 1)));
             }
         }
-        [(work.transposed(), 1, right), (work, 0, left)]
+        [(work.adjoint(), 1, right), (work, 0, left)]
             .map(|(factors, offset, records)| self.pack_reflectors(factors, offset, records, notes))
     }
 
@@ -162,7 +159,8 @@ impl Planner<'_> {
         notes: View,
     ) {
         let (n, count, has_vectors) = (upper.cols, notes.cols - NOTES - 1, !sides.is_empty());
-        let band = self.matrix(2, n);
+        let real = self.batch.scalar.real();
+        let band = self.scratch_of(real, 2, n);
         let [diagonal, before] = band.split_rows(1);
         for (from, to) in band_of(upper).into_iter().zip([diagonal, before.cols(1..n)]) {
             self.copy_in(Pass::new(Source::Plain(from), to, Scaling::None), notes);
@@ -173,17 +171,17 @@ impl Planner<'_> {
         for (&(reflectors, _), square) in sides.iter().zip(squares.clone()) {
             self.quietly(|planner, status| planner.apply_q(reflectors, None, square, status));
         }
-        let turns = has_vectors.then(|| self.matrix(2 * sides.len() as u32 * count, n));
+        let turns = has_vectors.then(|| self.scratch_of(real, 2 * sides.len() as u32 * count, n));
         let sweeps = Sweeps { band, singular, count, turns, notes };
         for left in (0..=(MOST_SWEEPS * n).div_ceil(count)).rev() {
-            self.run(|batch| batch.sweeps(&sweeps, left == 0));
+            self.run(|batch| batch.real().sweeps(&sweeps, left == 0));
             if has_vectors {
                 self.run(|batch| batch.rotate(&sweeps, z));
             }
         }
 
         let ranks = self.scratch_of(Scalar::U32, 1, n);
-        self.run(|batch| batch.ranks(diagonal, singular, ranks, None));
+        self.run(|batch| batch.real().ranks(diagonal, singular, ranks, None));
         // A singular value that came out negative hands its sign to its right vector.
         let ranked = |view, signed| Source::Ranked { view, ranks, signed };
         self.copy_out(Pass::new(ranked(diagonal, singular), values, Scaling::Condensed), notes);
@@ -196,7 +194,7 @@ impl Planner<'_> {
     }
 }
 
-/// The diagonal of a matrix that is not wide, and the entries above that.
+/// The diagonal of a matrix that is not wide, and the entries above that, which are all real.
 fn band_of(upper: View) -> [View; 2] {
-    [upper, upper.cols(1..upper.cols)].map(View::diagonal)
+    [upper, upper.cols(1..upper.cols)].map(|view| view.diagonal().real_parts())
 }

@@ -1,4 +1,4 @@
-//! The symmetric eigenproblem, through the tridiagonal form or by Jacobi. In blocks, each round of
+//! The Hermitian eigenproblem, through the tridiagonal form or by Jacobi. In blocks, each round of
 //! Jacobi sweeps once over disjoint pairs of blocks, and then applies their rotations to the rest.
 
 use manymat_shaders::blocked::{Band, NOTES, Pass, Round, Scaling, Source};
@@ -30,7 +30,7 @@ impl Planner<'_> {
         if !self.holds(if iterates { Family::Tridiagonal } else { Family::Jacobi }, &[a]) {
             return if iterates { self.large_eigh(problem) } else { self.block_jacobi(problem) };
         }
-        let a = a.transposed_if(upper);
+        let a = a.adjoint_if(upper);
         let views = [
             ("a", Some(a)),
             ("values", Some(values)),
@@ -51,22 +51,21 @@ impl Planner<'_> {
     }
 
     fn large_eigh(&mut self, problem: &Eigenproblem) {
-        let (lower, n) = (problem.a.transposed_if(problem.upper), problem.a.rows);
+        let (lower, n) = (problem.a.adjoint_if(problem.upper), problem.a.rows);
         let (notes, work) = (self.iteration_notes(n), self.matrix(n, n));
         let reflectors = self.tridiagonalise(lower, work, notes);
         let side = problem.vectors.map(|vectors| (reflectors, vectors));
         self.diagonalise(work.transposed(), false, problem.values, side.as_slice(), notes);
         if let Some([sweeps, residuals]) = problem.statistics {
             self.run(|batch| batch.clear(sweeps));
-            let zero = Pass::new(Source::Identity, residuals, Scaling::None);
-            self.copy_out(Pass { band: Band::NONE, ..zero }, notes);
+            self.blank(residuals, notes);
         }
         self.report(notes, problem.status);
     }
 
     fn block_jacobi(&mut self, problem: &Eigenproblem) {
         let (lower, n, order) = (
-            problem.a.transposed_if(problem.upper),
+            problem.a.adjoint_if(problem.upper),
             problem.a.rows,
             self.batch.pair_order(problem.a.rows),
         );
@@ -76,7 +75,7 @@ impl Planner<'_> {
         let left = notes.cols(NOTES + 2 + pairs..notes.cols);
         let (a, q) = (self.matrix(n, n), self.matrix(pairs * order, order));
         let vectors = problem.vectors.map(|_| self.matrix(n, n));
-        self.scan(lower, Band::triangle(true, false), notes);
+        self.scan(lower, Band::HERMITIAN, notes);
         self.copy_in(Pass::new(Source::Mirrored(lower), a, Scaling::Symmetric), notes);
         vectors.into_iter().for_each(|vectors| self.fill(vectors, Band::ALL, notes));
 
@@ -97,7 +96,8 @@ impl Planner<'_> {
         let ranks = self.scratch_of(Scalar::U32, 1, n);
         self.run(|batch| batch.ranks(a.diagonal(), false, ranks, Some([a, left])));
         let ranked = |view| Source::Ranked { view, ranks, signed: false };
-        self.copy_out(Pass::new(ranked(a.diagonal()), problem.values, Scaling::Symmetric), notes);
+        let diagonal = ranked(a.diagonal().real_parts());
+        self.copy_out(Pass::new(diagonal, problem.values, Scaling::Symmetric), notes);
         if let Some((from, to)) = vectors.zip(problem.vectors) {
             self.copy_out(Pass::new(ranked(from), to, Scaling::None), notes);
         }
@@ -108,7 +108,7 @@ impl Planner<'_> {
 /// The tolerance as the fixed-point logarithm that `negligible` in `shared/rotation.wgsl` adds to
 /// magnitudes. An eighth of an octave less allows for the error of those.
 pub(super) fn encode_tolerance(tolerance: f64, scalar: Scalar) -> u32 {
-    let fraction_bits = if scalar == Scalar::F32 { 23.0_f64 } else { 20.0 };
+    let fraction_bits = if scalar.real() == Scalar::F32 { 23.0_f64 } else { 20.0 };
     // The conversion saturates, at a bound below every magnitude.
     ((tolerance.log2() - 0.125) * fraction_bits.exp2()) as i32 as u32
 }

@@ -1,13 +1,11 @@
 //! Householder QR. In blocks, each block of reflectors V is applied as C − V·W.
 
-use manymat_shaders::blocked::{
-    Band, Kind, PANEL, Pass, Product, Scaling, Source, TRIANGLE, Update,
-};
+use manymat_shaders::blocked::{Band, Kind, PANEL, Pass, Product, Scaling, Source, Update};
 use manymat_shaders::{self as shaders, Family, Reflected, View};
 
 use crate::gpu::planner::Planner;
 
-/// Vᵀ·C is summed in slices of this many rows, as long as there are at most this many.
+/// Vᴴ·C is summed in slices of this many rows, as long as there are at most this many.
 const SLICE: u32 = 256;
 
 /// Reflectors in the columns of `factors`, whose leading 1 lies `offset` rows below the diagonal.
@@ -43,7 +41,7 @@ impl Planner<'_> {
         }
         let notes = self.notes(a.cols);
         self.scale_columns(a, factors, Scaling::Columns, notes);
-        self.factor_qr(factors, tau, TRIANGLE);
+        self.factor_qr(factors, tau, self.batch.triangle());
         let band = Band::triangle(false, false);
         self.copy_out(
             Pass { band, keep: true, ..Pass::in_place(factors, Scaling::Columns) },
@@ -85,20 +83,20 @@ impl Planner<'_> {
         });
     }
 
-    /// Multiplies `c` in place by the Q of one block of reflectors, or by Qᵀ.
-    fn reflect(&mut self, v: View, tau: View, c: View, transposed: bool) {
+    /// Multiplies `c` in place by the Q of one block of reflectors, or by Qᴴ.
+    fn reflect(&mut self, v: View, tau: View, c: View, adjoint: bool) {
         self.briefly(|planner| {
             let (width, slices) = (v.cols, v.rows.div_ceil(SLICE).min(SLICE));
             let [gram, y] = planner.matrix(slices * width, width + c.cols).split_cols(width);
             for (b, c) in [((v, Kind::UnitLower), gram), ((c, Kind::Full), y)] {
-                let a = (v.transposed(), Kind::UnitUpper);
+                let a = (v.adjoint(), Kind::UnitUpper);
                 planner.run(|batch| {
                     batch.product(Product { a, b, c, update: Update::Set, slices, lower: false })
                 });
             }
             let [gram, w] = [gram, y].map(|sums| sums.rows(0..width));
-            planner.run(|batch| match transposed {
-                true => batch.weigh(gram, tau, w, slices, width as i32),
+            planner.run(|batch| match adjoint {
+                true => batch.weigh(gram, tau.conjugated_if(true), w, slices, width as i32),
                 false => batch.weigh(
                     gram.reversed(),
                     tau.reversed(),
@@ -112,7 +110,7 @@ impl Planner<'_> {
         });
     }
 
-    /// Multiplies from the left: `c` by Q or, if its flag is set, by Qᵀ; or else the identity by Q.
+    /// Multiplies from the left: `c` by Q or, if its flag is set, by Qᴴ; or else the identity by Q.
     /// `product` is not `c`.
     pub fn apply_q(
         &mut self,
@@ -129,7 +127,7 @@ impl Planner<'_> {
             let reflected = match c {
                 None => Reflected::Identity,
                 Some((c, false)) => Reflected::ByQ(c.shape()),
-                Some((c, true)) => Reflected::ByTranspose(c.shape()),
+                Some((c, true)) => Reflected::ByAdjoint(c.shape()),
             };
             let views = [
                 ("factors", Some(factors.cols(0..tau.cols))),
@@ -161,20 +159,20 @@ impl Planner<'_> {
             Band::ALL,
             notes,
         );
-        let (scaling, transposed) = c.map_or((Scaling::None, false), |c| (Scaling::Columns, c.1));
+        let (scaling, adjoint) = c.map_or((Scaling::None, false), |c| (Scaling::Columns, c.1));
         match c {
             Some((c, _)) => self.scale_columns(c, product, scaling, notes),
             None => self.fill(product, Band::ALL, notes),
         }
-        let blocks = tau.cols.div_ceil(TRIANGLE);
+        let width = self.batch.triangle();
+        let blocks = tau.cols.div_ceil(width);
         for turn in 0..blocks {
-            let first = TRIANGLE * if transposed { turn } else { blocks - 1 - turn };
-            let (own, below) =
-                (first..tau.cols.min(first + TRIANGLE), first + offset..product.rows);
+            let first = width * if adjoint { turn } else { blocks - 1 - turn };
+            let (own, below) = (first..tau.cols.min(first + width), first + offset..product.rows);
             // Columns of the identity left of the block are zero in all of its rows.
             let part =
                 product.rows(below.clone()).cols(if c.is_some() { 0 } else { first }..product.cols);
-            self.reflect(factors.rows(below).cols(own.clone()), tau.cols(own), part, transposed);
+            self.reflect(factors.rows(below).cols(own.clone()), tau.cols(own), part, adjoint);
         }
         self.copy_out(Pass::in_place(product, scaling), notes);
         self.report(notes, status);

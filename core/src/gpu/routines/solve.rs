@@ -1,6 +1,6 @@
 //! Solves with triangular factors. In blocks it is recursive.
 
-use manymat_shaders::blocked::{Band, Pass, Product, Scaling, TRIANGLE, Update};
+use manymat_shaders::blocked::{Band, Pass, Product, Scaling, Update};
 use manymat_shaders::{self as shaders, Factors, Family, Sides, View};
 
 use super::middle;
@@ -83,7 +83,7 @@ impl Planner<'_> {
         };
         swap(self, !swaps_last);
         for pass in factors.passes() {
-            let a = a.transposed_if(pass.transposed);
+            let a = a.transposed_if(pass.transposed).conjugated_if(pass.conjugated);
             let (a, x) = if pass.lower { (a, x) } else { (a.reversed(), x.upside_down()) };
             self.substitute(a, pass.unit, x);
         }
@@ -94,10 +94,10 @@ impl Planner<'_> {
 
     /// Overwrites `b` with its solution by the lower triangle of `a`.
     pub(super) fn substitute(&mut self, a: View, unit: bool, b: View) {
-        if a.rows <= TRIANGLE {
+        if a.rows <= self.batch.triangle() {
             return self.run(|batch| batch.substitute(a, unit, b));
         }
-        let half = middle(a.rows, TRIANGLE);
+        let half = middle(a.rows, self.batch.triangle());
         let [[first, _], [below, rest]] = a.split_rows(half).map(|rows| rows.split_cols(half));
         let [upper, lower] = b.split_rows(half);
         self.substitute(first, unit, upper);

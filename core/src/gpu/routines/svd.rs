@@ -8,7 +8,7 @@ use super::eigh::encode_tolerance;
 use crate::gpu::planner::Planner;
 
 impl Planner<'_> {
-    /// The vectors are U and Vᵀ.
+    /// The vectors are U and Vᴴ.
     pub fn svd(&mut self, a: View, values: View, vectors: Option<[View; 2]>, status: View) {
         if a.is_empty() {
             return self.succeed(status);
@@ -26,7 +26,7 @@ impl Planner<'_> {
                 ("status", Some(status)),
             ];
             // One-sided Jacobi stops a little above the rounding errors of its products.
-            let scalar = self.batch.scalar;
+            let scalar = self.batch.scalar.real();
             let epsilon = if scalar == Scalar::F32 { f32::EPSILON.into() } else { f64::EPSILON };
             let shapes = vectors.map(|vectors| vectors.map(|view| view.shape()));
             let params = [0, encode_tolerance(2.0 * epsilon, scalar)];
@@ -39,7 +39,7 @@ impl Planner<'_> {
         }
         let (notes, work) = (self.iteration_notes(a.cols), self.matrix(a.rows, a.cols));
         let [p, q] = self.bidiagonalise(a, work, notes);
-        let sides = vectors.map(|[u, vh]| vec![(p, vh.transposed()), (q, u)]);
+        let sides = vectors.map(|[u, vh]| vec![(p, vh.adjoint()), (q, u)]);
         self.diagonalise(work, true, values, &sides.unwrap_or_default(), notes);
         self.report(notes, status);
     }
