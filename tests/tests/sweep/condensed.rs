@@ -1,7 +1,7 @@
 //! The subjects for the reductions to a band, and for the eigensolver and the SVD that follow them.
 
-use manymat::{EighOptions, Real, Triangle, check};
-use manymat_tests::{assert_close, wide};
+use manymat::{Context, EighOptions, Real, Triangle, check};
+use manymat_tests::{C64, assert_close, read, wide};
 
 use crate::solvers::subject;
 use crate::subjects::Subject;
@@ -13,6 +13,7 @@ pub fn all() -> Vec<Subject> {
         spectra::<f32>(4).with(&[("iterate", 1), ("serial", 0), ("lanes", 4)]),
         bands::<f32>(4).with(&[("lanes", 4)]),
         spectra::<f32>(2),
+        complex_spectra(9).with(&[("iterate", 1)]).large(),
     ]
 }
 
@@ -29,6 +30,25 @@ fn spectra<T: Real>(n: usize) -> Subject {
             let [values, vectors, u, singular, vh] = results else { unreachable!() };
             let eigh = check::eigh(a, Triangle::Lower, values, vectors).unwrap();
             [eigh, check::svd(a, u, singular, vh).unwrap()].concat()
+        },
+    )
+}
+
+/// Its results are the vectors. The CPU's values must fit them.
+fn complex_spectra(n: usize) -> Subject {
+    subject::<C64>(
+        "eigh and SVD",
+        n,
+        |context, a, _| {
+            let svd = context.svd(a).unwrap();
+            vec![context.eigh(a, &EighOptions::new()).unwrap().vectors, svd.u, svd.vh]
+        },
+        |a, _, results| {
+            let (cpu, [vectors, u, vh]) = (Context::cpu(), results) else { unreachable!() };
+            let values = read(&cpu.eigvalsh(a, &EighOptions::new()).unwrap().values);
+            let singular = read(&cpu.svdvals(a).unwrap().values);
+            let eigh = check::eigh(a, Triangle::Lower, &values, vectors).unwrap();
+            [eigh, check::svd(a, u, &singular, vh).unwrap()].concat()
         },
     )
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use manymat::check::{self, Ratios};
 use manymat::gpu::hook::Hook;
 use manymat::{
-    Array, Context, EighMethod, EighOptions, MatrixResult, QrMode, Real, Tensor, Transpose,
+    Array, Context, EighMethod, EighOptions, MatrixResult, QrMode, Real, Scalar, Tensor, Transpose,
     Triangle,
 };
 use manymat_shaders::Target;
@@ -26,6 +26,7 @@ pub fn all() -> Vec<Subject> {
         blocks::<f32>(40).with(BLOCKS).large(),
         blocks::<f64>(40).with(&[("side", 0)]).large(),
         solves::<f64>(24).large(),
+        solves::<C64>(9).large(),
         solves::<f32>(9),
         subject::<f32>(
             "products",
@@ -36,15 +37,15 @@ pub fn all() -> Vec<Subject> {
     ]
 }
 
-pub fn matrices<T: Real>(result: manymat::Result<MatrixResult<T>>) -> Tensor<T> {
+pub fn matrices<T: Scalar>(result: manymat::Result<MatrixResult<T>>) -> Tensor<T> {
     result.unwrap().matrices
 }
 
 /// A is n×n and positive definite, and B has two columns.
-pub fn subject<T: Real>(name: &str, n: usize, calls: Calls<T>, judge: Judge<T>) -> Subject {
+pub fn subject<T: Scalar>(name: &str, n: usize, calls: Calls<T>, judge: Judge<T>) -> Subject {
     let inputs = move || {
         let a = wide(&positive_definite::<T>(1, n, 5)).repeat(PERIOD);
-        let a = a.iter().enumerate().map(|(at, entry)| entry * (1 + at / (n * n)) as f64);
+        let a = a.iter().enumerate().map(|(at, &entry)| entry * (1 + at / (n * n)) as f64);
         (array::<T>(&[PERIOD, n, n], a), random::<T>(&[PERIOD, n, 2], 6))
     };
     // The calls name their kernels to a device that runs nothing.
@@ -80,16 +81,16 @@ pub fn subject<T: Real>(name: &str, n: usize, calls: Calls<T>, judge: Judge<T>) 
     )
 }
 
-fn solutions<T: Real>(context: &Context, a: &Tensor<T>, b: &Tensor<T>) -> Vec<Tensor<T>> {
+fn solutions<T: Scalar>(context: &Context, a: &Tensor<T>, b: &Tensor<T>) -> Vec<Tensor<T>> {
     let (cholesky, lu) = (context.cholesky(a, Triangle::Lower).unwrap(), context.lu(a).unwrap());
     [cholesky.solve(b), lu.solve(Transpose::No, b), context.solve(a, b)].map(matrices).into()
 }
 
-fn judge_solutions<T: Real>(a: &Array<T>, b: &Array<T>, solutions: &[Array<T>]) -> Vec<Ratios> {
+fn judge_solutions<T: Scalar>(a: &Array<T>, b: &Array<T>, solutions: &[Array<T>]) -> Vec<Ratios> {
     solutions.iter().flat_map(|x| check::solve(a, b, x).unwrap()).collect()
 }
 
-fn solves<T: Real>(n: usize) -> Subject {
+fn solves<T: Scalar>(n: usize) -> Subject {
     subject::<T>("solves", n, solutions, judge_solutions)
 }
 

@@ -6,8 +6,8 @@
 use fastrand::Rng;
 use manymat::gpu::{EighOutputs, Layout};
 use manymat::{
-    Array, Context, CovarianceOptions, Dtype, EighMethod, EighOptions, Element, Gpu, QrMode, Real,
-    Reduction, Segments, Tensor, Triangle, check,
+    Array, Context, CovarianceOptions, Dtype, EighMethod, EighOptions, Element, Gpu, QrMode,
+    Reduction, Scalar as Number, Segments, Tensor, Triangle, check,
 };
 use manymat_shaders::{self as shaders, Kernel, Op, Reflected, Scalar, Shape, Target};
 use manymat_tests::*;
@@ -75,6 +75,8 @@ pub fn all() -> Vec<Subject> {
         graded(39).large(),
         eigh::<f32>(32).large(),
         qr::<f64>(20, 17).large(),
+        qr::<C64>(12, 9).large(),
+        eigh::<C64>(10).large(),
         qr::<f32>(16, 16),
         qr::<f32>(8, 8),
         qr::<f64>(6, 6),
@@ -101,6 +103,8 @@ pub fn scalar<T: Element>() -> Scalar {
     match T::DTYPE {
         Dtype::F32 => Scalar::F32,
         Dtype::F64 => Scalar::F64,
+        Dtype::C64 => Scalar::C64,
+        Dtype::C128 => Scalar::C128,
         Dtype::I32 => Scalar::I32,
         Dtype::U32 => Scalar::U32,
         other => panic!("no kernel takes {other}"),
@@ -136,7 +140,7 @@ pub fn assert_passed(ratios: &[check::Ratios]) {
 }
 
 /// Factors, and forms Q and R. `m` is at least `n`.
-fn qr<T: Real>(m: u32, n: u32) -> Subject {
+fn qr<T: Number>(m: u32, n: u32) -> Subject {
     let (shape, scalar) = (Shape::packed(m, n), scalar::<T>());
     let kernels = move |target: &Target| {
         let tau = Shape::packed(1, n);
@@ -165,11 +169,11 @@ fn qr<T: Real>(m: u32, n: u32) -> Subject {
 }
 
 /// `judge` gets the input, the values and the vectors.
-fn jacobi<T: Real>(
+fn jacobi<T: Number>(
     name: String,
     a: Array<T>,
     options: EighOptions,
-    judge: fn(&Array<T>, &Array<T>, &Array<T>),
+    judge: fn(&Array<T>, &Array<T::Real>, &Array<T>),
 ) -> Subject {
     let n = a.shape()[1];
     let shape = Shape::packed(n as u32, n as u32);
@@ -201,7 +205,7 @@ fn jacobi<T: Real>(
     })
 }
 
-fn eigh<T: Real>(n: usize) -> Subject {
+fn eigh<T: Number>(n: usize) -> Subject {
     let name = format!("eigh of {} {n}×{n}", T::DTYPE);
     jacobi(
         name,

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use manymat::Transpose;
 use manymat_shaders::blocked::{Batch, Product, Round, Update};
 use manymat_shaders::{Scalar, View};
+use manymat_tests::{C64, C128};
 
-use crate::emulator::{Case, TARGETS, target};
+use crate::emulator::{Answer, Case, SCALARS, TARGETS, target};
 use crate::solvers::{Problem, Routine};
 use crate::{dense, layouts};
 
@@ -14,14 +15,13 @@ const BLOCKS: (&str, u32) = ("side", 0);
 /// Panels are cut into chunks of 16 rows, and pairs of Jacobi's blocks have 16.
 const PIECES: &[(&str, u32)] = &[BLOCKS, ("teams", 2), ("height", 8), ("pair", 16), ("spread", 8)];
 /// The rows on either side of each switch between panels.
-const HEIGHTS: [u32; 6] = [40, 70, 130, 260, 520, 1030];
+const HEIGHTS: [u32; 7] = [20, 40, 70, 130, 260, 520, 1030];
 
 /// The answers that depend on sizes, for all sizes that matter.
 pub fn tunings() -> BTreeSet<String> {
     let mut answers = BTreeSet::new();
-    for (limits, scalar) in TARGETS
-        .into_iter()
-        .flat_map(|limits| [Scalar::F32, Scalar::F64].map(|scalar| (limits, scalar)))
+    for (limits, scalar) in
+        TARGETS.into_iter().flat_map(|limits| SCALARS.map(|scalar| (limits, scalar)))
     {
         let batch = Batch { target: &target(limits, &[]), scalar, count: 1 };
         let view = |rows, cols| View::packed(0, scalar, rows, cols);
@@ -48,7 +48,7 @@ pub fn tunings() -> BTreeSet<String> {
                 batch.product(Product::new(view(rows, 1), view(1, cols), a, Update::Set))
             }));
         }
-        answers.extend(steps.iter().map(|step| step.kernel.tuning()));
+        answers.extend(steps.iter().map(|step| step.kernel.answer()));
     }
     answers
 }
@@ -67,16 +67,19 @@ pub fn cases() -> Vec<Case> {
     {
         add(routine, Scalar::F32, [37, 37, 2], turn as u32, TARGETS[0], PIECES);
         add(routine, Scalar::F64, [70, 70, 5], 8 + turn as u32 + 1, TARGETS[1], &[BLOCKS]);
+        add(routine, SCALARS[2 + turn % 2], [37, 37, 2], turn as u32 + 3, TARGETS[1], PIECES);
     }
     for variant in [0, 3, 5, 6, 8, 9, 16, 18] {
         add(Substitute, Scalar::F32, [35, 35, 1 + variant], variant, TARGETS[1], &[BLOCKS]);
+        add(Substitute, Scalar::C128, [19, 19, 2], variant, TARGETS[1], &[BLOCKS]);
     }
     for (shape, variant) in [([9, 4, 2], 0), ([4, 9, 1], 0), ([7, 7, 3], 8), ([9, 4, 1], 10)] {
         add(LeastSquares, Scalar::F32, shape, variant, TARGETS[0], &[]);
         add(LeastSquares, Scalar::F64, shape.map(|side| 5 * side), variant, TARGETS[1], PIECES);
+        add(LeastSquares, Scalar::C64, shape.map(|side| 4 * side), variant, TARGETS[1], PIECES);
     }
     add(Lu, Scalar::F32, [20, 45, 0], 0, TARGETS[0], PIECES);
-    for scalar in [Scalar::F32, Scalar::F64] {
+    for scalar in SCALARS {
         for shape in [[60, 60, 17], [3, 60, 2], [60, 3, 40], [2, 3, 2100]] {
             add(Matmul, scalar, shape, shape[2], TARGETS[1], &[BLOCKS]);
         }
@@ -98,15 +101,20 @@ pub fn cases() -> Vec<Case> {
         layouts::apply_q::<f64>(gpu, 2, (300, 3, 34), Transpose::No)
     });
     add("eigh", TARGETS[0], PIECES, |gpu| dense::jacobi::<f32>(gpu, 4, 21));
+    add("complex QR", TARGETS[1], PIECES, |gpu| dense::factor::<C128>(gpu, 4, 35, 20));
+    add("complex eigh", TARGETS[1], PIECES, |gpu| dense::jacobi::<C128>(gpu, 4, 21));
     for pair in [16, 32, 48, 64] {
         let knobs = [BLOCKS, ("pair", pair)];
         add("f32 pairs", TARGETS[0], &knobs, |gpu| dense::jacobi_values::<f32>(gpu, 4, 66));
         if pair <= 32 {
             add("f64 pairs", TARGETS[0], &knobs, |gpu| dense::jacobi_values::<f64>(gpu, 4, 35));
+            add("c64 pairs", TARGETS[0], &knobs, |gpu| dense::jacobi_values::<C64>(gpu, 4, 35));
         }
     }
     for style in 1..5 {
-        let calls = move |gpu: &manymat::Gpu| layouts::all::<f32>(gpu, style, 5, 6);
+        let calls = move |gpu: &manymat::Gpu| {
+            crate::typed!(SCALARS[style % 2 * 2], layouts::all::<T>(gpu, style, 5, 6));
+        };
         cases.push(Case::new(
             format!("layout {style} in blocks"),
             target(TARGETS[1], PIECES),

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use manymat::{Context, EighOptions, Gpu, QrMode, Real, Triangle, check};
+use manymat::{Context, EighOptions, Gpu, QrMode, Real, Scalar as Number, Triangle, check};
 use manymat_shaders::{self as shaders, DenseKernel, Family, Scalar, Shape, Target};
 use manymat_tests::{assert_close, general, random, read, symmetric, wide};
 
 use crate::dense::{self, HUGE, SPOILT, assert_members, batch_for, shapes, with_failures};
-use crate::emulator::{Case, TARGETS, target};
+use crate::emulator::{Answer, Case, SCALARS, TARGETS, target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Routine {
@@ -55,13 +55,12 @@ impl Problem {
         // Beside the two members that fail, one of each kind is worth its time only if it is small.
         let batch = if self.fits() { batch_for(&self.kernel()) } else { 4 };
         let name = format!("{:?} of {batch} {:?} {:?}", self.routine, self.scalar, self.shape);
-        Case::new(name, self.target.clone(), move |gpu| match self.scalar {
-            Scalar::F32 => self.run::<f32>(gpu, batch),
-            _ => self.run::<f64>(gpu, batch),
+        Case::new(name, self.target.clone(), move |gpu| {
+            crate::typed!(self.scalar, self.run::<T>(gpu, batch))
         })
     }
 
-    fn run<T: Real>(&self, gpu: &Gpu, batch: usize) {
+    fn run<T: Number>(&self, gpu: &Gpu, batch: usize) {
         let (context, m, n) =
             (Context::from(gpu.clone()), self.shape.0 as usize, self.shape.1 as usize);
         match self.routine {
@@ -82,8 +81,7 @@ fn problems(limits: (u32, u32)) -> Vec<Problem> {
         let routines = [Bidiagonal, Svd, Svdvals, Tridiagonal, Eigh, Eigvalsh];
         for &routine in &routines[..if shape.0 == shape.1 { 6 } else { 3 }] {
             let problem = |scalar| Problem { routine, scalar, shape, target: target.clone() };
-            problems
-                .extend([Scalar::F32, Scalar::F64].map(problem).into_iter().filter(Problem::fits));
+            problems.extend(SCALARS.map(problem).into_iter().filter(Problem::fits));
         }
     }
     problems
@@ -101,11 +99,8 @@ pub fn cases() -> Vec<Case> {
     problems.sort_by_key(|problem| (problem.shape.0 / 4, problem.shape.1 < problem.shape.0.min(9)));
     let mut reached = BTreeSet::new();
     problems.retain(|problem| {
-        let tuning = problem.kernel().kernel.tuning();
-        let parts = tuning
-            .split(", ")
-            .filter(|part| !["size", "members"].iter().any(|name| part.starts_with(name)));
-        reached.insert((problem.routine, parts.collect::<String>())) || problem.shape.0 <= 3
+        reached.insert((problem.routine, problem.kernel().kernel.rough_answer()))
+            || problem.shape.0 <= 3
     });
     problems.sort_by_key(|problem| problem.shape);
 
@@ -118,12 +113,15 @@ pub fn cases() -> Vec<Case> {
         add(routine, Scalar::F32, (21, 21), TARGETS[3], &[("software", 1)]);
         add(routine, Scalar::F32, (19, 19), TARGETS[1], &[("side", 0), ("waves", 2)]);
         add(routine, Scalar::F64, (9, 9), TARGETS[2], &[("side", 0), ("teams", 32)]);
+        add(routine, Scalar::C64, (10, 10), TARGETS[1], &[("side", 0)]);
     }
     add(Eigh, Scalar::F32, (70, 70), TARGETS[0], &[("side", 0)]);
     add(Eigh, Scalar::F32, (13, 13), TARGETS[0], &[("lanes", 4), ("size", 1024)]);
     for routine in [Bidiagonal, Svd, Svdvals] {
         add(routine, Scalar::F32, (2, 5), TARGETS[1], &[]);
         add(routine, Scalar::F64, (7, 14), TARGETS[1], &[]);
+        add(routine, Scalar::C64, (6, 11), TARGETS[1], &[]);
+        add(routine, Scalar::C128, (5, 12), TARGETS[1], &[("side", 0)]);
         add(routine, Scalar::F32, (15, 1), TARGETS[1], &[]);
         add(routine, Scalar::F32, (400, 3), TARGETS[1], &[]);
         add(routine, Scalar::F64, (5, 12), TARGETS[1], &[("side", 0)]);
@@ -137,7 +135,7 @@ pub fn cases() -> Vec<Case> {
     cases
 }
 
-fn tridiagonal<T: Real>(context: &Context, batch: usize, n: usize) {
+fn tridiagonal<T: Number>(context: &Context, batch: usize, n: usize) {
     let a = with_failures(&symmetric::<T>(batch, n, 1));
     let triangle = if n % 2 == 1 { Triangle::Upper } else { Triangle::Lower };
     let reduced = context.tridiagonal(&a, triangle).unwrap();
@@ -147,7 +145,7 @@ fn tridiagonal<T: Real>(context: &Context, batch: usize, n: usize) {
     assert_members(read(reduced.status()).data(), &ratios, n > 2);
 }
 
-fn bidiagonal<T: Real>(context: &Context, batch: usize, m: usize, n: usize) {
+fn bidiagonal<T: Number>(context: &Context, batch: usize, m: usize, n: usize) {
     let a = with_failures(&general::<T>(batch, m, n, 2));
     let reduced = context.bidiagonal(&a).unwrap();
     let [q, ph] = [reduced.q(QrMode::Reduced), reduced.ph(QrMode::Reduced)]
@@ -157,14 +155,14 @@ fn bidiagonal<T: Real>(context: &Context, batch: usize, m: usize, n: usize) {
     assert_members(read(reduced.status()).data(), &ratios.unwrap(), m * n > 1);
 }
 
-fn svd<T: Real>(context: &Context, batch: usize, m: usize, n: usize) {
+fn svd<T: Number>(context: &Context, batch: usize, m: usize, n: usize) {
     let a = with_failures(&general::<T>(batch, m, n, 3));
     let svd = context.svd(&a).unwrap();
     let ratios = check::svd(&a, &read(&svd.u), &read(&svd.values), &read(&svd.vh));
     assert_members(read(&svd.status).data(), &ratios.unwrap(), m * n > 1);
 }
 
-fn svdvals<T: Real>(context: &Context, batch: usize, m: usize, n: usize) {
+fn svdvals<T: Number>(context: &Context, batch: usize, m: usize, n: usize) {
     let (a, k) = (with_failures(&random::<T>(&[batch, m, n], 4)), m.min(n));
     let [ours, cpu] = [context, &Context::cpu()].map(|context| context.svdvals(&a).unwrap());
     assert_eq!(read(&ours.status).data(), read(&cpu.status).data());
@@ -174,5 +172,5 @@ fn svdvals<T: Real>(context: &Context, batch: usize, m: usize, n: usize) {
         values
     });
     // Entries are under 1, so ‖A‖ is under the longer side.
-    assert_close(&ours, &cpu, 50.0 * m.max(n) as f64 * T::EPSILON, "singular values");
+    assert_close(&ours, &cpu, 50.0 * m.max(n) as f64 * T::Real::EPSILON, "singular values");
 }

@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use manymat::check::{self, Ratios};
+use manymat::field::Field;
 use manymat::{
-    Array, Context, EighMethod, EighOptions, Gpu, QrMode, Real, Side, Transpose, Triangle, failures,
+    Array, Context, EighMethod, EighOptions, Gpu, QrMode, Real, Scalar as Number, Side, Transpose,
+    Triangle, failures,
 };
 use manymat_shaders::{self as shaders, DenseKernel, Family, Reflected, Scalar, Shape, Target};
 use manymat_tests::{array, assert_close, general, random, read, symmetric, wide};
 
-use crate::emulator::{Case, TARGETS, target};
+use crate::emulator::{Answer, Case, SCALARS, TARGETS, target};
 
 /// The members of each batch that hold a NaN, and that overflow.
 pub const SPOILT: usize = 1;
@@ -22,7 +24,7 @@ enum Routine {
     Factor,
     /// Forms an m×n Q, which needs n ≤ m.
     FormQ,
-    /// Multiplies an m×n matrix by Q or Qᵀ.
+    /// Multiplies an m×n matrix by Q or Qᴴ.
     Apply,
     Eigh,
     Eigvalsh,
@@ -67,19 +69,19 @@ impl Problem {
     fn case(self) -> Case {
         let batch = batch_for(&self.kernel());
         let name = format!("{:?} of {batch} {:?} {}×{}", self.routine, self.scalar, self.m, self.n);
-        Case::new(name, self.target.clone(), move |gpu| match self.scalar {
-            Scalar::F32 => self.run::<f32>(gpu, batch),
-            _ => self.run::<f64>(gpu, batch),
+        Case::new(name, self.target.clone(), move |gpu| {
+            crate::typed!(self.scalar, self.run::<T>(gpu, batch))
         })
     }
 
-    fn run<T: Real>(&self, gpu: &Gpu, batch: usize) {
+    fn run<T: Number>(&self, gpu: &Gpu, batch: usize) {
         let [m, n, k] = [self.m, self.n, self.reflectors()].map(|side| side as usize);
         match self.routine {
             Routine::Factor => factor::<T>(gpu, batch, m, n),
             Routine::FormQ => crate::layouts::form_q::<T>(gpu, batch, m, n),
             Routine::Apply => {
-                let transpose = if (m + n / 2) % 2 == 0 { Transpose::No } else { Transpose::Yes };
+                let transpose =
+                    if (m + n / 2) % 2 == 0 { Transpose::No } else { Transpose::Conjugate };
                 crate::layouts::apply_q::<T>(gpu, batch, (m, n, k), transpose);
             }
             Routine::Eigh => jacobi::<T>(gpu, batch, n),
@@ -107,7 +109,7 @@ fn problems(targets: &[(u32, u32)]) -> Vec<Problem> {
     for (m, n) in shapes() {
         let routines = [Factor, Apply, FormQ, Eigh, Eigvalsh];
         for &routine in &routines[..if m == n { 5 } else { 2 + usize::from(n < m) }] {
-            for (scalar, &limits) in [Scalar::F32, Scalar::F64]
+            for (scalar, &limits) in SCALARS
                 .into_iter()
                 .flat_map(|scalar| targets.iter().map(move |limits| (scalar, limits)))
             {
@@ -124,7 +126,7 @@ fn problems(targets: &[(u32, u32)]) -> Vec<Problem> {
 }
 
 pub fn tunings() -> BTreeSet<String> {
-    problems(&TARGETS).iter().map(|problem| problem.kernel().kernel.tuning()).collect()
+    problems(&TARGETS).iter().map(|problem| problem.kernel().kernel.answer()).collect()
 }
 
 pub fn every_shape() -> Vec<Case> {
@@ -132,18 +134,19 @@ pub fn every_shape() -> Vec<Case> {
 }
 
 pub fn cases() -> Vec<Case> {
-    // All tiny shapes, every order of the eigensolver, and for each other tuning of each routine
+    // All tiny shapes, every order of the real eigensolver, and for each other tuning of each routine
     // one shape drawn at random.
     let mut problems = problems(&TARGETS);
     Rng::with_seed(1).shuffle(&mut problems);
-    let always = |&Problem { routine, m, n, ref target, .. }: &Problem| {
+    let always = |&Problem { routine, scalar, m, n, ref target }: &Problem| {
+        let is_jacobi = matches!(routine, Routine::Eigh | Routine::Eigvalsh);
         target.workgroup_bytes == TARGETS[0].1
-            && (m.max(n) <= 6 || matches!(routine, Routine::Eigh | Routine::Eigvalsh))
+            && if scalar.is_complex() { m == n && n <= 10 } else { m.max(n) <= 6 || is_jacobi }
     };
     problems.sort_by_key(|problem| !always(problem));
     let mut reached = BTreeSet::new();
     problems.retain(|problem| {
-        reached.insert((problem.routine as u8, problem.kernel().kernel.tuning())) || always(problem)
+        reached.insert((problem.routine as u8, problem.kernel().kernel.answer())) || always(problem)
     });
 
     // The largest workgroups, which only a knob gives.
@@ -180,10 +183,11 @@ pub fn cases() -> Vec<Case> {
 }
 
 /// The batch with a NaN in one member, and the largest finite number throughout another.
-pub fn with_failures<T: Real>(batch: &Array<T>) -> Array<T> {
+pub fn with_failures<T: Number>(batch: &Array<T>) -> Array<T> {
     let (mut values, len) = (wide(batch), batch.shape()[1] * batch.shape()[2]);
-    values[(SPOILT + 1) * len - 1] = f64::NAN;
-    values[HUGE * len..][..len].fill(if size_of::<T>() == 4 { f32::MAX.into() } else { f64::MAX });
+    values[(SPOILT + 1) * len - 1] = T::Wide::NAN;
+    let largest = if size_of::<T::Real>() == 4 { f32::MAX.into() } else { f64::MAX };
+    values[HUGE * len..][..len].fill(largest.into());
     array(batch.shape(), values)
 }
 
@@ -201,34 +205,36 @@ pub fn assert_members(status: &[i32], ratios: &[Ratios], overflows: bool) {
     }
 }
 
-pub fn factor<T: Real>(gpu: &Gpu, batch: usize, m: usize, n: usize) {
+pub fn factor<T: Number>(gpu: &Gpu, batch: usize, m: usize, n: usize) {
     let a = with_failures(&general::<T>(batch, m, n, 1));
     let qr = Context::from(gpu.clone()).qr(&a).unwrap();
     let (packed, tau) = (wide(&read(qr.packed())), wide(&read(qr.tau())));
     let k = m.min(n);
-    let identity = (0..batch * m * k).map(|at| f64::from(at / k % m == at % k)).collect();
+    let identity = (0..batch * m * k).map(|at| f64::from(at / k % m == at % k).into()).collect();
     let q = array(&[batch, m, k], reflect(&packed, &tau, identity, batch, m, Transpose::No));
     let ratios = check::qr(&a, &q, &read(&qr.r(QrMode::Reduced).unwrap())).unwrap();
     assert_members(read(qr.status()).data(), &ratios, m > 1);
 }
 
-/// Multiplies each m-row matrix of `c` by its Q or Qᵀ, on the host.
-pub fn reflect(
-    packed: &[f64],
-    tau: &[f64],
-    mut c: Vec<f64>,
+/// Multiplies each m-row matrix of `c` by its Q or Qᴴ, on the host.
+pub fn reflect<F: Field>(
+    packed: &[F],
+    tau: &[F],
+    mut c: Vec<F>,
     batch: usize,
     m: usize,
     transpose: Transpose,
-) -> Vec<f64> {
+) -> Vec<F> {
     let [n, k, columns] = [packed.len() / m, tau.len(), c.len() / m].map(|len| len / batch);
     for (member, c) in c.chunks_mut(m * columns).enumerate() {
         for turn in 0..k {
-            let j = if transpose == Transpose::Yes { turn } else { k - 1 - turn };
-            let v = |i: usize| if i == j { 1.0 } else { packed[(member * m + i) * n + j] };
+            let j = if transpose == Transpose::No { k - 1 - turn } else { turn };
+            let tau = tau[member * k + j];
+            let tau = if transpose == Transpose::No { tau } else { tau.conj() };
+            let v = |i: usize| if i == j { F::ONE } else { packed[(member * m + i) * n + j] };
             for column in 0..columns {
-                let along: f64 = (j..m).map(|i| v(i) * c[i * columns + column]).sum();
-                (j..m).for_each(|i| c[i * columns + column] -= tau[member * k + j] * along * v(i));
+                let along: F = (j..m).map(|i| v(i).conj() * c[i * columns + column]).sum();
+                (j..m).for_each(|i| c[i * columns + column] -= tau * along * v(i));
             }
         }
     }
@@ -236,16 +242,16 @@ pub fn reflect(
 }
 
 /// Sweeps are slow to interpret, so large matrices are made nearly diagonal, and then take few.
-fn hastened<T: Real>(a: Array<T>) -> Array<T> {
+fn hastened<T: Number>(a: Array<T>) -> Array<T> {
     let (n, random) = (a.shape()[1], wide(&random::<T>(a.shape(), 2)));
     let entry = |at: usize| match (at / n % n, at % n) {
-        (i, j) if i == j => (i + 1) as f64 / n as f64,
-        _ => random[at] * T::EPSILON.powf(0.3) / n as f64,
+        (i, j) if i == j => ((i + 1) as f64 / n as f64).into(),
+        _ => random[at] * T::Real::EPSILON.powf(0.3) / n as f64,
     };
     if n > 24 { array(a.shape(), (0..random.len()).map(entry)) } else { a }
 }
 
-pub fn jacobi<T: Real>(gpu: &Gpu, batch: usize, n: usize) {
+pub fn jacobi<T: Number>(gpu: &Gpu, batch: usize, n: usize) {
     let (a, options) = (hastened(symmetric::<T>(batch, n, 2)), EighOptions::new());
     eigh(gpu, &a, &options.method(EighMethod::Jacobi));
     // One sweep is too few for the first member, which is random.
@@ -255,19 +261,19 @@ pub fn jacobi<T: Real>(gpu: &Gpu, batch: usize, n: usize) {
     }
 }
 
-pub fn jacobi_values<T: Real>(gpu: &Gpu, batch: usize, n: usize) {
+pub fn jacobi_values<T: Number>(gpu: &Gpu, batch: usize, n: usize) {
     let a = hastened(random::<T>(&[batch, n, n], 3));
     eigvalsh(gpu, &a, EighOptions::new().method(EighMethod::Jacobi));
 }
 
-pub fn eigh<T: Real>(gpu: &Gpu, a: &Array<T>, options: &EighOptions) {
+pub fn eigh<T: Number>(gpu: &Gpu, a: &Array<T>, options: &EighOptions) {
     let a = with_failures(a);
     let eigen = Context::from(gpu.clone()).eigh(&a, options).unwrap();
     let ratios = check::eigh(&a, Triangle::Lower, &read(&eigen.values), &read(&eigen.vectors));
     assert_members(read(&eigen.status).data(), &ratios.unwrap(), a.shape()[1] > 1);
 }
 
-pub fn eigvalsh<T: Real>(gpu: &Gpu, a: &Array<T>, options: EighOptions) {
+pub fn eigvalsh<T: Number>(gpu: &Gpu, a: &Array<T>, options: EighOptions) {
     let (n, a, options) = (a.shape()[1], with_failures(a), options.triangle(Triangle::Upper));
     let [ours, cpu] =
         [gpu.clone().into(), Context::cpu()].map(|context| context.eigvalsh(&a, &options).unwrap());
@@ -278,7 +284,7 @@ pub fn eigvalsh<T: Real>(gpu: &Gpu, a: &Array<T>, options: EighOptions) {
         values
     });
     // Entries are under 1, so ‖A‖ is under n.
-    assert_close(&ours, &cpu, 50.0 * n as f64 * T::EPSILON, "eigenvalues");
+    assert_close(&ours, &cpu, 50.0 * n as f64 * T::Real::EPSILON, "eigenvalues");
 }
 
 fn empty(gpu: &Gpu) {

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use manymat::gpu::hook::{Hook, Launch};
 use manymat::{Gpu, wgpu};
 use manymat_racecheck::{Dispatch, Finding, Kind, Options, Shader};
-use manymat_shaders::{Kernel, Target};
+use manymat_shaders::{Kernel, Scalar, Target};
 use manymat_tests::{limited_gpu, portable_gpu};
 
 use crate::origins::{Origin, Traced};
@@ -16,6 +16,44 @@ use crate::origins::{Origin, Traced};
 /// the library takes, lavapipe's and Apple's, and AMD's. No case depends on the adapter's own.
 pub const TARGETS: [(u32, u32); 5] =
     [(1024, 49_152), (256, 16_384), (128, 16_384), (1024, 32_768), (1024, 65_536)];
+
+pub const SCALARS: [Scalar; 4] = [Scalar::F32, Scalar::F64, Scalar::C64, Scalar::C128];
+
+/// Evaluates an expression in which `T` is the type of one of those.
+#[macro_export]
+macro_rules! typed {
+    ($scalar:expr, $call:expr) => {
+        $crate::typed!($scalar, $call, F32 f32, F64 f64, C64 manymat_tests::C64, C128 manymat_tests::C128)
+    };
+    ($scalar:expr, $call:expr, $($name:ident $type:ty),*) => {
+        match $scalar {
+            $(manymat_shaders::Scalar::$name => {
+                type T = $type;
+                $call
+            })*
+            other => panic!("no dense kernel takes {other:?}"),
+        }
+    };
+}
+
+/// The answers of the tuning table that count as distinct.
+pub trait Answer {
+    /// The tuning, without the size of the workgroup.
+    fn rough_answer(&self) -> String;
+    /// Workgroups are shared out alike for real and complex entries, so their sizes count only once.
+    fn answer(&self) -> String;
+}
+
+impl Answer for Kernel {
+    fn rough_answer(&self) -> String {
+        let is_size = |part: &str| part.starts_with("size") || part.starts_with("members");
+        Vec::from_iter(self.tuning().split(", ").filter(|part| !is_size(part))).join(", ")
+    }
+
+    fn answer(&self) -> String {
+        if self.is_complex() { self.rough_answer() } else { self.tuning() }
+    }
+}
 
 pub fn target((lanes, workgroup_bytes): (u32, u32), knobs: &[(&str, u32)]) -> Target {
     let knobs = knobs.iter().map(|&(name, value)| (name.to_owned(), value)).collect();
@@ -130,7 +168,7 @@ impl Compiled {
         let mutants: BTreeMap<_, _> = barriers.map(|barrier| (barrier, None)).collect();
         let mut seen = lock(seen);
         seen.kernels += 1;
-        seen.tunings.insert(kernel.tuning());
+        seen.tunings.insert(kernel.answer());
         seen.checked.extend(checked);
         seen.rendered.extend(rendered);
         for &barrier in mutants.keys() {

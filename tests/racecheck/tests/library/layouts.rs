@@ -1,13 +1,17 @@
 //! Cases for the dense plans of the device layer: strides, padding and work in place. Buffers end
 //! with their last entry, and results are compared with the CPU back end's or the host's own.
 
+use manymat::field::{Field, widened};
 use manymat::gpu::{EighOutputs, Layout, SvdOutputs};
 use manymat::wgpu::{Buffer, CommandEncoder};
-use manymat::{Array, Context, EighOptions, Gpu, Real, Result, Side, Transpose, Triangle, check};
+use manymat::{
+    Array, Context, EighOptions, Gpu, Real, Result, Scalar as Number, Side, Transpose, Triangle,
+    check,
+};
 use manymat_tests::{array, assert_close, positive_definite, random, read, wide};
 
 use crate::dense::reflect;
-use crate::emulator::{Case, TARGETS, target};
+use crate::emulator::{Case, SCALARS, TARGETS, target};
 
 const PADDING: f64 = -77.0;
 /// Packed; padded rows; padded columns with the members in reverse; members interleaved; packed
@@ -43,18 +47,18 @@ impl Placement {
         Self { layout: layout.offset(offset as usize), shape, places }
     }
 
-    fn upload<T: Real>(&self, gpu: &Gpu, packed: &[f64]) -> Buffer {
-        let mut data = vec![T::from_f64(PADDING); self.places.iter().max().unwrap() + 1];
-        self.places.iter().zip(packed).for_each(|(&at, &value)| data[at] = T::from_f64(value));
+    fn upload<T: Number>(&self, gpu: &Gpu, packed: &[T::Wide]) -> Buffer {
+        let mut data = vec![T::narrow(PADDING.into()); self.places.iter().max().unwrap() + 1];
+        self.places.iter().zip(packed).for_each(|(&at, &value)| data[at] = T::narrow(value));
         gpu.upload(&data).unwrap()
     }
 
     /// Also asserts that the padding is untouched.
-    fn read<T: Real>(&self, gpu: &Gpu, buffer: &Buffer) -> Array<T> {
+    fn read<T: Number>(&self, gpu: &Gpu, buffer: &Buffer) -> Array<T> {
         let mut data = gpu.read_blocking::<T>(buffer).unwrap();
-        let take = |&at: &usize| std::mem::replace(&mut data[at], T::from_f64(PADDING));
+        let take = |&at: &usize| std::mem::replace(&mut data[at], T::narrow(PADDING.into()));
         let entries = self.places.iter().map(take).collect();
-        assert!(data.iter().all(|&value| value.into() == PADDING), "{:?}", self.layout);
+        assert!(data.iter().all(|&value| value.widen() == PADDING.into()), "{:?}", self.layout);
         Array::new(self.shape, entries).unwrap()
     }
 }
@@ -69,11 +73,7 @@ pub fn cases() -> Vec<Case> {
     for style in 0..STYLES {
         for (m, n) in [(2, 2), (4, 4), (3, 5), (4, 1), (13, 9), (9, 18)] {
             let calls = move |gpu: &Gpu| {
-                if (style + m) % 2 == 0 {
-                    all::<f32>(gpu, style, m, n)
-                } else {
-                    all::<f64>(gpu, style, m, n)
-                }
+                crate::typed!(SCALARS[(style + m + n) % 4], all::<T>(gpu, style, m, n));
             };
             let name = format!("{m}×{n} in layout {style}");
             cases.push(Case::new(
@@ -99,18 +99,18 @@ pub fn cases() -> Vec<Case> {
 }
 
 /// Inputs lie in one style, and outputs in the next.
-pub fn all<T: Real>(gpu: &Gpu, style: usize, m: usize, n: usize) {
+pub fn all<T: Number>(gpu: &Gpu, style: usize, m: usize, n: usize) {
     let (styles, batch) = ([style, style + 1], if m > 4 { 11 } else { 70 });
     factor::<T>(gpu, styles, [batch, m, n]);
     form_q_in::<T>(gpu, styles, [batch, m, n], m);
     for side in [Side::Left, Side::Right] {
-        apply_q_in::<T>(gpu, styles, batch, (m, n, m.min(n)), side, Transpose::Yes);
+        apply_q_in::<T>(gpu, styles, batch, (m, n, m.min(n)), side, Transpose::Conjugate);
     }
     eigh::<T>(gpu, styles, batch, m);
     svd::<T>(gpu, styles, [batch, m, n]);
 }
 
-fn factor<T: Real>(gpu: &Gpu, styles: [usize; 2], shape @ [batch, m, n]: [usize; 3]) {
+fn factor<T: Number>(gpu: &Gpu, styles: [usize; 2], shape @ [batch, m, n]: [usize; 3]) {
     let (a, [from, to]) =
         (random::<T>(&shape, 1), styles.map(|style| Placement::new(style, shape)));
     let (input, factors, r) =
@@ -126,45 +126,45 @@ fn factor<T: Real>(gpu: &Gpu, styles: [usize; 2], shape @ [batch, m, n]: [usize;
     let packed = to.read::<T>(gpu, &factors);
     assert!(from.read::<T>(gpu, &input) == packed, "in place");
     assert_eq!(gpu.read_blocking::<i32>(&status).unwrap(), vec![0; batch]);
-    let tau: Vec<f64> = gpu.read_blocking::<T>(&tau).unwrap().into_iter().map(T::into).collect();
+    let tau = widened(&gpu.read_blocking::<T>(&tau).unwrap());
     let product =
         reflect(&wide(&packed), &tau, wide(&from.read::<T>(gpu, &r)), batch, m, Transpose::No);
     assert_close(&product, &wide(&a), tolerance::<T>(m), "Q·R");
 }
 
 /// LAPACK's bound for m rows, as one on entries of size 1.
-fn tolerance<T: Real>(m: usize) -> f64 {
-    15.0 * m as f64 * T::EPSILON
+fn tolerance<T: Number>(m: usize) -> f64 {
+    15.0 * m as f64 * T::Real::EPSILON
 }
 
 /// The packed factors and τ of random matrices, from the CPU. The last member's are NaN.
-fn reflectors<T: Real>(shape: [usize; 3]) -> (Vec<f64>, Array<T>) {
+fn reflectors<T: Number>(shape: [usize; 3]) -> (Vec<T::Wide>, Array<T>) {
     let mut a = wide(&random::<T>(&shape, 2));
-    *a.last_mut().unwrap() = f64::NAN;
+    *a.last_mut().unwrap() = T::Wide::NAN;
     let qr = Context::cpu().qr(&array::<T>(&shape, a)).unwrap();
     (wide(&read(qr.packed())), read(qr.tau()))
 }
 
 /// Asserts a product with those reflectors, and the last member's failure.
-fn assert_product<T: Real>(
+fn assert_product<T: Number>(
     gpu: &Gpu,
     product: &Array<T>,
     status: &Buffer,
-    expected: &[f64],
+    expected: &[T::Wide],
     m: usize,
 ) {
     let (batch, product) = (product.shape()[0], wide(product));
     let sound = product.len() / batch * (batch - 1);
     assert_close(&product[..sound], &expected[..sound], tolerance::<T>(m), "product");
-    assert!(product[sound..].iter().all(|entry| entry.is_nan()));
+    assert!(product[sound..].iter().all(|entry| entry.has_nan()));
     assert_eq!(gpu.read_blocking::<i32>(status).unwrap(), [vec![0; batch - 1], vec![-1]].concat());
 }
 
-pub fn form_q<T: Real>(gpu: &Gpu, batch: usize, m: usize, n: usize) {
+pub fn form_q<T: Number>(gpu: &Gpu, batch: usize, m: usize, n: usize) {
     form_q_in::<T>(gpu, [0; 2], [batch, m, n], n);
 }
 
-fn form_q_in<T: Real>(
+fn form_q_in<T: Number>(
     gpu: &Gpu,
     styles: [usize; 2],
     shape @ [batch, m, _]: [usize; 3],
@@ -179,13 +179,14 @@ fn form_q_in<T: Real>(
         let plan = gpu.plan_form_q::<T>(from.layout, to.layout)?;
         plan.record(encoder, &factors, &gpu.upload(tau.data())?, &q, &status)
     });
-    let identity = (0..batch * m * columns).map(|at| f64::from(at / columns % m == at % columns));
+    let identity =
+        (0..batch * m * columns).map(|at| f64::from(at / columns % m == at % columns).into());
     let expected = reflect(&packed, &wide(&tau), identity.collect(), batch, m, Transpose::No);
     assert_product(gpu, &to.read::<T>(gpu, &q), &status, &expected, m);
 }
 
 /// Multiplies m×n matrices by k reflectors.
-pub fn apply_q<T: Real>(
+pub fn apply_q<T: Number>(
     gpu: &Gpu,
     batch: usize,
     sides: (usize, usize, usize),
@@ -194,8 +195,8 @@ pub fn apply_q<T: Real>(
     apply_q_in::<T>(gpu, [0; 2], batch, sides, Side::Left, transpose);
 }
 
-/// From the right, it is the same product transposed.
-fn apply_q_in<T: Real>(
+/// From the right, it is the adjoint of the same product.
+fn apply_q_in<T: Number>(
     gpu: &Gpu,
     styles: [usize; 2],
     batch: usize,
@@ -209,10 +210,11 @@ fn apply_q_in<T: Real>(
     let [from, to] = styles.map(|style| Placement::new(style, [batch, m, n]));
     let (factors, input) = (own.upload::<T>(gpu, &packed), from.upload::<T>(gpu, &c));
     let (product, status) = (to.upload::<T>(gpu, &[]), gpu.buffer::<i32>(batch).unwrap());
+    let adjoints = [from.layout, to.layout].map(|layout| layout.transposed().conjugated());
     let (layouts, asked) = match (side, transpose) {
         (Side::Left, _) => ([from.layout, to.layout], transpose),
-        (_, Transpose::Yes) => ([from.layout, to.layout].map(Layout::transposed), Transpose::No),
-        _ => ([from.layout, to.layout].map(Layout::transposed), Transpose::Yes),
+        (_, Transpose::No) => (adjoints, Transpose::Conjugate),
+        _ => (adjoints, Transpose::No),
     };
     record(gpu, |encoder| {
         let plan = gpu.plan_apply_q::<T>(own.layout, side, asked, layouts[0], layouts[1])?;
@@ -223,35 +225,35 @@ fn apply_q_in<T: Real>(
 }
 
 /// Without statistics, which the host layer always asks for.
-fn eigh<T: Real>(gpu: &Gpu, styles: [usize; 2], batch: usize, n: usize) {
+fn eigh<T: Number>(gpu: &Gpu, styles: [usize; 2], batch: usize, n: usize) {
     let (a, [from, to]) =
         (random::<T>(&[batch, n, n], 4), styles.map(|style| Placement::new(style, [batch, n, n])));
     let (input, vectors) = (from.upload::<T>(gpu, &wide(&a)), to.upload::<T>(gpu, &[]));
     let (values, status) =
-        (gpu.buffer::<T>(batch * n).unwrap(), gpu.upload(&vec![9; batch]).unwrap());
+        (gpu.buffer::<T::Real>(batch * n).unwrap(), gpu.upload(&vec![9; batch]).unwrap());
     record(gpu, |encoder| {
         let plan = gpu.plan_eigh::<T>(from.layout, to.layout, &EighOptions::new())?;
         plan.record(encoder, &input, EighOutputs::new(&values, &status).vectors(&vectors))
     });
-    let values = Array::new([batch, n], gpu.read_blocking::<T>(&values).unwrap()).unwrap();
+    let values = Array::new([batch, n], gpu.read_blocking::<T::Real>(&values).unwrap()).unwrap();
     let ratios = check::eigh(&a, Triangle::Lower, &values, &to.read::<T>(gpu, &vectors)).unwrap();
     assert!(ratios.iter().all(check::Ratios::passed), "{ratios:?}");
     assert_eq!(gpu.read_blocking::<i32>(&status).unwrap(), vec![0; batch]);
 }
 
-fn svd<T: Real>(gpu: &Gpu, styles: [usize; 2], shape @ [batch, m, n]: [usize; 3]) {
+fn svd<T: Number>(gpu: &Gpu, styles: [usize; 2], shape @ [batch, m, n]: [usize; 3]) {
     let (a, from, k) = (random::<T>(&shape, 5), Placement::new(styles[0], shape), m.min(n));
     let [left, right] =
         [[batch, m, k], [batch, k, n]].map(|shape| Placement::new(styles[1], shape));
     let (u, vh) = (left.upload::<T>(gpu, &[]), right.upload::<T>(gpu, &[]));
     let (values, status) =
-        (gpu.buffer::<T>(batch * k).unwrap(), gpu.upload(&vec![9; batch]).unwrap());
+        (gpu.buffer::<T::Real>(batch * k).unwrap(), gpu.upload(&vec![9; batch]).unwrap());
     record(gpu, |encoder| {
         let plan = gpu.plan_svd::<T>(from.layout, left.layout, right.layout)?;
         let outputs = SvdOutputs::new(&values, &status).vectors(&u, &vh);
         plan.record(encoder, &from.upload::<T>(gpu, &wide(&a)), outputs)
     });
-    let values = Array::new([batch, k], gpu.read_blocking::<T>(&values).unwrap()).unwrap();
+    let values = Array::new([batch, k], gpu.read_blocking::<T::Real>(&values).unwrap()).unwrap();
     let ratios = check::svd(&a, &left.read(gpu, &u), &values, &right.read(gpu, &vh)).unwrap();
     assert!(ratios.iter().all(check::Ratios::passed), "{ratios:?}");
     assert_eq!(gpu.read_blocking::<i32>(&status).unwrap(), vec![0; batch]);

@@ -90,6 +90,7 @@ impl Problem {
             (Scalar::F64, _) => self.compare(gpu, input, Some(f64::NAN), reduce),
             (Scalar::I32, _) => self.compare::<i32>(gpu, input, None, reduce),
             (Scalar::U32, _) => self.compare::<u32>(gpu, input, None, reduce),
+            (Scalar::C64 | Scalar::C128, _) => panic!("reductions are real"),
         }
     }
 

@@ -4,8 +4,10 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
+use manymat::field::{Field, into_parts};
 use manymat::{
-    Array, Context, Gpu, MatrixResult, Real, Result, Transpose, Triangle, TriangularOptions,
+    Array, Context, Gpu, MatrixResult, Real, Result, Scalar as Number, Tensor, Transpose, Triangle,
+    TriangularOptions,
 };
 use manymat_shaders::{
     self as shaders, DenseKernel, Factors, Family, Scalar, Sequel, Shape, Sides, Target,
@@ -13,7 +15,7 @@ use manymat_shaders::{
 use manymat_tests::{array, random, read, wide};
 
 use crate::dense::{batch_for, shapes};
-use crate::emulator::{Case, TARGETS, target};
+use crate::emulator::{Answer, Case, SCALARS, TARGETS, target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Routine {
@@ -42,9 +44,14 @@ pub struct Problem {
 /// A routine's statuses, and its values.
 type Outputs = (Vec<i32>, Vec<f64>);
 
-fn outputs<T: Real>(result: Result<MatrixResult<T>>) -> Outputs {
+/// Real and imaginary parts count alike.
+fn values<T: Number>(tensor: &Tensor<T>) -> Vec<f64> {
+    into_parts(wide(&read(tensor)))
+}
+
+fn outputs<T: Number>(result: Result<MatrixResult<T>>) -> Outputs {
     let result = result.unwrap();
-    (read(&result.status).into_data(), wide(&read(&result.matrices)))
+    (read(&result.status).into_data(), values(&result.matrices))
 }
 
 impl Problem {
@@ -84,18 +91,18 @@ impl Problem {
 
     /// Well-conditioned matrices, whose rows are shuffled if `pivoted`. The second holds a NaN on its
     /// diagonal and below, and the third has a row and a column of zeros.
-    fn matrices<T: Real>(&self, batch: usize, pivoted: bool) -> Array<T> {
+    fn matrices<T: Number>(&self, batch: usize, pivoted: bool) -> Array<T> {
         let [m, n, _] = self.shape.map(|side| side as usize);
         let (mut values, mut rng) = (wide(&random::<T>(&[batch, m, n], 1)), Rng::with_seed(2));
         for (member, a) in values.chunks_mut(m * n).enumerate() {
             let (mut rows, last) = (Vec::from_iter(0..m), m.min(n) - 1);
             rng.shuffle(&mut rows[..if pivoted { m } else { 0 }]);
-            a.iter_mut().for_each(|entry| *entry /= m.max(n) as f64);
-            (0..=last).for_each(|j| a[rows[j] * n + j] += 2.0);
+            a.iter_mut().for_each(|entry| *entry = *entry / m.max(n) as f64);
+            (0..=last).for_each(|j| a[rows[j] * n + j] += 2.0.into());
             for (at, entry) in a.iter_mut().enumerate() {
                 match member {
-                    1 if at % n == last / 2 || at / n == last / 2 => *entry = f64::NAN,
-                    2 if at % n == last || at / n == rows[last] => *entry = 0.0,
+                    1 if at % n == last / 2 || at / n == last / 2 => *entry = T::Wide::NAN,
+                    2 if at % n == last || at / n == rows[last] => *entry = T::Wide::ZERO,
                     _ => (),
                 }
             }
@@ -103,25 +110,26 @@ impl Problem {
         array(&[batch, m, n], values)
     }
 
-    fn call<T: Real>(&self, context: &Context, batch: usize) -> Vec<Outputs> {
+    fn call<T: Number>(&self, context: &Context, batch: usize) -> Vec<Outputs> {
         let [m, n, k] = self.shape.map(|side| side as usize);
         let triangle = if self.bit(0) { Triangle::Upper } else { Triangle::Lower };
-        let transpose = if self.bit(1) { Transpose::Yes } else { Transpose::No };
+        let transpose = match (self.bit(1), self.bit(0)) {
+            (false, _) => Transpose::No,
+            (true, false) => Transpose::Yes,
+            (true, true) => Transpose::Conjugate,
+        };
         let [a, shuffled] = [false, true].map(|pivoted| self.matrices::<T>(batch, pivoted));
         let (a, shuffled, b) = (&a, &shuffled, &random::<T>(&[batch, m, k], 3));
         let lu = || context.lu(shuffled).unwrap();
         match self.routine {
             Routine::Cholesky => {
                 let cholesky = context.cholesky(a, triangle).unwrap();
-                vec![(read(cholesky.status()).into_data(), wide(&read(cholesky.factor())))]
+                vec![(read(cholesky.status()).into_data(), values(cholesky.factor()))]
             }
             Routine::Lu => {
                 let lu = lu();
                 let pivots = read(lu.pivots()).into_data();
-                vec![
-                    (read(lu.status()).into_data(), wide(&read(lu.packed()))),
-                    (pivots, Vec::new()),
-                ]
+                vec![(read(lu.status()).into_data(), values(lu.packed())), (pivots, Vec::new())]
             }
             Routine::Substitute => vec![outputs(match self.variant / 8 % 3 {
                 0 => {
@@ -140,9 +148,7 @@ impl Problem {
                     if self.bit(3) { lu().determinant() } else { context.determinant(shuffled) };
                 let found = found.unwrap();
                 let status = read(&found.status).into_data();
-                [found.sign, found.log_abs]
-                    .map(|values| (status.clone(), wide(&read(&values))))
-                    .into()
+                vec![(status.clone(), values(&found.sign)), (status, values(&found.log_abs))]
             }
             Routine::LeastSquares if self.bit(3) => {
                 let b = &random::<T>(&[batch, transpose.shape(m, n).0, k], 3);
@@ -163,10 +169,10 @@ impl Problem {
         }
     }
 
-    fn compare<T: Real>(&self, gpu: &Gpu, batch: usize) {
+    fn compare<T: Number>(&self, gpu: &Gpu, batch: usize) {
         let [ours, cpu] =
             [gpu.clone().into(), Context::cpu()].map(|context| self.call::<T>(&context, batch));
-        let tolerance = 15.0 * f64::from(self.shape.into_iter().max().unwrap()) * T::EPSILON;
+        let tolerance = 15.0 * f64::from(self.shape.into_iter().max().unwrap()) * T::Real::EPSILON;
         for ((status, values), (expected_status, expected)) in ours.into_iter().zip(cpu) {
             assert_eq!(status, expected_status);
             for (at, (value, expected)) in values.into_iter().zip(expected).enumerate() {
@@ -179,10 +185,7 @@ impl Problem {
     }
 
     pub fn run(&self, gpu: &Gpu, batch: usize) {
-        match self.scalar {
-            Scalar::F32 => self.compare::<f32>(gpu, batch),
-            _ => self.compare::<f64>(gpu, batch),
-        }
+        crate::typed!(self.scalar, self.compare::<T>(gpu, batch));
     }
 
     fn case(self, target: Target) -> Case {
@@ -204,7 +207,7 @@ fn problems(targets: &[(u32, u32)]) -> Vec<(Problem, Target)> {
                 Substitute => Family::Solve,
                 _ => Family::Lu,
             };
-            for scalar in [Scalar::F32, Scalar::F64] {
+            for scalar in SCALARS {
                 let k = if routine == Matmul { 1 + (m + n) % 9 } else { [1, 2, 9][n as usize % 3] };
                 let problem = Problem {
                     routine,
@@ -225,7 +228,7 @@ fn problems(targets: &[(u32, u32)]) -> Vec<(Problem, Target)> {
 pub fn tunings() -> BTreeSet<String> {
     problems(&TARGETS)
         .iter()
-        .map(|(problem, target)| problem.kernel(target).kernel.tuning())
+        .map(|(problem, target)| problem.kernel(target).kernel.answer())
         .collect()
 }
 
@@ -238,19 +241,16 @@ pub fn cases() -> Vec<Case> {
     let (mut problems, mut reached) = (problems(&TARGETS), BTreeSet::new());
     problems.sort_by_key(|(problem, _)| problem.shape[0] * problem.shape[1]);
     problems.retain(|(problem @ Problem { shape: [m, n, _], .. }, target)| {
-        let always = m == n && *n <= 12 && target.workgroup_bytes == TARGETS[0].1;
-        reached.insert(problem.kernel(target).kernel.tuning()) || always
+        let small = *n <= if problem.scalar.is_complex() { 6 } else { 12 };
+        let always = m == n && small && target.workgroup_bytes == TARGETS[0].1;
+        reached.insert(problem.kernel(target).kernel.answer()) || always
     });
     // Every way to use given factors: in one lane, in packs, and in several chunks.
-    for (variant, n) in (0..24).flat_map(|variant| [3, 8, 19].map(|n| (variant, n))) {
+    let orders = [(Scalar::F32, 3), (Scalar::F32, 8), (Scalar::F32, 19), (Scalar::C64, 13)];
+    for (variant, (scalar, n)) in (0..24).flat_map(|variant| orders.map(|order| (variant, order))) {
         for routine in [Routine::Substitute, Routine::Inverse, Routine::Determinant] {
             if routine == Routine::Substitute || variant == 8 {
-                let problem = Problem {
-                    routine,
-                    scalar: Scalar::F32,
-                    shape: [n, n, 1 + variant % 6],
-                    variant,
-                };
+                let problem = Problem { routine, scalar, shape: [n, n, 1 + variant % 6], variant };
                 problems.push((problem, target(TARGETS[1], &[])));
             }
         }
