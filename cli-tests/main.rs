@@ -1,6 +1,7 @@
 //! The command, run as a user runs it.
 
 mod backends;
+mod complex;
 mod dense;
 mod files;
 mod reduce;

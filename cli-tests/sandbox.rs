@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use manymat::Array;
-use manymat::io::{self, NpyElement};
+use manymat::io::{self, AnyArray, NpyElement};
 
 pub struct Sandbox(tempfile::TempDir);
 
@@ -33,7 +33,11 @@ impl Sandbox {
     }
 
     pub fn load(&self, name: &str) -> Array<f64> {
-        io::read(&fs::read(self.path(name)).unwrap()).unwrap().array.into_f64().unwrap()
+        self.load_any(name).into_f64().unwrap()
+    }
+
+    pub fn load_any(&self, name: &str) -> AnyArray {
+        io::read(&fs::read(self.path(name)).unwrap()).unwrap().array
     }
 
     /// The dtype in a file's header, without its byte order.

@@ -30,17 +30,17 @@ pub struct Args {
 pub enum Command {
     /// Factor each matrix as Q·R (q.npy, r.npy, status.npy)
     Qr(Qr),
-    /// Diagonalise each symmetric matrix (values.npy, vectors.npy, status.npy)
+    /// Diagonalise each symmetric or Hermitian matrix (values.npy, vectors.npy, status.npy)
     Eigh(Eigh),
-    /// Decompose each matrix as U·Σ·Vᵀ, reduced (u.npy, s.npy, vh.npy, status.npy)
+    /// Decompose each matrix as U·Σ·Vᴴ, reduced (u.npy, s.npy, vh.npy, status.npy)
     Svd(Svd),
-    /// Factor each positive definite matrix as L·Lᵀ, from its lower triangle (l.npy, status.npy)
+    /// Factor each positive definite matrix as L·Lᴴ, from its lower triangle (l.npy, status.npy)
     Cholesky(Single),
     /// Factor each matrix as P·A = L·U (lu.npy, pivots.npy, status.npy)
     Lu(Single),
     /// Solve each A·X = B (x.npy, status.npy)
     Solve {
-        /// A is symmetric positive definite: use Cholesky, on its lower triangle
+        /// A is positive definite: use Cholesky, on its lower triangle
         #[arg(long)]
         spd: bool,
         #[command(flatten)]
@@ -167,7 +167,8 @@ pub struct Common {
     /// Where to compute; auto takes the fastest back end that can do the job, and says why
     #[arg(long, value_enum, default_value_t = Backend::Auto)]
     pub backend: Backend,
-    /// Convert the input to this precision [default: the file's]
+    /// Convert the input to this type; for complex input, f32 and f64 mean c64 and c128 [default:
+    /// the file's]
     #[arg(long, value_enum)]
     pub dtype: Option<Precision>,
     /// Compute again on a second back end, judge both sides, and compare them
@@ -194,6 +195,18 @@ pub enum Backend {
 pub enum Precision {
     F32,
     F64,
+    C64,
+    C128,
+}
+
+impl Precision {
+    pub fn is_single(self) -> bool {
+        matches!(self, Self::F32 | Self::C64)
+    }
+
+    pub fn is_complex(self) -> bool {
+        matches!(self, Self::C64 | Self::C128)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

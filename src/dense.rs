@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use manymat::backend::broadcast;
-use manymat::{Array, Context, Failure, Triangle};
+use manymat::{Array, Complex, Context, Dtype, Failure, Triangle};
 use manymat_vendor::Job;
 use manymat_vendor::cross_check::{self, CrossCheck};
 
-use crate::args::{Common, Precision};
+use crate::args::Common;
 use crate::backend::Runner;
 use crate::error::Result;
 use crate::input::{self, Float};
@@ -84,11 +84,12 @@ struct Done {
 }
 
 pub fn run(routine: &impl Routine, common: &Common, mut operands: Vec<Operand>) -> Result<Report> {
-    let all_f32 = operands.iter().all(|operand| operand.holds_f32);
-    let report = match common.dtype.unwrap_or(if all_f32 { Precision::F32 } else { Precision::F64 })
-    {
-        Precision::F32 => stream::<f32, _>(routine, common, &mut operands),
-        Precision::F64 => stream::<f64, _>(routine, common, &mut operands),
+    let files = Vec::from_iter(operands.iter().map(|operand| operand.dtype));
+    let report = match input::common_dtype(&files, common.dtype) {
+        Dtype::F32 => stream::<f32, _>(routine, common, &mut operands),
+        Dtype::C64 => stream::<Complex<f32>, _>(routine, common, &mut operands),
+        Dtype::C128 => stream::<Complex<f64>, _>(routine, common, &mut operands),
+        _ => stream::<f64, _>(routine, common, &mut operands),
     }?;
     operands.iter().for_each(|o| input::warn_of_rounding(o.path, o.rounded, common.dtype));
     Ok(report)

@@ -1,15 +1,16 @@
-//! Reads the input files, and settles their precision.
+//! Reads the input files, and settles their type.
 
 use std::path::Path;
 
+use manymat::field::{Field, parts};
 use manymat::io::{self, AnyArray, Contents, Format};
-use manymat::{Array, Real};
+use manymat::{Array, Dtype, Scalar};
 
 use crate::args::Precision;
 use crate::console;
 use crate::error::{Error, Result};
 use crate::output::Number;
-use crate::preview::{position, tuple};
+use crate::preview::{exact, position, tuple};
 
 pub fn values(path: &Path, precision: Option<Precision>) -> Result<AnyArray> {
     let array = numbers(path, precision)?;
@@ -35,7 +36,14 @@ pub fn offsets(path: &Path) -> Result<Vec<u32>> {
         };
         Err(Error::at(path, format!("offset {at} is {value}, which {fault}")))
     };
-    array.into_f64()?.data().iter().enumerate().map(offset).collect()
+    array
+        .into_f64()
+        .map_err(|why| Error::at(path, why))?
+        .data()
+        .iter()
+        .enumerate()
+        .map(offset)
+        .collect()
 }
 
 pub fn wrong_shape(path: &Path, expected: &str, shape: &[usize]) -> Error {
@@ -47,17 +55,24 @@ pub fn read(path: &Path) -> Result<Contents> {
     io::read(&bytes).map_err(|why| Error::at(path, why))
 }
 
-/// A file's array, in the given precision or else its own.
+/// A file's real array, in the given precision or else its own.
 fn numbers(path: &Path, precision: Option<Precision>) -> Result<AnyArray> {
     let Contents { array, rounded, .. } = read(path)?;
+    if array.dtype().is_complex() || precision.is_some_and(Precision::is_complex) {
+        let cause = if array.dtype().is_complex() { "the array is" } else { "--dtype makes it" };
+        return Err(Error::at(
+            path,
+            format!("{cause} complex, and this subcommand takes real numbers"),
+        ));
+    }
     warn_of_rounding(path, rounded, precision);
     Ok(match precision {
         None => array,
         Some(Precision::F32) => {
             let shape = array.shape().to_vec();
-            AnyArray::F32(f32::convert(array, path, |at| position(&shape, at))?)
+            AnyArray::F32(convert(array, path, |at| position(&shape, at))?)
         }
-        Some(Precision::F64) => AnyArray::F64(array.into_f64()?),
+        Some(_) => AnyArray::F64(array.into_f64()?),
     })
 }
 
@@ -71,37 +86,54 @@ pub fn warn_of_rounding(path: &Path, rounded: usize, precision: Option<Precision
 }
 
 /// A type in which matrices are computed.
-pub trait Float: Real + Number {
-    /// Converts some of a file's elements. `locate` gives the place in the file of one of them.
-    fn convert(
-        array: AnyArray,
-        path: &Path,
-        locate: impl Fn(usize) -> Vec<usize>,
-    ) -> Result<Array<Self>>;
-}
+pub trait Float: Scalar<Real: Number> + Number {}
 
-impl Float for f64 {
-    fn convert(array: AnyArray, _: &Path, _: impl Fn(usize) -> Vec<usize>) -> Result<Array<f64>> {
-        Ok(array.into_f64()?)
+impl<T: Scalar<Real: Number> + Number> Float for T {}
+
+/// The type in which files of these types are computed: complex if anything is, and in single
+/// precision only if `precision` or else every file is.
+pub fn common_dtype(files: &[Dtype], precision: Option<Precision>) -> Dtype {
+    let complex =
+        files.iter().any(|file| file.is_complex()) || precision.is_some_and(Precision::is_complex);
+    let all_single = files.iter().all(|file| file.real() == Dtype::F32);
+    match (complex, precision.map_or(all_single, Precision::is_single)) {
+        (false, true) => Dtype::F32,
+        (false, false) => Dtype::F64,
+        (true, true) => Dtype::C64,
+        (true, false) => Dtype::C128,
     }
 }
 
-impl Float for f32 {
-    fn convert(
-        array: AnyArray,
-        path: &Path,
-        locate: impl Fn(usize) -> Vec<usize>,
-    ) -> Result<Array<f32>> {
-        let array = match array {
-            AnyArray::F32(array) => return Ok(array),
-            other => other.into_f64()?,
-        };
-        let overflows = |&x: &f64| x.is_finite() && (x as f32).is_infinite();
-        if let Some(at) = array.data().iter().position(overflows) {
-            let (entry, value) = (locate(at), array.data()[at]);
-            let why = format!("entry {entry:?} is {value:e}, too large for f32: use --dtype f64");
-            return Err(Error::at(path, why));
-        }
-        Ok(array.map(|&x| x as f32))
+/// Converts some of a file's elements, which are real unless `T` is complex. `locate` gives the place
+/// in the file of one of them.
+pub fn convert<T: Float>(
+    array: AnyArray,
+    path: &Path,
+    locate: impl Fn(usize) -> Vec<usize>,
+) -> Result<Array<T>> {
+    match array {
+        AnyArray::F32(array) => cast(array, path, locate),
+        AnyArray::C64(array) => cast(array, path, locate),
+        AnyArray::C128(array) => cast(array, path, locate),
+        other => cast(other.into_f64()?, path, locate),
     }
+}
+
+fn cast<S: Scalar, T: Scalar>(
+    array: Array<S>,
+    path: &Path,
+    locate: impl Fn(usize) -> Vec<usize>,
+) -> Result<Array<T>> {
+    if S::DTYPE == T::DTYPE {
+        return Ok(Array::new(array.shape().to_vec(), bytemuck::cast_vec(array.into_data()))?);
+    }
+    let narrows = size_of::<T::Real>() < size_of::<S::Real>();
+    let overflows =
+        |x: &S| parts(&[x.widen()]).iter().any(|&x| x.is_finite() && (x as f32).is_infinite());
+    if let Some(at) = narrows.then(|| array.data().iter().position(overflows)).flatten() {
+        let (entry, value) = (locate(at), exact(array.data()[at]));
+        let why = format!("entry {entry:?} is {value}, too large for f32: use --dtype f64");
+        return Err(Error::at(path, why));
+    }
+    Ok(array.map(|x| T::narrow(Field::from_parts(x.widen().re(), x.widen().im()))))
 }

@@ -1,10 +1,11 @@
 //! A file of matrices, read a run of members at a time.
 
 use std::fs::File;
+use std::ops::Range;
 use std::path::Path;
 
-use manymat::Array;
 use manymat::io::{AnyArray, Contents, NpyReader};
+use manymat::{Array, Dtype};
 
 use crate::error::{Error, Result};
 use crate::input::{self, Float};
@@ -16,7 +17,7 @@ pub struct Operand<'a> {
     pub shape: Vec<usize>,
     /// Whether the file's last dimension makes vectors, which count as matrices of one column.
     pub holds_vectors: bool,
-    pub holds_f32: bool,
+    pub dtype: Dtype,
     /// How many of the entries so far f64 could not hold.
     pub rounded: usize,
     source: Source,
@@ -26,8 +27,8 @@ pub struct Operand<'a> {
 
 enum Source {
     Stream(NpyReader<File>),
-    F32(Vec<f32>),
-    F64(Vec<f64>),
+    /// It holds no integers.
+    Whole(AnyArray),
 }
 
 impl<'a> Operand<'a> {
@@ -62,25 +63,19 @@ impl<'a> Operand<'a> {
             let file = File::open(path).map_err(|why| Error::at(path, why))?;
             NpyReader::new(file).map_err(|why| Error::at(path, why))
         });
-        let (shape, holds_f32, rounded, source) = match reader.transpose()?.flatten() {
+        let (shape, dtype, rounded, source) = match reader.transpose()?.flatten() {
             Some(mut reader) => {
                 let none = reader.read(&[0]).map_err(|why| Error::at(path, why))?.array;
-                let holds_f32 = matches!(none, AnyArray::F32(_));
-                (reader.shape().to_vec(), holds_f32, 0, Source::Stream(reader))
+                (reader.shape().to_vec(), none.dtype(), 0, Source::Stream(reader))
             }
-            None => match input::read(path)? {
-                Contents { array: AnyArray::F32(array), .. } => {
-                    (array.shape().to_vec(), true, 0, Source::F32(array.into_data()))
-                }
-                Contents { array, rounded, .. } => (
-                    array.shape().to_vec(),
-                    false,
-                    rounded,
-                    Source::F64(array.into_f64()?.into_data()),
-                ),
-            },
+            None => {
+                let Contents { array, rounded, .. } = input::read(path)?;
+                let is_float = matches!(array.dtype().real(), Dtype::F32 | Dtype::F64);
+                let array = if is_float { array } else { AnyArray::F64(array.into_f64()?) };
+                (array.shape().to_vec(), array.dtype(), rounded, Source::Whole(array))
+            }
         };
-        Ok(Self { path, shape, holds_vectors: false, holds_f32, rounded, source, taken: 0 })
+        Ok(Self { path, shape, holds_vectors: false, dtype, rounded, source, taken: 0 })
     }
 
     /// The batch's shape.
@@ -104,10 +99,19 @@ impl<'a> Operand<'a> {
                 self.rounded += contents.rounded;
                 contents.array
             }
-            Source::F32(all) => AnyArray::F32(Array::new(shape, all[run.clone()].to_vec())?),
-            Source::F64(all) => AnyArray::F64(Array::new(shape, all[run.clone()].to_vec())?),
+            Source::Whole(all) => part(all, run.clone(), shape)?,
         };
         self.taken = run.end;
-        T::convert(array, self.path, |at| position(&self.shape, run.start + at))
+        input::convert(array, self.path, |at| position(&self.shape, run.start + at))
+    }
+}
+
+fn part(all: &AnyArray, run: Range<usize>, shape: [usize; 3]) -> manymat::Result<AnyArray> {
+    match all {
+        AnyArray::F32(all) => Array::new(shape, all.data()[run].to_vec()).map(AnyArray::F32),
+        AnyArray::F64(all) => Array::new(shape, all.data()[run].to_vec()).map(AnyArray::F64),
+        AnyArray::C64(all) => Array::new(shape, all.data()[run].to_vec()).map(AnyArray::C64),
+        AnyArray::C128(all) => Array::new(shape, all.data()[run].to_vec()).map(AnyArray::C128),
+        _ => unreachable!("integers are converted as they are read"),
     }
 }

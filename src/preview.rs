@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 pub use manymat::backend::tuple;
+use manymat::{Complex, Scalar};
 
 /// How many rows, and how many columns, are shown at each end.
 const EDGE: usize = 3;
@@ -26,6 +27,27 @@ impl Entry for f64 {
 impl Entry for f32 {
     fn show(self) -> String {
         f64::from(self).show()
+    }
+}
+
+impl<T: Entry> Entry for Complex<T> {
+    fn show(self) -> String {
+        joined(self.re.show(), Some(self.im.show()))
+    }
+}
+
+/// A number with all its digits.
+pub fn exact<T: Scalar>(number: T) -> String {
+    let parts: &[T::Real] = bytemuck::cast_slice(std::slice::from_ref(&number));
+    joined(format!("{:?}", parts[0]), parts.get(1).map(|im| format!("{im:?}")))
+}
+
+/// As numpy prints a number's parts.
+fn joined(re: String, im: Option<String>) -> String {
+    match im {
+        Some(im) if im.starts_with('-') => format!("{re}{im}j"),
+        Some(im) => format!("{re}+{im}j"),
+        None => re,
     }
 }
 

@@ -1,11 +1,11 @@
 //! `manymat spmm`
 
 use manymat::io::{self, AnyArray, Entries};
-use manymat::{Array, Dtype, Pattern};
+use manymat::{Array, Dtype, Pattern, Real};
 use manymat_vendor::Job;
 use manymat_vendor::cross_check::Contender;
 
-use crate::args::{self, Precision};
+use crate::args;
 use crate::backend::Runner;
 use crate::error::{Error, Result};
 use crate::input::{self, Float};
@@ -20,17 +20,17 @@ pub fn run(args: &args::Spmm) -> Result<Report> {
     drop(bytes);
     input::warn_of_rounding(path, a.rounded, precision);
     let b = input::values(&args.b, precision)?;
-    let all_f32 = a.dtype == Dtype::F32 && matches!(b, AnyArray::F32(_));
-    match precision.map_or(all_f32, |precision| precision == Precision::F32) {
-        true => multiply::<f32>(a, b, args),
-        false => multiply::<f64>(a, b, args),
+    match input::common_dtype(&[a.dtype, b.dtype()], precision) {
+        Dtype::F32 => multiply::<f32>(a, b, args),
+        _ => multiply::<f64>(a, b, args),
     }
 }
 
-fn multiply<T: Float>(a: Entries, b: AnyArray, args: &args::Spmm) -> Result<Report> {
+fn multiply<T: Float + Real>(a: Entries, b: AnyArray, args: &args::Spmm) -> Result<Report> {
     let Entries { shape: [m, n], rows, columns, values, .. } = a;
     let values = AnyArray::F64(Array::new([values.len()], values)?);
-    let values = T::convert(values, &args.a, |at| vec![rows[at] as usize, columns[at] as usize])?;
+    let values =
+        input::convert::<T>(values, &args.a, |at| vec![rows[at] as usize, columns[at] as usize])?;
     let (shape, rows, columns, which) = match args.transpose {
         true => ([n, m], columns, rows, "transposed "),
         false => ([m, n], rows, columns, ""),
@@ -40,7 +40,7 @@ fn multiply<T: Float>(a: Entries, b: AnyArray, args: &args::Spmm) -> Result<Repo
         let expected = format!("{} rows for the {which}{m}×{n} matrix", shape[1]);
         return Err(input::wrong_shape(&args.b, &expected, &b_shape));
     }
-    let b = T::convert(b, &args.b, |at| position(&b_shape, at))?;
+    let b = input::convert::<T>(b, &args.b, |at| position(&b_shape, at))?;
     let pattern = Pattern::from_triplets(shape, &rows, &columns)?;
     drop((rows, columns));
 

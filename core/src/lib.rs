@@ -1,6 +1,6 @@
 //! Batched linear algebra for any GPU: QR, Cholesky, LU, solves, least squares, the symmetric
-//! eigenproblem and the SVD on thousands or millions of matrices at once; also segmented reductions and
-//! sparse products.
+//! or Hermitian eigenproblem and the SVD on thousands or millions of real or complex matrices at once;
+//! also segmented reductions and sparse products.
 //!
 //! ```
 //! use manymat::{Array, Context, EighOptions, failures};
@@ -25,6 +25,23 @@
 //!
 //! It is not the fastest tool for one large matrix. WGSL takes up to [`gpu::MAX_SIDE`] a side, and
 //! the CPU back end, which takes any size, gives each matrix one thread.
+//!
+//! # Complex numbers
+//!
+//! The dense routines take any [`Scalar`]. Eigenvalues, singular values and the bands of condensed
+//! forms are of its [`Real`] type. Aᴴ is the conjugate transpose, which for real A is Aᵀ.
+//!
+//! ```
+//! use manymat::{Array, Complex, Context, EighOptions};
+//!
+//! let (two, i) = (Complex::new(2.0_f32, 0.0), Complex::I);
+//! let hermitian = Array::new([2, 2], vec![two, -i, i, two])?;
+//! let eigen = Context::gpu_blocking()?.eigh(&hermitian, &EighOptions::new())?;
+//!
+//! let values: Array<f32> = eigen.values.read_blocking()?;
+//! assert!((values.data()[0] - 1.0).abs() < 1e-6 && (values.data()[1] - 3.0).abs() < 1e-6);
+//! # Ok::<(), manymat::Error>(())
+//! ```
 //!
 //! # Features
 //!

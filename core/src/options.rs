@@ -51,7 +51,8 @@ impl Transpose {
     }
 }
 
-/// The triangle of a symmetric or triangular matrix that is read. The other may hold anything.
+/// The triangle of a symmetric, Hermitian or triangular matrix that is read. The other may hold
+/// anything, and so may the imaginary parts of a Hermitian diagonal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Triangle {
     /// On and below the diagonal.
@@ -81,7 +82,7 @@ impl TriangularOptions {
         Self { triangle, ..self }
     }
 
-    /// Solves with the triangle as it is, or with its transpose.
+    /// Solves with the triangle as it is, or with its transpose or adjoint.
     #[must_use]
     pub fn transpose(self, transpose: Transpose) -> Self {
         Self { transpose, ..self }
@@ -100,7 +101,7 @@ impl Default for TriangularOptions {
     }
 }
 
-/// How to solve the symmetric eigenproblem.
+/// How to solve the symmetric or Hermitian eigenproblem.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EighMethod {
@@ -110,11 +111,11 @@ pub enum EighMethod {
     Auto,
     /// Jacobi rotations. On WGSL and the CPU they also find the small eigenvalues of graded matrices
     /// accurately.
-    #[doc(alias = "syevj")]
+    #[doc(alias = "syevj", alias = "heevj")]
     Jacobi,
 }
 
-/// Options of the symmetric eigensolver.
+/// Options of the symmetric or Hermitian eigensolver.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct EighOptions {
     pub(crate) triangle: Triangle,

@@ -9,7 +9,8 @@ pub(crate) const OVERFLOW: i32 = -2;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Failure {
-    /// Status −1: the input held a NaN or an infinity. The member's outputs are NaN.
+    /// Status −1: the input held a NaN or an infinity. The member's outputs are NaN, in both parts if
+    /// they are complex.
     NonFinite,
     /// Status −2: the result is too large for its type.
     Overflow,

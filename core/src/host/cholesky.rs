@@ -3,7 +3,7 @@
 use crate::backend::Form;
 use crate::{Context, Input, MatrixResult, Result, Scalar, Tensor, Triangle};
 
-/// The factorisations A = L·Lᵀ, or A = Uᵀ·U, of a batch of positive definite n×n matrices.
+/// The factorisations A = L·Lᴴ, or A = Uᴴ·U, of a batch of positive definite n×n matrices.
 #[derive(Clone, Debug)]
 pub struct Cholesky<T: Scalar> {
     result: MatrixResult<T>,
@@ -11,7 +11,8 @@ pub struct Cholesky<T: Scalar> {
 }
 
 impl Context {
-    /// Factors each symmetric matrix of a batch of shape `(…, n, n)`, of which it reads `triangle`.
+    /// Factors each symmetric or Hermitian matrix of a batch of shape `(…, n, n)`, of which it reads
+    /// `triangle`.
     ///
     /// ```
     /// use manymat::{Array, Context, Triangle};
@@ -37,7 +38,8 @@ impl Context {
 }
 
 impl<T: Scalar> Cholesky<T> {
-    /// Shape `(…, n, n)`: L or U, as the triangle that was read, with zeros in the other.
+    /// Shape `(…, n, n)`: L or U, as the triangle that was read, with zeros in the other. Its
+    /// diagonal is real.
     pub fn factor(&self) -> &Tensor<T> {
         &self.result.matrices
     }

@@ -6,8 +6,8 @@ use crate::{
     Context, Input, MatrixResult, QrMode, Result, Scalar, Side, Tensor, Transpose, Triangle,
 };
 
-/// The reductions A = Q·T·Qᵀ of a batch of symmetric n×n matrices, where T is tridiagonal, in the
-/// packed form of LAPACK's `sytrd`.
+/// The reductions A = Q·T·Qᴴ of a batch of symmetric or Hermitian n×n matrices, where T is real and
+/// tridiagonal, in the packed form of LAPACK's `sytrd` and `hetrd`.
 #[derive(Clone, Debug)]
 pub struct Tridiagonal<T: Scalar> {
     packed: Tensor<T>,
@@ -18,8 +18,8 @@ pub struct Tridiagonal<T: Scalar> {
     triangle: Triangle,
 }
 
-/// The reductions A = Q·B·Pᵀ of a batch of m×n matrices, in the packed form of LAPACK's `gebrd`.
-/// B has k = min(m, n) rows and columns. It is upper bidiagonal, or lower if A is wide.
+/// The reductions A = Q·B·Pᴴ of a batch of m×n matrices, in the packed form of LAPACK's `gebrd`.
+/// B has k = min(m, n) rows and columns. It is real and upper bidiagonal, or lower if A is wide.
 #[derive(Clone, Debug)]
 pub struct Bidiagonal<T: Scalar> {
     packed: Tensor<T>,
@@ -31,7 +31,8 @@ pub struct Bidiagonal<T: Scalar> {
 }
 
 impl Context {
-    /// Reduces each symmetric matrix of a batch of shape `(…, n, n)`, of which it reads `triangle`.
+    /// Reduces each symmetric or Hermitian matrix of a batch of shape `(…, n, n)`, of which it reads
+    /// `triangle`.
     ///
     /// ```
     /// use manymat::{Array, Context, Triangle};
@@ -42,7 +43,7 @@ impl Context {
     /// assert!((reduced.off_diagonal().read_blocking()?.data()[0] + 5.0).abs() < 1e-5);
     /// # Ok::<(), manymat::Error>(())
     /// ```
-    #[doc(alias = "sytrd")]
+    #[doc(alias = "sytrd", alias = "hetrd")]
     pub fn tridiagonal<'a, T: Scalar>(
         &self,
         a: impl Into<Input<'a, T>>,
@@ -118,14 +119,14 @@ impl<T: Scalar> Tridiagonal<T> {
     }
 
     /// Forms Q.
-    #[doc(alias = "orgtr")]
+    #[doc(alias = "orgtr", alias = "ungtr")]
     pub fn q(&self) -> Result<MatrixResult<T>> {
         let n = self.packed.matrices()?.0.rows;
         self.packed.form(&self.tau, Chain::Tridiagonal(self.triangle), n)
     }
 
-    /// Multiplies by Q or Qᵀ without forming it, as [`Qr::apply`](crate::Qr::apply) does.
-    #[doc(alias = "ormtr")]
+    /// Multiplies by Q, Qᵀ or Qᴴ without forming it, as [`Qr::apply`](crate::Qr::apply) does.
+    #[doc(alias = "ormtr", alias = "unmtr")]
     pub fn apply<'a>(
         &self,
         side: Side,
@@ -137,8 +138,8 @@ impl<T: Scalar> Tridiagonal<T> {
 }
 
 impl<T: Scalar> Bidiagonal<T> {
-    /// Shape `(…, m, n)`: B's entries, with the vectors of Q's reflectors below them and those of
-    /// P's above.
+    /// Shape `(…, m, n)`: B's entries, with the vectors of Q's reflectors below them and the
+    /// conjugates of P's above.
     pub fn packed(&self) -> &Tensor<T> {
         &self.packed
     }
@@ -169,7 +170,7 @@ impl<T: Scalar> Bidiagonal<T> {
     }
 
     /// Forms Q, which is m×k or, if complete, m×m.
-    #[doc(alias = "orgbr")]
+    #[doc(alias = "orgbr", alias = "ungbr")]
     pub fn q(&self, mode: QrMode) -> Result<MatrixResult<T>> {
         let (packed, _) = self.packed.matrices()?;
         self.packed.form(
@@ -179,8 +180,8 @@ impl<T: Scalar> Bidiagonal<T> {
         )
     }
 
-    /// Forms Pᵀ, which is k×n or, if complete, n×n.
-    #[doc(alias = "orgbr")]
+    /// Forms Pᴴ, which is k×n or, if complete, n×n.
+    #[doc(alias = "orgbr", alias = "ungbr")]
     pub fn ph(&self, mode: QrMode) -> Result<MatrixResult<T>> {
         let (packed, _) = self.packed.matrices()?;
         self.packed.form(

@@ -1,8 +1,8 @@
-//! The symmetric eigenproblem.
+//! The symmetric or Hermitian eigenproblem.
 
 use crate::{Context, EighOptions, Input, Real, Result, Scalar, Tensor};
 
-/// The eigenvalues of a batch of symmetric n×n matrices.
+/// The eigenvalues of a batch of symmetric or Hermitian n×n matrices.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Spectrum<T: Real> {
@@ -18,7 +18,7 @@ pub struct Spectrum<T: Real> {
     pub residuals: Tensor<T>,
 }
 
-/// The decompositions A = V·Λ·Vᵀ of a batch of symmetric n×n matrices.
+/// The decompositions A = V·Λ·Vᴴ of a batch of symmetric or Hermitian n×n matrices.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SymmetricEigen<T: Scalar> {
@@ -35,7 +35,8 @@ pub struct SymmetricEigen<T: Scalar> {
 }
 
 impl Context {
-    /// The eigenvalues and eigenvectors of each symmetric matrix of a batch of shape `(…, n, n)`.
+    /// The eigenvalues and eigenvectors of each symmetric or Hermitian matrix of a batch of shape
+    /// `(…, n, n)`.
     ///
     /// ```
     /// use manymat::{Array, Context, EighOptions};
@@ -46,7 +47,7 @@ impl Context {
     /// assert!((values.data()[0] - 1.0).abs() < 1e-6 && (values.data()[1] - 3.0).abs() < 1e-6);
     /// # Ok::<(), manymat::Error>(())
     /// ```
-    #[doc(alias = "syev", alias = "syevj")]
+    #[doc(alias = "syev", alias = "syevj", alias = "heev", alias = "heevj")]
     pub fn eigh<'a, T: Scalar>(
         &self,
         a: impl Into<Input<'a, T>>,

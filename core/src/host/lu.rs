@@ -17,7 +17,7 @@ pub struct Lu<T: Scalar> {
 pub struct Determinant<T: Scalar> {
     /// The determinant: 0 if it underflows, and infinite, with status −2, if it overflows.
     pub value: Tensor<T>,
-    /// Its sign: 1, −1, or 0 for a singular matrix.
+    /// Its sign, or for complex matrices its phase, of modulus 1; 0 for a singular matrix.
     pub sign: Tensor<T>,
     /// The natural logarithm of its magnitude, which is right even where the value is out of range.
     pub log_abs: Tensor<T::Real>,
@@ -95,7 +95,8 @@ impl<T: Scalar> Lu<T> {
         &self.packed
     }
 
-    /// Shape `(…, min(m, n))`: step j exchanged row j with this row, counted from 0.
+    /// Shape `(…, min(m, n))`: step j exchanged row j with this row, counted from 0. It is the first
+    /// with the largest |re| + |im|.
     pub fn pivots(&self) -> &Tensor<i32> {
         &self.pivots
     }
@@ -106,7 +107,7 @@ impl<T: Scalar> Lu<T> {
         &self.status
     }
 
-    /// Solves A·X = B, or Aᵀ·X = B. Shapes and statuses are as for [`Context::solve`].
+    /// Solves A·X = B, Aᵀ·X = B or Aᴴ·X = B. Shapes and statuses are as for [`Context::solve`].
     #[doc(alias = "getrs")]
     pub fn solve<'a>(
         &self,

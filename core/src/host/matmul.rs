@@ -6,8 +6,8 @@ use crate::error::ensure;
 use crate::{Context, Input, MatrixResult, Result, Scalar, Transpose};
 
 impl Context {
-    /// The product of each matrix of `a` and its member of `b`, either of them transposed. One
-    /// matrix on either side serves any batch on the other.
+    /// The product of each matrix of `a` and its member of `b`, each used as its [`Transpose`] says.
+    /// One matrix on either side serves any batch on the other.
     ///
     /// ```
     /// use manymat::{Array, Context, Transpose};

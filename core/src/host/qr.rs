@@ -7,8 +7,8 @@ use crate::{Context, Input, QrMode, Result, Scalar, Side, Tensor, Transpose};
 
 /// The factorisations A = Q·R of a batch of m×n matrices, in LAPACK's packed form.
 ///
-/// Q = H₀·H₁·…·Hₖ₋₁ with k = min(m, n) and Hⱼ = I − τⱼ·vⱼ·vⱼᵀ, where vⱼ is zero above entry j
-/// and one at it.
+/// Q = H₀·H₁·…·Hₖ₋₁ with k = min(m, n) and Hⱼ = I − τⱼ·vⱼ·vⱼᴴ, where vⱼ is zero above entry j
+/// and one at it. The diagonal of R is real.
 #[derive(Clone, Debug)]
 pub struct Qr<T: Scalar> {
     packed: Tensor<T>,
@@ -79,7 +79,7 @@ impl<T: Scalar> Qr<T> {
     }
 
     /// Forms Q.
-    #[doc(alias = "orgqr")]
+    #[doc(alias = "orgqr", alias = "ungqr")]
     pub fn q(&self, mode: QrMode) -> Result<MatrixResult<T>> {
         let (packed, _) = self.packed.matrices()?;
         self.packed.form(&self.tau, Chain::Qr, inner_size(mode, packed.rows, packed.cols))
@@ -93,9 +93,9 @@ impl<T: Scalar> Qr<T> {
         Ok(context.tensor(context.backend.form_r(packed, rows)?, dims, &[rows, packed.cols]))
     }
 
-    /// Multiplies each matrix of `c` by its member's complete m×m Q, or by Qᵀ, without forming it.
+    /// Multiplies each matrix of `c` by its member's complete m×m Q, Qᵀ or Qᴴ, without forming it.
     /// `c` has the shape `(…, m, p)` for [`Side::Left`] and `(…, p, m)` for [`Side::Right`].
-    #[doc(alias = "ormqr")]
+    #[doc(alias = "ormqr", alias = "unmqr")]
     pub fn apply<'a>(
         &self,
         side: Side,
@@ -105,8 +105,8 @@ impl<T: Scalar> Qr<T> {
         self.packed.reflect(&self.tau, Chain::Qr, side, transpose, c.into())
     }
 
-    /// For A that is not wide: the X that minimises ‖A·X − B‖, or with [`Transpose::Yes`] the X of
-    /// least norm with Aᵀ·X = B. Shapes and statuses are as for [`Context::least_squares`].
+    /// For A that is not wide: the X that minimises ‖A·X − B‖, or with a transpose the X of least norm
+    /// with Aᵀ·X = B or Aᴴ·X = B. Shapes and statuses are as for [`Context::least_squares`].
     #[doc(alias = "geqrs")]
     pub fn solve<'a>(
         &self,

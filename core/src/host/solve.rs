@@ -35,8 +35,8 @@ impl Context {
         }
     }
 
-    /// As [`solve`](Self::solve), by Cholesky, for symmetric positive definite A of which it reads
-    /// `triangle`. With status k, pivot k is not positive.
+    /// As [`solve`](Self::solve), by Cholesky, for symmetric or Hermitian positive definite A of which
+    /// it reads `triangle`. With status k, pivot k is not positive.
     #[doc(alias = "posv")]
     pub fn solve_spd<'a, 'b, T: Scalar>(
         &self,

@@ -12,7 +12,7 @@ pub struct SingularValues<T: Real> {
     pub status: Tensor<i32>,
 }
 
-/// The reduced decompositions A = U·Σ·Vᵀ of a batch of m×n matrices, with k = min(m, n). The
+/// The reduced decompositions A = U·Σ·Vᴴ of a batch of m×n matrices, with k = min(m, n). The
 /// vectors are orthonormal whatever the rank.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -21,7 +21,7 @@ pub struct Svd<T: Scalar> {
     pub u: Tensor<T>,
     /// As [`SingularValues::values`].
     pub values: Tensor<T::Real>,
-    /// Shape `(…, k, n)`: row j is the right vector of value j.
+    /// Shape `(…, k, n)`: row j is the conjugate of the right vector of value j.
     pub vh: Tensor<T>,
     /// As [`SingularValues::status`].
     pub status: Tensor<i32>,

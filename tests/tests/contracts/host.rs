@@ -53,6 +53,14 @@ fn ndarrays_convert_both_ways() {
 }
 
 #[test]
+fn complex_ndarrays_pass_through_a_routine() {
+    let a = ndarray::array![[C64::I, C64::ONE], [C64::ZERO, C64::I]];
+    let inverse = Context::cpu().inverse(&Array::try_from(&a.t()).unwrap()).unwrap();
+    let expected = ndarray::array![[-C64::I, C64::ZERO], [C64::ONE, -C64::I]];
+    assert_eq!(ndarray::ArrayD::from(read(&inverse.matrices)), expected.into_dyn());
+}
+
+#[test]
 fn a_result_feeds_the_next_call_unread() {
     // Four points in the plane z = x, whose normal is (1, 0, −1)/√2.
     let points =
