@@ -137,7 +137,10 @@ Convergence jacobi(Matrix<T> a, Matrix<Real<T>> values, bool vectors, double tol
     std::stable_sort(order.begin(), order.end(), [&](size_t i, size_t j) { return diagonal(i) < diagonal(j); });
     for (size_t j = 0; j < n; j++) {
         values(j) = diagonal(order[j]);
-        for (size_t i = 0; i < n && vectors && converged; i++) a(i, j) = T(v[order[j] * n + i]);
+        // The rotations stretch a vector by more than syevd would, for which this stands too.
+        double squares = 0;
+        for (size_t i = 0; i < n; i++) squares += square(v[order[j] * n + i]);
+        for (size_t i = 0; i < n && vectors && converged; i++) a(i, j) = T(v[order[j] * n + i] / std::sqrt(squares));
     }
     return {converged, sweeps, norm(false)};
 }
