@@ -8,7 +8,7 @@ use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::prelude::*;
 
 use crate::error::{Result, error};
-use crate::tensor::{AnyTensor, Handle, Operand};
+use crate::tensor::{AnyTensor, Float, Handle, Operand};
 use crate::{array, js};
 
 pub struct Arguments<'a> {
@@ -65,6 +65,14 @@ impl<'a> Arguments<'a> {
         self.arrays.pop_front().unwrap_or(Err(JsValue::UNDEFINED))
     }
 
+    /// Whether the next argument is complex.
+    pub fn is_complex(&self) -> bool {
+        self.arrays.front().is_some_and(|next| match next {
+            Ok(Handle(tensor, _)) => matches!(tensor, AnyTensor::C64(_)),
+            Err(value) => array::is_complex(value),
+        })
+    }
+
     /// The next array, of any type.
     pub fn array(&mut self, name: &str) -> Result<AnyTensor> {
         match self.next() {
@@ -79,18 +87,18 @@ impl<'a> Arguments<'a> {
     }
 
     /// The next array, which must hold floats.
-    pub fn floats(&mut self, name: &str) -> Result<Tensor<f32>> {
-        match self.array(name)? {
-            AnyTensor::F32(tensor) => Ok(tensor),
-            other => {
-                let (routine, dtype) = (self.routine, other.dtype());
-                Err(error!(Input, "{routine} takes a Float32Array, but {name} holds {dtype}"))
+    pub fn floats<T: Float>(&mut self, name: &str) -> Result<Tensor<T>> {
+        let (tensor, routine) = (self.array(name)?, self.routine);
+        T::within(&tensor).cloned().ok_or_else(|| match (&tensor, tensor.dtype()) {
+            (AnyTensor::I32(_) | AnyTensor::U32(_), dtype) => {
+                error!(Input, "{routine} takes a Float32Array, but {name} holds {dtype}")
             }
-        }
+            (_, dtype) => error!(Input, "{routine} needs {} here, but {name} is {dtype}", T::DTYPE),
+        })
     }
 
     /// The next argument, which is prepared or holds floats.
-    pub fn operand(&mut self, name: &str) -> Result<Operand> {
+    pub fn operand<T: Float>(&mut self, name: &str) -> Result<Operand<T>> {
         if let Some(Ok(Handle(_, prepared))) = self.arrays.front_mut()
             && let Some(prepared) = prepared.take()
         {
@@ -157,7 +165,12 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn transpose(&mut self, name: &'static str) -> Result<Transpose> {
-        Ok(if self.flag(name)? { Transpose::Yes } else { Transpose::No })
+        let parse = |value: &JsValue| match value.as_bool() {
+            Some(true) => Some(Transpose::Yes),
+            Some(false) => Some(Transpose::No),
+            None => (value == "conjugate").then_some(Transpose::Conjugate),
+        };
+        Ok(self.parsed(name, "true, false or \"conjugate\"", parse)?.unwrap_or(Transpose::No))
     }
 
     pub fn number(&mut self, name: &'static str) -> Result<Option<f64>> {

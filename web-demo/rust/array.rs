@@ -1,14 +1,16 @@
-//! `{ data, shape }`, to and from the library's arrays.
+//! `{ data, shape }`, to and from the library's arrays. A complex one also has `dtype: "c64"`.
 
 use js_sys::{Float32Array, Float64Array, Int32Array, Uint32Array};
-use manymat::{Array, Element};
+use manymat::{Array, Complex, Element};
 use wasm_bindgen::prelude::*;
 
 use crate::error::{Result, error};
 use crate::js;
 
+pub type C64 = Complex<f32>;
+
 /// An element type that has a typed array.
-pub trait Number: Element + Default + Into<f64> {
+pub trait Number: Element + Default {
     const CLASS: &str;
 
     fn typed_array(elements: &[Self]) -> JsValue;
@@ -41,6 +43,21 @@ macro_rules! numbers {
 
 numbers!(f32: Float32Array, f64: Float64Array, i32: Int32Array, u32: Uint32Array);
 
+/// Real and imaginary parts alternate.
+impl Number for C64 {
+    const CLASS: &str = f32::CLASS;
+
+    fn typed_array(elements: &[Self]) -> JsValue {
+        f32::typed_array(bytemuck::cast_slice(elements))
+    }
+
+    fn elements(data: &JsValue) -> Result<Vec<Self>> {
+        bytemuck::try_cast_vec(f32::elements(data)?).map_err(|(_, parts)| {
+            error!(Input, "c64 data has two numbers an element, so it cannot have {}", parts.len())
+        })
+    }
+}
+
 /// A vector of zeros, or an error where WebAssembly's memory has no room for it.
 pub fn zeros<T: Number>(len: usize) -> Result<Vec<T>> {
     let mut zeros = Vec::new();
@@ -54,6 +71,11 @@ pub fn zeros<T: Number>(len: usize) -> Result<Vec<T>> {
 /// Whether a value looks like an array of this type.
 pub fn holds<T: Number>(value: &JsValue) -> bool {
     js::class(&js::get(value, "data")).as_deref() == Some(T::CLASS)
+        && is_complex(value) == T::DTYPE.is_complex()
+}
+
+pub fn is_complex(value: &JsValue) -> bool {
+    js::get(value, "dtype") == "c64"
 }
 
 /// Why a value is not an array of one of the `expected` classes.
@@ -61,6 +83,9 @@ pub fn mismatch(value: &JsValue, name: &str, expected: &str) -> crate::error::Er
     let data = js::get(value, "data");
     match data.is_undefined() {
         true => error!(Input, "{name} must be {{ data, shape }}, not {}", js::describe(value)),
+        false if is_complex(value) => {
+            error!(Input, "{name} is c64, which is for matrices in a Float32Array")
+        }
         false => error!(Input, "{name}.data must be {expected}, not {}", js::describe(&data)),
     }
 }
@@ -90,7 +115,7 @@ pub fn shape(value: &JsValue, name: &str) -> Result<Vec<usize>> {
 
 /// A vector of offsets or indices: whole numbers under 2³², in any of the four types.
 pub fn counts(value: &JsValue, name: &str) -> Result<Array<u32>> {
-    fn convert<T: Number>(value: &JsValue, name: &str) -> Result<Array<u32>> {
+    fn convert<T: Number + Into<f64>>(value: &JsValue, name: &str) -> Result<Array<u32>> {
         let array = from_js::<T>(value, name)?;
         let mut counts = zeros(array.data().len())?;
         for (at, (count, &entry)) in counts.iter_mut().zip(array.data()).enumerate() {
@@ -125,5 +150,6 @@ pub fn shape_to_js(shape: &[usize]) -> JsValue {
 }
 
 pub fn to_js<T: Number>(array: &Array<T>) -> JsValue {
-    js::object([("data", T::typed_array(array.data())), ("shape", shape_to_js(array.shape()))])
+    let entries = [("data", T::typed_array(array.data())), ("shape", shape_to_js(array.shape()))];
+    js::object(entries.into_iter().chain(T::DTYPE.is_complex().then(|| ("dtype", "c64".into()))))
 }

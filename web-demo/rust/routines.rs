@@ -3,8 +3,9 @@
 use manymat::{Context, CovarianceOptions, EighMethod, EighOptions, Extreme, QrMode, Reduction};
 
 use crate::arguments::Arguments;
+use crate::array::C64;
 use crate::error::{Result, error};
-use crate::tensor::{Handle, with_tensor};
+use crate::tensor::{Float, Handle, with_tensor};
 use crate::{solvers, sparse, two_sided};
 
 /// Queues a routine's work, and names its results. It runs again if a kernel had to be compiled.
@@ -13,23 +14,33 @@ pub type Work = Box<dyn Fn(&Context) -> manymat::Result<Vec<(&'static str, Handl
 /// Takes a routine's arguments.
 type Routine = fn(&mut Arguments) -> Result<Work>;
 
+/// A routine in the type of its first argument.
+macro_rules! dense {
+    ($($path:ident)::+) => {
+        |arguments| match arguments.is_complex() {
+            true => $($path)::+::<C64>(arguments),
+            false => $($path)::+::<f32>(arguments),
+        }
+    };
+}
+
 pub const ROUTINES: &[(&str, Routine)] = &[
     ("upload", upload),
-    ("qr", qr),
-    ("eigh", eigh),
-    ("svd", two_sided::svd),
-    ("tridiagonal", two_sided::tridiagonal),
-    ("bidiagonal", two_sided::bidiagonal),
-    ("cholesky", solvers::cholesky),
-    ("lu", solvers::lu),
-    ("factor", solvers::factor),
-    ("solve", solvers::solve),
-    ("solveSpd", solvers::solve_spd),
-    ("solveTriangular", solvers::solve_triangular),
-    ("lstsq", solvers::lstsq),
-    ("inv", solvers::inv),
-    ("det", solvers::det),
-    ("matmul", solvers::matmul),
+    ("qr", dense!(qr)),
+    ("eigh", dense!(eigh)),
+    ("svd", dense!(two_sided::svd)),
+    ("tridiagonal", dense!(two_sided::tridiagonal)),
+    ("bidiagonal", dense!(two_sided::bidiagonal)),
+    ("cholesky", dense!(solvers::cholesky)),
+    ("lu", dense!(solvers::lu)),
+    ("factor", dense!(solvers::factor)),
+    ("solve", dense!(solvers::solve)),
+    ("solveSpd", dense!(solvers::solve_spd)),
+    ("solveTriangular", dense!(solvers::solve_triangular)),
+    ("lstsq", dense!(solvers::lstsq)),
+    ("inv", dense!(solvers::inv)),
+    ("det", dense!(solvers::det)),
+    ("matmul", dense!(solvers::matmul)),
     ("sparse", sparse::sparse),
     ("spmm", sparse::spmm),
     ("reduce", reduce),
@@ -43,8 +54,8 @@ fn upload(arguments: &mut Arguments) -> Result<Work> {
     }))
 }
 
-fn qr(arguments: &mut Arguments) -> Result<Work> {
-    let a = arguments.floats("a")?;
+fn qr<T: Float>(arguments: &mut Arguments) -> Result<Work> {
+    let a = arguments.floats::<T>("a")?;
     let modes = [
         ("reduced", (QrMode::Reduced, true)),
         ("complete", (QrMode::Complete, true)),
@@ -59,8 +70,8 @@ fn qr(arguments: &mut Arguments) -> Result<Work> {
     }))
 }
 
-fn eigh(arguments: &mut Arguments) -> Result<Work> {
-    let a = arguments.floats("a")?;
+fn eigh<T: Float>(arguments: &mut Arguments) -> Result<Work> {
+    let a = arguments.floats::<T>("a")?;
     let values_only = arguments.flag("valuesOnly")?;
     let triangle = arguments.triangle()?;
     let methods = [("auto", EighMethod::Auto), ("jacobi", EighMethod::Jacobi)];
@@ -113,7 +124,7 @@ fn reduce(arguments: &mut Arguments) -> Result<Work> {
 }
 
 fn covariance(arguments: &mut Arguments) -> Result<Work> {
-    let (rows, cut) = (arguments.floats("rows")?, arguments.cut()?);
+    let (rows, cut) = (arguments.floats::<f32>("rows")?, arguments.cut()?);
     let options = CovarianceOptions::new();
     let options = arguments.count("ddof")?.map_or(options, |ddof| options.ddof(ddof));
     Ok(Box::new(move |context| {

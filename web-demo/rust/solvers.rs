@@ -1,28 +1,30 @@
 //! The entries of the dense solvers.
 
+use std::rc::Rc;
+
 use manymat::Transpose::No;
 use manymat::Triangle::Lower;
-use manymat::{Context, MatrixResult, Tensor, TriangularOptions};
+use manymat::{Cholesky, Context, Lu, MatrixResult, Qr, Tensor, TriangularOptions};
 
 use crate::arguments::Arguments;
 use crate::error::{Result, error};
 use crate::routines::Work;
-use crate::tensor::{Handle, Operand, Prepared};
+use crate::tensor::{Float, Handle, Operand, Prepared};
 
-fn named(name: &'static str, result: MatrixResult<f32>) -> Vec<(&'static str, Handle)> {
+fn named<T: Float>(name: &'static str, result: MatrixResult<T>) -> Vec<(&'static str, Handle)> {
     vec![(name, result.matrices.into()), ("status", result.status.into())]
 }
 
-pub fn cholesky(arguments: &mut Arguments) -> Result<Work> {
-    let a = arguments.floats("a")?;
+pub fn cholesky<T: Float>(arguments: &mut Arguments) -> Result<Work> {
+    let a = arguments.floats::<T>("a")?;
     Ok(Box::new(move |context| {
         let found = context.cholesky(&a, Lower)?;
         Ok(vec![("l", found.factor().clone().into()), ("status", found.status().clone().into())])
     }))
 }
 
-pub fn lu(arguments: &mut Arguments) -> Result<Work> {
-    let a = arguments.floats("a")?;
+pub fn lu<T: Float>(arguments: &mut Arguments) -> Result<Work> {
+    let a = arguments.floats::<T>("a")?;
     Ok(Box::new(move |context| {
         let found = context.lu(&a)?;
         Ok(vec![
@@ -33,13 +35,13 @@ pub fn lu(arguments: &mut Arguments) -> Result<Work> {
     }))
 }
 
-pub fn inv(arguments: &mut Arguments) -> Result<Work> {
-    let a = arguments.floats("a")?;
+pub fn inv<T: Float>(arguments: &mut Arguments) -> Result<Work> {
+    let a = arguments.floats::<T>("a")?;
     Ok(Box::new(move |context| Ok(named("inverse", context.inverse(&a)?))))
 }
 
-pub fn det(arguments: &mut Arguments) -> Result<Work> {
-    let a = arguments.floats("a")?;
+pub fn det<T: Float>(arguments: &mut Arguments) -> Result<Work> {
+    let a = arguments.floats::<T>("a")?;
     Ok(Box::new(move |context| {
         let found = context.determinant(&a)?;
         Ok(vec![
@@ -51,31 +53,39 @@ pub fn det(arguments: &mut Arguments) -> Result<Work> {
     }))
 }
 
-pub fn factor(arguments: &mut Arguments) -> Result<Work> {
-    let a = arguments.floats("a")?;
+enum Factors<T: Float> {
+    Lu(Lu<T>),
+    Cholesky(Cholesky<T>),
+    Qr(Qr<T>),
+}
+
+pub fn factor<T: Float>(arguments: &mut Arguments) -> Result<Work> {
+    let a = arguments.floats::<T>("a")?;
     let methods = ["lu", "cholesky", "qr"].map(|method| (method, method));
     let method = arguments.choice("method", &methods)?;
     Ok(Box::new(move |context| {
-        let handle = match method {
-            Some("cholesky") => (context.cholesky(&a, Lower))
-                .map(|found| Handle::prepared(found.status().clone(), Prepared::Cholesky(found))),
-            Some("qr") => (context.qr(&a))
-                .map(|found| Handle::prepared(found.status().clone(), Prepared::Qr(found))),
-            _ => (context.lu(&a))
-                .map(|found| Handle::prepared(found.status().clone(), Prepared::Lu(found))),
+        let factors = match method {
+            Some("cholesky") => Factors::Cholesky(context.cholesky(&a, Lower)?),
+            Some("qr") => Factors::Qr(context.qr(&a)?),
+            _ => Factors::Lu(context.lu(&a)?),
         };
-        Ok(vec![("prepared", handle?)])
+        let carrier = match &factors {
+            Factors::Lu(lu) => lu.packed().clone(),
+            Factors::Cholesky(cholesky) => cholesky.factor().clone(),
+            Factors::Qr(qr) => qr.packed().clone(),
+        };
+        Ok(vec![("prepared", Handle::prepared(carrier, Prepared::Factors(Rc::new(factors))))])
     }))
 }
 
 /// Takes B, which is one vector, a batch of them with the option `vectors`, or else matrices. The
 /// result has as many dimensions.
-fn with_sides(
+fn with_sides<T: Float>(
     arguments: &mut Arguments,
     name: &'static str,
-    routine: impl Fn(&Context, &Tensor<f32>) -> manymat::Result<MatrixResult<f32>> + 'static,
+    routine: impl Fn(&Context, &Tensor<T>) -> manymat::Result<MatrixResult<T>> + 'static,
 ) -> Result<Work> {
-    let b = arguments.floats("b")?;
+    let b = arguments.floats::<T>("b")?;
     let vectors = arguments.flag("vectors")? || b.shape().len() == 1;
     let b = if vectors { b.reshaped([b.shape(), &[1]].concat())? } else { b };
     Ok(Box::new(move |context| {
@@ -87,17 +97,16 @@ fn with_sides(
     }))
 }
 
-pub fn solve(arguments: &mut Arguments) -> Result<Work> {
-    match arguments.operand("a")? {
+pub fn solve<T: Float>(arguments: &mut Arguments) -> Result<Work> {
+    match arguments.operand::<T>("a")? {
         Operand::Floats(a) => with_sides(arguments, "x", move |context, b| context.solve(&a, b)),
-        Operand::Prepared(Prepared::Lu(a)) => {
-            with_sides(arguments, "x", move |_, b| a.solve(No, b))
-        }
-        Operand::Prepared(Prepared::Qr(a)) => {
-            with_sides(arguments, "x", move |_, b| a.solve(No, b))
-        }
-        Operand::Prepared(Prepared::Cholesky(a)) => {
-            with_sides(arguments, "x", move |_, b| a.solve(b))
+        Operand::Prepared(Prepared::Factors(factors)) => {
+            let factors: Rc<Factors<T>> = factors.downcast().expect("their tensor chose the type");
+            with_sides(arguments, "x", move |_, b| match &*factors {
+                Factors::Lu(a) => a.solve(No, b),
+                Factors::Cholesky(a) => a.solve(b),
+                Factors::Qr(a) => a.solve(No, b),
+            })
         }
         Operand::Prepared(Prepared::Sparse(..)) => {
             Err(error!(Input, "solve takes dense matrices or their factors, not a sparse matrix"))
@@ -105,30 +114,30 @@ pub fn solve(arguments: &mut Arguments) -> Result<Work> {
     }
 }
 
-pub fn solve_spd(arguments: &mut Arguments) -> Result<Work> {
-    let a = arguments.floats("a")?;
+pub fn solve_spd<T: Float>(arguments: &mut Arguments) -> Result<Work> {
+    let a = arguments.floats::<T>("a")?;
     with_sides(arguments, "x", move |context, b| context.solve_spd(&a, Lower, b))
 }
 
-pub fn solve_triangular(arguments: &mut Arguments) -> Result<Work> {
-    let a = arguments.floats("a")?;
+pub fn solve_triangular<T: Float>(arguments: &mut Arguments) -> Result<Work> {
+    let a = arguments.floats::<T>("a")?;
     let options = (TriangularOptions::new().triangle(arguments.triangle()?))
         .transpose(arguments.transpose("transpose")?)
         .unit_diagonal(arguments.flag("unitDiagonal")?);
     with_sides(arguments, "x", move |context, b| context.solve_triangular(&a, b, &options))
 }
 
-pub fn lstsq(arguments: &mut Arguments) -> Result<Work> {
-    let a = arguments.floats("a")?;
+pub fn lstsq<T: Float>(arguments: &mut Arguments) -> Result<Work> {
+    let a = arguments.floats::<T>("a")?;
     with_sides(arguments, "x", move |context, b| context.least_squares(&a, b))
 }
 
-pub fn matmul(arguments: &mut Arguments) -> Result<Work> {
-    let (a, of_a) = (arguments.floats("a")?, arguments.transpose("transposeA")?);
-    if arguments.flag("transposeB")? {
-        let b = arguments.floats("b")?;
-        let product =
-            move |context: &Context| context.matmul(&a, of_a, &b, manymat::Transpose::Yes);
+pub fn matmul<T: Float>(arguments: &mut Arguments) -> Result<Work> {
+    let (a, of_a) = (arguments.floats::<T>("a")?, arguments.transpose("transposeA")?);
+    let of_b = arguments.transpose("transposeB")?;
+    if of_b != No {
+        let b = arguments.floats::<T>("b")?;
+        let product = move |context: &Context| context.matmul(&a, of_a, &b, of_b);
         return Ok(Box::new(move |context| Ok(named("c", product(context)?))));
     }
     with_sides(arguments, "c", move |context, b| context.matmul(&a, of_a, b, No))

@@ -41,7 +41,7 @@ pub fn sparse(arguments: &mut Arguments) -> Result<Work> {
 }
 
 pub fn spmm(arguments: &mut Arguments) -> Result<Work> {
-    let Operand::Prepared(Prepared::Sparse(_, a)) = arguments.operand("a")? else {
+    let Operand::Prepared(Prepared::Sparse(_, a)) = arguments.operand::<f32>("a")? else {
         return Err(error!(Input, "spmm takes a matrix that Gpu.sparse has prepared"));
     };
     let b = arguments.floats("b")?;

@@ -1,16 +1,20 @@
 //! An array that stays with its back end, as JavaScript holds it.
 
+use std::any::Any;
+use std::rc::Rc;
+
 use js_sys::Promise;
-use manymat::{Cholesky, Context, Lu, Qr, SparseMatrix, SparsePattern, Tensor};
+use manymat::{Context, Element, Scalar, SparseMatrix, SparsePattern, Tensor};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
-use crate::array::{self, from_js, holds};
+use crate::array::{self, C64, from_js, holds};
 use crate::error::{Error, Result, error};
 
 #[derive(Clone)]
 pub enum AnyTensor {
     F32(Tensor<f32>),
+    C64(Tensor<C64>),
     I32(Tensor<i32>),
     U32(Tensor<u32>),
 }
@@ -20,6 +24,7 @@ macro_rules! with_tensor {
     ($any:expr, $tensor:ident => $body:expr) => {
         match $any {
             $crate::tensor::AnyTensor::F32($tensor) => $body,
+            $crate::tensor::AnyTensor::C64($tensor) => $body,
             $crate::tensor::AnyTensor::I32($tensor) => $body,
             $crate::tensor::AnyTensor::U32($tensor) => $body,
         }
@@ -28,23 +33,45 @@ macro_rules! with_tensor {
 
 pub(crate) use with_tensor;
 
-macro_rules! conversions {
+/// A type that [`AnyTensor`] has a variant for.
+pub trait Stored: Element {
+    fn wrap(tensor: Tensor<Self>) -> AnyTensor;
+    fn within(tensor: &AnyTensor) -> Option<&Tensor<Self>>;
+}
+
+macro_rules! variants {
     ($($type:ty: $variant:ident),*) => {$(
-        impl From<Tensor<$type>> for AnyTensor {
-            fn from(tensor: Tensor<$type>) -> Self {
-                Self::$variant(tensor)
+        impl Stored for $type {
+            fn wrap(tensor: Tensor<Self>) -> AnyTensor {
+                AnyTensor::$variant(tensor)
+            }
+
+            fn within(tensor: &AnyTensor) -> Option<&Tensor<Self>> {
+                if let AnyTensor::$variant(tensor) = tensor { Some(tensor) } else { None }
             }
         }
     )*};
 }
 
-conversions!(f32: F32, i32: I32, u32: U32);
+variants!(f32: F32, C64: C64, i32: I32, u32: U32);
+
+impl<T: Stored> From<Tensor<T>> for AnyTensor {
+    fn from(tensor: Tensor<T>) -> Self {
+        T::wrap(tensor)
+    }
+}
+
+/// A type that the dense routines take.
+pub trait Float: Scalar<Real = f32> + Stored {}
+
+impl<T: Scalar<Real = f32> + Stored> Float for T {}
 
 impl AnyTensor {
     /// Copies a `{ data, shape }` to the back end. `name` is what errors call it.
     pub fn upload(context: &Context, value: &JsValue, name: &str) -> Result<Self> {
         Ok(match value {
             _ if holds::<f32>(value) => context.upload(&from_js::<f32>(value, name)?)?.into(),
+            _ if holds::<C64>(value) => context.upload(&from_js::<C64>(value, name)?)?.into(),
             _ if holds::<i32>(value) => context.upload(&from_js::<i32>(value, name)?)?.into(),
             _ if holds::<u32>(value) => context.upload(&from_js::<u32>(value, name)?)?.into(),
             _ if holds::<f64>(value) => Err(error!(
@@ -59,6 +86,7 @@ impl AnyTensor {
     pub fn dtype(&self) -> &'static str {
         match self {
             Self::F32(_) => "f32",
+            Self::C64(_) => "c64",
             Self::I32(_) => "i32",
             Self::U32(_) => "u32",
         }
@@ -68,15 +96,14 @@ impl AnyTensor {
 /// What stays with its back end and is no array.
 #[derive(Clone)]
 pub enum Prepared {
-    Lu(Lu<f32>),
-    Cholesky(Cholesky<f32>),
-    Qr(Qr<f32>),
+    /// Those of [`factor`](crate::solvers::factor), in the type of their handle's tensor.
+    Factors(Rc<dyn Any>),
     Sparse(SparsePattern, SparseMatrix<f32>),
 }
 
 /// The first argument of a routine that takes either.
-pub enum Operand {
-    Floats(Tensor<f32>),
+pub enum Operand<T: Float> {
+    Floats(Tensor<T>),
     Prepared(Prepared),
 }
 
@@ -91,10 +118,7 @@ impl Handle {
     }
 }
 
-impl<T> From<Tensor<T>> for Handle
-where
-    Tensor<T>: Into<AnyTensor>,
-{
+impl<T: Stored> From<Tensor<T>> for Handle {
     fn from(tensor: Tensor<T>) -> Self {
         Self(tensor.into(), None)
     }

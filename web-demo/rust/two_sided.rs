@@ -5,9 +5,10 @@ use manymat::QrMode;
 use crate::arguments::Arguments;
 use crate::error::Result;
 use crate::routines::Work;
+use crate::tensor::Float;
 
-pub fn svd(arguments: &mut Arguments) -> Result<Work> {
-    let (a, values_only) = (arguments.floats("a")?, arguments.flag("valuesOnly")?);
+pub fn svd<T: Float>(arguments: &mut Arguments) -> Result<Work> {
+    let (a, values_only) = (arguments.floats::<T>("a")?, arguments.flag("valuesOnly")?);
     Ok(Box::new(move |context| {
         if values_only {
             let alone = context.svdvals(&a)?;
@@ -23,8 +24,8 @@ pub fn svd(arguments: &mut Arguments) -> Result<Work> {
     }))
 }
 
-pub fn tridiagonal(arguments: &mut Arguments) -> Result<Work> {
-    let (a, triangle) = (arguments.floats("a")?, arguments.triangle()?);
+pub fn tridiagonal<T: Float>(arguments: &mut Arguments) -> Result<Work> {
+    let (a, triangle) = (arguments.floats::<T>("a")?, arguments.triangle()?);
     let with_q = arguments.choice("mode", &[("complete", true), ("band", false)])?.unwrap_or(true);
     Ok(Box::new(move |context| {
         let reduced = context.tridiagonal(&a, triangle)?;
@@ -40,8 +41,8 @@ pub fn tridiagonal(arguments: &mut Arguments) -> Result<Work> {
     }))
 }
 
-pub fn bidiagonal(arguments: &mut Arguments) -> Result<Work> {
-    let a = arguments.floats("a")?;
+pub fn bidiagonal<T: Float>(arguments: &mut Arguments) -> Result<Work> {
+    let a = arguments.floats::<T>("a")?;
     let modes =
         [("reduced", Some(QrMode::Reduced)), ("complete", Some(QrMode::Complete)), ("band", None)];
     let mode = arguments.choice("mode", &modes)?.unwrap_or(modes[0].1);

@@ -21,9 +21,9 @@ declare module "manymat-wasm" {
 
   export interface Handle {
     share(): Handle;
-    dtype(): "f32" | "i32" | "u32";
+    dtype(): "f32" | "c64" | "i32" | "u32";
     shape(): number[];
-    read<T = Float32Array>(): Promise<{ data: T; shape: number[] }>;
+    read<T = Float32Array>(): Promise<{ data: T; shape: number[]; dtype?: "c64" }>;
     /** Only in the package's module, as is `buffer`. */
     accepted(): Promise<void>;
     buffer(): GPUBuffer;

@@ -21,6 +21,10 @@ pub fn read_file(bytes: &[u8]) -> Result<JsValue> {
         ));
     }
     Ok(match array {
+        AnyArray::C64(_) | AnyArray::C128(_) => Err(error!(
+            Unsupported,
+            "the array is complex, and this page shows real ones: use the command or the package"
+        ))?,
         AnyArray::F32(array) => to_js(&array),
         AnyArray::I32(array) => to_js(&array),
         AnyArray::U32(array) => to_js(&array),

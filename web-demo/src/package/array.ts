@@ -8,6 +8,11 @@ export type Elements = Float32Array | Int32Array | Uint32Array;
 export interface NdArray<T = Float32Array> {
   data: T;
   shape: readonly number[];
+  /**
+   * Marks a complex array, whose `Float32Array` holds each element's real and imaginary part in
+   * turn. The dense routines take these, and give them for all but their real results.
+   */
+  dtype?: "c64";
 }
 
 /** What a routine takes. It has copied or kept it by the time that it returns its promise. */
@@ -21,7 +26,7 @@ export type Output<T extends Elements, Keep extends boolean> = Keep extends true
 /** An array that stays on the GPU. It is made by `Gpu.upload`, or by a routine with `keep`. */
 export class GpuArray<T extends Elements = Float32Array> {
   readonly shape: readonly number[];
-  readonly dtype: "f32" | "i32" | "u32";
+  readonly dtype: "f32" | "c64" | "i32" | "u32";
   /** @internal */
   readonly [Symbol.toStringTag] = "GpuArray";
   #handle: Handle | undefined;

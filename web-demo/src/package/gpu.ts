@@ -60,7 +60,7 @@ export class Gpu {
     return this.#run("qr", [a], options);
   }
 
-  /** The eigenvalues and eigenvectors of each symmetric matrix of a batch of shape (…, n, n). */
+  /** The eigenvalues and eigenvectors of each symmetric or Hermitian matrix of shape (…, n, n). */
   eigh<Keep extends boolean = false, ValuesOnly extends boolean = false>(
     a: Input,
     options?: R.EighOptions<Keep, ValuesOnly>,
@@ -68,7 +68,7 @@ export class Gpu {
     return this.#run("eigh", [a], options);
   }
 
-  /** Decomposes each matrix of shape (…, m, n) as U·Σ·Vᵀ, reduced. */
+  /** Decomposes each matrix of shape (…, m, n) as U·Σ·Vᴴ, reduced. */
   svd<Keep extends boolean = false, ValuesOnly extends boolean = false>(
     a: Input,
     options?: R.SvdOptions<Keep, ValuesOnly>,
@@ -76,7 +76,7 @@ export class Gpu {
     return this.#run("svd", [a], options);
   }
 
-  /** Reduces each symmetric matrix of shape (…, n, n) to Q·T·Qᵀ, where T is tridiagonal. */
+  /** Reduces each symmetric or Hermitian matrix to Q·T·Qᴴ, where T is real and tridiagonal. */
   tridiagonal<Keep extends boolean = false, Mode extends R.TridiagonalMode = "complete">(
     a: Input,
     options?: R.TridiagonalOptions<Keep, Mode>,
@@ -84,7 +84,7 @@ export class Gpu {
     return this.#run("tridiagonal", [a], options);
   }
 
-  /** Reduces each matrix of shape (…, m, n) to Q·B·Pᵀ, where B is bidiagonal. */
+  /** Reduces each matrix of shape (…, m, n) to Q·B·Pᴴ, where B is real and bidiagonal. */
   bidiagonal<Keep extends boolean = false, Mode extends R.BidiagonalMode = "reduced">(
     a: Input,
     options?: R.BidiagonalOptions<Keep, Mode>,
@@ -92,7 +92,7 @@ export class Gpu {
     return this.#run("bidiagonal", [a], options);
   }
 
-  /** Factors each positive definite matrix of shape (…, n, n) as L·Lᵀ, from its lower triangle. */
+  /** Factors each positive definite matrix of shape (…, n, n) as L·Lᴴ, from its lower triangle. */
   cholesky<Keep extends boolean = false>(
     a: Input,
     options?: R.RoutineOptions<Keep>,

@@ -43,7 +43,7 @@ export interface EighOptions<Keep extends boolean = boolean, ValuesOnly extends 
 }
 
 export interface EighResult<Keep extends boolean = false, ValuesOnly extends boolean = false> {
-  /** Shape (…, n), ascending. */
+  /** Shape (…, n), real and ascending. */
   values: Output<Float32Array, Keep>;
   /** Shape (…, n, n): column j is the unit eigenvector of value j. */
   vectors: ValuesOnly extends true ? undefined : Output<Float32Array, Keep>;
@@ -61,9 +61,9 @@ export interface SvdOptions<Keep extends boolean = boolean, ValuesOnly extends b
 export interface SvdResult<Keep extends boolean = false, ValuesOnly extends boolean = false> {
   /** Shape (…, m, k): column j is the left vector of value j. */
   u: ValuesOnly extends true ? undefined : Output<Float32Array, Keep>;
-  /** Shape (…, k), descending. */
+  /** Shape (…, k), real and descending. */
   s: Output<Float32Array, Keep>;
-  /** Shape (…, k, n): row j is the right vector of value j. */
+  /** Shape (…, k, n): row j is the conjugate of the right vector of value j. */
   vh: ValuesOnly extends true ? undefined : Output<Float32Array, Keep>;
   /** As for `eigh`. */
   status: Output<Int32Array, Keep>;
@@ -101,7 +101,7 @@ export interface BidiagonalOptions<
   Mode extends BidiagonalMode = BidiagonalMode,
 > extends RoutineOptions<Keep> {
   /**
-   * With k = min(m, n): Q of m×k and Pᵀ of k×n (`reduced`, the default), Q of m×m and Pᵀ of n×n
+   * With k = min(m, n): Q of m×k and Pᴴ of k×n (`reduced`, the default), Q of m×m and Pᴴ of n×n
    * (`complete`), or B alone (`band`).
    */
   mode?: Mode;
@@ -111,7 +111,7 @@ export interface BidiagonalResult<
   Keep extends boolean = false,
   Mode extends BidiagonalMode = "reduced",
 > extends TridiagonalResult<Keep, Mode> {
-  /** Pᵀ */
+  /** Pᴴ */
   ph: Mode extends "band" ? undefined : Output<Float32Array, Keep>;
 }
 
@@ -142,11 +142,14 @@ export interface SolveOptions<Keep extends boolean = boolean> extends RoutineOpt
   vectors?: boolean;
 }
 
+/** `true` is the transpose, and `"conjugate"` the conjugate transpose. */
+export type Transpose = boolean | "conjugate";
+
 export interface TriangularOptions<Keep extends boolean = boolean> extends SolveOptions<Keep> {
   /** Reads the upper triangle instead of the lower. */
   upper?: boolean;
   /** Solves with that triangle's transpose. */
-  transpose?: boolean;
+  transpose?: Transpose;
   /** Takes the diagonal to hold ones, and does not read it. */
   unitDiagonal?: boolean;
 }
@@ -162,15 +165,16 @@ export interface InvResult<Keep extends boolean = false> extends SolverResult<Ke
 
 export interface DetResult<Keep extends boolean = false> extends SolverResult<Keep> {
   det: Output<Float32Array, Keep>;
+  /** Of modulus 1, or 0 for a singular matrix. */
   sign: Output<Float32Array, Keep>;
   /** The logarithm of the magnitude, which is right even where `det` is out of range. */
   logabsdet: Output<Float32Array, Keep>;
 }
 
 export interface MatmulOptions<Keep extends boolean = boolean> extends SolveOptions<Keep> {
-  transposeA?: boolean;
+  transposeA?: Transpose;
   /** Only for matrices. */
-  transposeB?: boolean;
+  transposeB?: Transpose;
 }
 
 export interface MatmulResult<Keep extends boolean = false> extends SolverResult<Keep> {

@@ -26,6 +26,8 @@ export async function mistakes(): Promise<unknown[]> {
     gpu.qr(a, { mood: "r" }),
     // @ts-expect-error: WebGPU has no f64
     gpu.qr({ data: new Float64Array(1), shape: [1, 1] }),
+    // @ts-expect-error: nor has it c128
+    gpu.qr({ ...a, dtype: "c128" }),
     // @ts-expect-error: a reduction needs its operation
     gpu.reduce(a, 1, {}),
     // @ts-expect-error: factors are no sparse matrix

@@ -30,10 +30,11 @@ const TYPES = {
   i4: Int32Array,
   u4: Uint32Array,
   i8: BigInt64Array,
+  c8: Float32Array,
 };
 
-export function npy({ data, shape }) {
-  const code = Object.keys(TYPES).find((code) => data instanceof TYPES[code]);
+export function npy({ data, shape, dtype }) {
+  const code = dtype ? "c8" : Object.keys(TYPES).find((code) => data instanceof TYPES[code]);
   const lengths = shape.map((length) => `${length},`).join(" ");
   const header = `{'descr': '<${code}', 'fortran_order': False, 'shape': (${lengths}), }`;
   const start = Buffer.from(`\x93NUMPY\x01\x00\x76\x00${header.padEnd(0x75)}\n`, "latin1");
@@ -47,6 +48,7 @@ export function readNpy(path) {
   const header = bytes.toString("latin1", 10, start);
   assert.match(header, /'fortran_order': False/);
   const shape = (header.match(/\((.*)\)/)[1].match(/\d+/g) ?? []).map(Number);
-  const Type = TYPES[header.match(/'<(..)'/)[1]];
-  return { data: new Type(new Uint8Array(bytes.subarray(start)).buffer), shape };
+  const code = header.match(/'<(..)'/)[1];
+  const data = new TYPES[code](new Uint8Array(bytes.subarray(start)).buffer);
+  return code === "c8" ? { data, shape, dtype: "c64" } : { data, shape };
 }

@@ -29,6 +29,7 @@ export function tame(shape) {
 /** Each entry is within `tolerance` of the expected one. */
 export function assertClose(actual, expected, tolerance, what = "the array") {
   assert.deepEqual(actual.shape, expected.shape, `the shape of ${what}`);
+  assert.equal(actual.dtype, expected.dtype, `the dtype of ${what}`);
   assert.equal(actual.data.length, expected.data.length, `the length of ${what}`);
   for (const [at, value] of actual.data.entries()) {
     const wanted = Number(expected.data[at]);
