@@ -130,7 +130,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #if complex
             {{ first_largest("a" ~ p ~ "_", rows) }}
             let over = reciprocal(best0);
-#for i in range(1, rows)
+#for i in range(rows)
             wg_column[shelf][{{ i }}] = times(over, a{{ p }}_{{ i }});
 #endfor
             wg_column[shelf][at0] = times(over, a{{ p }}_0);

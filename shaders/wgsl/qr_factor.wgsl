@@ -86,7 +86,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         const k = {{ first }}u;
 #endif
         let pivot = column{{ p }} == k;
-#if lanes == 1 or rows == 1
+## The last row has a reflector only if it is complex, which matters to other lanes only if A is wide.
+#if lanes == 1 or rows == 1 and not (complex and n > m)
 #for i in range(rows)
         let v{{ i }} = a{{ p }}_{{ i }};
 #endfor

@@ -48,7 +48,8 @@ impl Batch<'_> {
     pub fn product(self, product: Product) -> Step {
         let Product { mut a, mut b, mut c, update, slices, lower } = product;
         // The kernel's lanes run along the rows of C.
-        if !c.lies_by_rows() && slices == 1 && !lower {
+        let swapped = !c.lies_by_rows() && slices == 1 && !lower;
+        if swapped {
             let transposed = |(view, kind): (View, Kind)| match kind {
                 Kind::Full => (view.transposed(), kind),
                 Kind::UnitLower => (view.transposed(), Kind::UnitUpper),
@@ -65,6 +66,8 @@ impl Batch<'_> {
             .with("across", tuned.across)
             .with("tall", tuned.tall)
             .with("depth", tuned.depth)
+            // The order of complex factors shows in the rounding, which no layout may change.
+            .with("swapped", swapped && self.scalar.is_complex())
             .named("a_kind", a.1)
             .named("b_kind", b.1)
             .with("a_along_k", a.0.lies_by_rows())

@@ -83,7 +83,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #for four in fours
             let a{{ k }}_{{ four }} = wg_a[{{ k }}][p + {{ four * down }}u];
 #for r in range(4)
-            {{ add_products("sums" ~ (4 * four + r), "a" ~ k ~ "_" ~ four ~ "[" ~ r ~ "]", "b" ~ k) }}
+            {{ add_products("sums" ~ (4 * four + r), "a" ~ k ~ "_" ~ four ~ "[" ~ r ~ "]", "b" ~ k, swapped) }}
 #endfor
 #endfor
 #endfor
