@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <type_traits>
 #include <utility>
 
 #include "device.h"
@@ -57,7 +58,9 @@ int getrf(Matrix<T> a, Matrix<int> pivots) {
         for (int i = k; i < a.rows; i++) p = size(a(i, k)) > size(a(p, k)) ? i : p;
         pivots(k) = p + 1;
         swap_rows(a, k, p);
-        if (a(k, k) == T(0)) {
+        // Like cuBLAS, this takes a complex pivot for zero if its square underflows.
+        T pivot = a(k, k);
+        if (std::is_floating_point_v<T> ? pivot == T(0) : pivot * conjugate(pivot) == T(0)) {
             info = info ? info : k + 1;
             continue;
         }

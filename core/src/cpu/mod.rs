@@ -18,6 +18,7 @@ pub use condensed::{bidiagonal_columns, tridiagonal_columns};
 pub use lu::factor_columns as lu_columns;
 pub use qr::factor_columns;
 pub use reduce::tree;
+pub use solve::solve_member;
 pub use svd::svd_columns;
 
 use crate::backend::{

@@ -27,7 +27,8 @@ pub fn invert<T: Scalar>(a: Matrices, pivots: Option<&Data>) -> Result<[Data; 2]
     Ok([x, status])
 }
 
-fn solve_member<T: Scalar>(
+/// One member's solution, or `None` if its matrix is not finite.
+pub fn solve_member<T: Scalar>(
     a: Matrices,
     index: usize,
     form: Form,

@@ -26,6 +26,6 @@ pub(crate) use scaled::{normalise, power_of_two, shift_to};
 pub use system::{Coefficients, RightSides, first_dependent, first_zero, pivots_of};
 
 pub use crate::cpu::{
-    Cpu, bidiagonal_columns, cholesky_columns, factor_columns, lu_columns, svd_columns, tree,
-    tridiagonal_columns,
+    Cpu, bidiagonal_columns, cholesky_columns, factor_columns, lu_columns, solve_member,
+    svd_columns, tree, tridiagonal_columns,
 };
