@@ -19,9 +19,17 @@ use manymat::{
     Array, Context, EighOptions, Element, QrMode, Scalar, SymmetricEigen, Tensor, Triangle,
 };
 pub use matrices::{KINDS, Kind, general, positive_definite, random, symmetric, with_spectrum};
+use rayon::prelude::*;
 pub use stand_in::{Counts, StandIn, rocm_folder};
 pub use triplets::{Triplets, assert_planned_product, small};
 pub use two_sided::{checked_bidiagonal, checked_svd, checked_tridiagonal, oblong};
+
+/// Runs a test's cases in parallel. The threads are its own, since the harness would give a message
+/// from one of rayon's global threads to whichever test had started that.
+pub fn on_all_cores<C: Send>(cases: impl IntoIterator<Item = C>, test: impl Fn(C) + Sync) {
+    let cases = Vec::from_iter(cases).into_par_iter().with_max_len(1);
+    rayon::ThreadPoolBuilder::new().build().unwrap().install(|| cases.for_each(&test));
+}
 
 /// The complex scalars, named as their [`Dtype`](manymat::Dtype)s are.
 pub type C64 = manymat::Complex<f32>;
@@ -125,7 +133,7 @@ pub fn checked_eigh<T: Scalar>(
     a: &Array<T>,
     options: &EighOptions,
 ) -> SymmetricEigen<T> {
-    let what = format!("{context:?}: eigh of {} {:?}", T::DTYPE, a.shape());
+    let what = format!("{context:?}: eigh of {} {:?}, {options:?}", T::DTYPE, a.shape());
     let eigen = context.eigh(a, options).unwrap();
     let ratios = check::eigh(a, Triangle::Lower, &read(&eigen.values), &read(&eigen.vectors));
     assert_ratios(&ratios.unwrap(), &read(&eigen.status), &what);

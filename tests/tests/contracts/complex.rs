@@ -9,7 +9,6 @@ use manymat::{
     TriangularOptions,
 };
 use manymat_tests::*;
-use rayon::prelude::*;
 
 use crate::eigh::both_methods;
 use crate::svd::both_ways;
@@ -31,7 +30,7 @@ pub fn for_many_shapes(tests: [fn(&Context, usize, usize); 2]) {
         let (m, n) = if side % 2 == 0 { (side, other) } else { (other, side) };
         cases.extend([(0, side, side), (1, side, side), (side / 2 % 2, m, n)]);
     }
-    cases.into_par_iter().with_max_len(1).for_each(|(precision, m, n)| {
+    on_all_cores(cases, |(precision, m, n)| {
         backends_for(m.max(n)).iter().for_each(|context| tests[precision](context, m, n));
     });
 }

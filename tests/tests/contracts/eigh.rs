@@ -185,12 +185,13 @@ fn the_cpu_takes_large_matrices_by_either_method() {
 
 fn values_alone_match<T: Scalar>(context: &Context, n: usize, options: &EighOptions) {
     let a = symmetric::<T>(KINDS.len(), n, 4);
+    let what = format!("{context:?}: eigvalsh of {} {n}×{n}, {options:?}", T::DTYPE);
     let spectrum = context.eigvalsh(&a, options).unwrap();
-    assert_eq!(read(&spectrum.status).data(), [0; KINDS.len()]);
+    assert_eq!(read(&spectrum.status).data(), [0; KINDS.len()], "{what}");
     let expected = wide(&read(&checked_eigh(&Context::cpu(), &a, &jacobi()).values));
     for (values, expected) in wide(&read(&spectrum.values)).chunks(n).zip(expected.chunks(n)) {
         let norm = expected[0].abs().max(expected[n - 1].abs());
-        assert_close(values, expected, 8.0 * n as f64 * T::Real::EPSILON * norm, "values alone");
+        assert_close(values, expected, 8.0 * n as f64 * T::Real::EPSILON * norm, &what);
     }
 }
 

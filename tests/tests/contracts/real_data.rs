@@ -64,10 +64,11 @@ fn stcollection_tridiagonals() {
         for (context, options) in
             backends_for(n).iter().flat_map(|c| both_methods().map(|o| (c, o)))
         {
+            let what = format!("{context:?}: {name}, {options:?}");
             let values = read(&checked_eigh(context, &a, &options).values);
-            assert_close(values.data(), &exact, unit * f64::EPSILON, name);
+            assert_close(values.data(), &exact, unit * f64::EPSILON, &what);
             let values = read(&checked_eigh(context, &a.map(|&x| x as f32), &options).values);
-            assert_close(&wide(&values), &exact, unit * f64::from(f32::EPSILON), name);
+            assert_close(&wide(&values), &exact, unit * f64::from(f32::EPSILON), &what);
         }
     }
 }

@@ -5,7 +5,6 @@ use std::f64::consts::PI;
 use manymat::backend::Field;
 use manymat::{Array, Context, ErrorKind, Real, Scalar};
 use manymat_tests::*;
-use rayon::prelude::*;
 
 use crate::complex;
 use crate::real_data::{load, stcollection};
@@ -37,7 +36,7 @@ pub fn for_many_shapes(tests: [fn(&Context, usize, usize, usize); 2]) {
         let (m, n) = if side % 2 == 0 { (side, other) } else { (other, side) };
         cases.extend([(0, side, side), (1, side, side), (side / 2 % 2, m, n)]);
     }
-    cases.into_par_iter().with_max_len(1).for_each(|(precision, m, n)| {
+    on_all_cores(cases, |(precision, m, n)| {
         for context in one_per_device() {
             // The vendors take large matrices one by one.
             let batch = if is_vendor(&context) && m.min(n) > 50 { 3 } else { KINDS.len() };
@@ -48,7 +47,7 @@ pub fn for_many_shapes(tests: [fn(&Context, usize, usize, usize); 2]) {
 
 /// The same on shapes at which the other kinds take long to make, for a random matrix and one of ones.
 pub fn for_large_shapes(single: fn(&Context, &Array<f32>), double: fn(&Context, &Array<f64>)) {
-    [(600, 600), (257, 600), (100_000, 5), (5, 100_000)].into_par_iter().for_each(|(m, n)| {
+    on_all_cores([(600, 600), (257, 600), (100_000, 5), (5, 100_000)], |(m, n)| {
         let entries = random::<f64>(&[m, n], 1).into_data().into_iter().chain(vec![1.0; m * n]);
         let a = array::<f64>(&[2, m, n], entries);
         for context in one_per_device() {
@@ -242,7 +241,7 @@ fn a_public_matrix() {
 #[ignore = "thorough: compiles some 40 large kernels"]
 fn more_public_matrices() {
     let Some(folder) = shared_data("suitesparse") else { return };
-    ["LFAT5", "karate", "west0067", "ash219"].into_par_iter().for_each(|name| {
+    on_all_cores(["LFAT5", "karate", "west0067", "ash219"], |name| {
         let a = load(&folder.join(format!("{name}.mtx")));
         for context in one_per_device() {
             both_ways(&context, &a);
@@ -250,7 +249,7 @@ fn more_public_matrices() {
             checked_bidiagonal(&context, &a.map(|&x| x as f32));
         }
     });
-    stcollection().par_iter().for_each(|case| {
+    on_all_cores(&stcollection(), |case| {
         values_match::<f32>(case);
         values_match::<f64>(case);
     });
