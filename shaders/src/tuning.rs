@@ -42,14 +42,15 @@ pub fn register_side(target: &Target, scalar: Scalar, family: Family) -> u32 {
     let sides = match family {
         _ if target.is_software() => [if scalar.is_complex() { 32 } else { 64 }; 3],
         Family::Solve => [1024_u32; 3],
-        Family::Qr | Family::Tridiagonal if wide => [160, 96, 48],
+        Family::Qr if wide => [160, 96, 48],
+        Family::Tridiagonal if wide => [160, 96, 64],
         Family::Cholesky if wide => [256, 160, 96],
         Family::Qr | Family::Tridiagonal | Family::Cholesky | Family::Lu => [128, 96, 48],
         Family::Bidiagonal => [96, 48, 32],
         Family::Jacobi if wide => match target.workgroup_bytes {
             ..=20_000 => [112, 64, 32],
             20_001..=30_000 => [128, 64, 48],
-            _ => [128, 96, 48],
+            _ => [128, 96, 64],
         },
         Family::Jacobi => [64, 64, 32],
         Family::Product => [64; 3],
@@ -163,8 +164,13 @@ pub struct Jacobi {
 }
 
 pub fn jacobi(target: &Target, scalar: Scalar, n: u32, vectors: bool) -> Jacobi {
-    let serial = n < 3 || target.knob("serial", n <= scalar.by_size([7, 6, 4])) != 0;
-    let split = vectors && target.knob("split", n > scalar.by_size([96, 44, 20])) != 0;
+    let most_serial = match scalar {
+        Scalar::F32 => 7,
+        Scalar::F64 => 6,
+        _ => 5,
+    };
+    let serial = n < 3 || target.knob("serial", n <= most_serial) != 0;
+    let split = vectors && target.knob("split", n > scalar.by_size([96, 44, 24])) != 0;
     let size = match (serial, split) {
         (true, _) => WARP,
         (_, true) if n > 64 => 6 * WARP,

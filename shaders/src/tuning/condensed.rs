@@ -66,9 +66,11 @@ pub fn bidiagonal(target: &Target, scalar: Scalar, m: u32, iterates: bool) -> Co
 /// Whether the QR iteration is faster than Jacobi at this order. It does a tenth of the arithmetic, but
 /// finds its rotations one after another, which only a software adapter does not mind.
 pub fn prefers_qr_iteration(target: &Target, scalar: Scalar, n: u32) -> bool {
-    let orders = match scalar.real() {
+    let orders = match scalar {
         _ if target.is_software() => 13..=u32::MAX,
         Scalar::F32 => 13..=256,
+        // Complex entries make Jacobi dearer, while the band stays real.
+        Scalar::C64 | Scalar::C128 => 11..=256,
         _ => 45..=256,
     };
     target.knob("iterate", orders.contains(&n)) != 0
