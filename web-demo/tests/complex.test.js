@@ -80,17 +80,18 @@ test("complex arrays and factors stay on the GPU, and never pass for real ones",
     async ([a, b]) => {
       const kept = await gpu.upload(a);
       const { x } = await gpu.solve(await gpu.factor(kept), b, { keep: true });
+      const real = await gpu.factor(f32([2, 2], [1, 0, 0, 1]));
       const refusals = [
         gpu.solve(kept, f32([2], [1, 1])),
-        gpu.solve(await gpu.factor(f32([2, 2], [1, 0, 0, 1])), b),
+        gpu.solve(real, b),
         gpu.reduce(b, 1, { op: "sum" }),
         gpu.covariance(a, 2),
         gpu.qr({ ...a, data: a.data.slice(1) }),
         gpu.qr({ ...a, data: Float64Array.from(a.data) }),
         gpu.matmul(a, a, { transposeA: "adjoint" }),
-      ];
+      ].map(refusal);
       const described = [x.dtype, x.shape, x.buffer.size];
-      return { x: await x.read(), described, refusals: await Promise.all(refusals.map(refusal)) };
+      return { x: await x.read(), described, refusals: await Promise.all(refusals) };
     },
     [c64([2, 2], [0, 0, 0, 2, 4, 0, 0, 0]), c64([2], [2, 0, 0, 8])],
   );
