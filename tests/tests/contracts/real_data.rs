@@ -1,6 +1,7 @@
 //! Public matrices and a scanned point cloud. Each test says so where that data is absent.
 
 use std::fs;
+use std::ops::Range;
 use std::path::Path;
 
 use manymat::io::AnyArray;
@@ -27,15 +28,24 @@ fn both_routines<T: Real>(a: &Array<f64>, symmetric: bool) {
     }
 }
 
-#[test]
-fn suitesparse_matrices() {
+fn suitesparse(symmetric: &[&str], general: &[&str]) {
     let Some(folder) = shared_data("suitesparse") else { return };
-    let symmetric = ["LFAT5", "karate", "bcsstk01_banner_added", "nos4_header_added", "Erdos971"];
-    for name in symmetric.into_iter().chain(["west0067", "ash219"]) {
+    for name in [symmetric, general].concat() {
         let a = load(&folder.join(format!("{name}.mtx")));
         both_routines::<f32>(&a, symmetric.contains(&name));
         both_routines::<f64>(&a, symmetric.contains(&name));
     }
+}
+
+#[test]
+fn suitesparse_matrices() {
+    suitesparse(&["LFAT5", "karate"], &["west0067"]);
+}
+
+#[test]
+#[ignore = "thorough: takes a software adapter minutes"]
+fn larger_suitesparse_matrices() {
+    suitesparse(&["bcsstk01_banner_added", "nos4_header_added", "Erdos971"], &["ash219"]);
 }
 
 /// Each tridiagonal matrix's name, its entries, and its eigenvalues.
@@ -56,9 +66,9 @@ pub fn stcollection() -> Vec<(&'static str, Array<f64>, Vec<f64>)> {
     ["T_bug414", "Julien_30", "sinc41", "T_Laguerre_064b", "Moler_200"].map(case).into()
 }
 
-#[test]
-fn stcollection_tridiagonals() {
-    for (name, a, exact) in stcollection() {
+fn tridiagonals_hold(sides: Range<usize>) {
+    for (name, a, exact) in stcollection().into_iter().filter(|case| sides.contains(&case.2.len()))
+    {
         let n = exact.len();
         let unit = n as f64 * exact[0].abs().max(exact[n - 1].abs());
         for (context, options) in
@@ -71,6 +81,17 @@ fn stcollection_tridiagonals() {
             assert_close(&wide(&values), &exact, unit * f64::from(f32::EPSILON), &what);
         }
     }
+}
+
+#[test]
+fn stcollection_tridiagonals() {
+    tridiagonals_hold(0..100);
+}
+
+#[test]
+#[ignore = "thorough: takes a software adapter minutes"]
+fn larger_stcollection_tridiagonals() {
+    tridiagonals_hold(100..usize::MAX);
 }
 
 #[test]

@@ -42,15 +42,15 @@ fn suitesparse(definite: &[&str], general: &[&str]) {
 
 #[test]
 fn suitesparse_systems() {
-    suitesparse(&["LFAT5", "494_bus"], &["west0479", "ash219"]);
+    suitesparse(&["LFAT5"], &["west0479"]);
 }
 
 #[test]
 #[ignore = "thorough: has matrices of 2,053 a side, and compiles large kernels"]
 fn the_other_suitesparse_systems() {
     suitesparse(
-        &["bcsstk01_banner_added", "nos4_header_added", "bcsstk09"],
-        &["west0067", "Chebyshev2"],
+        &["bcsstk01_banner_added", "nos4_header_added", "494_bus", "bcsstk09"],
+        &["west0067", "ash219", "Chebyshev2"],
     );
 }
 

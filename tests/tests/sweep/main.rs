@@ -10,9 +10,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
-use manymat::Dtype;
 use manymat::gpu::hook::Hook;
 use manymat::wgpu::naga;
+use manymat::{Dtype, Gpu};
 use manymat_shaders::{Kernel, SOURCES, Target};
 use manymat_tests::gpu;
 use subjects::{Load, Subject};
@@ -80,9 +80,11 @@ fn sweep(sizes: impl Fn(&Subject) -> Vec<u32>, load: Load) {
     println!("{} jobs on {:?}, f64: {}", jobs.len(), gpu(), gpu().supports(Dtype::F64));
     let (queue, failed) = (Mutex::new(jobs.iter()), Mutex::new(Vec::new()));
     let next = || queue.lock().unwrap().next();
+    // lavapipe compiles a device's kernels on one thread, so each worker has its own.
     let work = || {
+        let gpu = Gpu::new_blocking().unwrap();
         for job in std::iter::from_fn(next) {
-            if catch_unwind(AssertUnwindSafe(|| job.run(load))).is_err() {
+            if catch_unwind(AssertUnwindSafe(|| job.run(&gpu, load))).is_err() {
                 failed.lock().unwrap().push(format!("{} at {:?}", job.subject.name, job.expected));
             }
         }
@@ -129,13 +131,13 @@ fn sweep(sizes: impl Fn(&Subject) -> Vec<u32>, load: Load) {
 
 impl Job<'_> {
     /// Also asserts that the source which the device got has the forced size.
-    fn run(&self, load: Load) {
+    fn run(&self, gpu: &Gpu, load: Load) {
         let dispatched = Arc::new(Mutex::new(HashSet::new()));
         let notes = dispatched.clone();
         let watch =
             Hook::Watch(Arc::new(move |kernel| _ = notes.lock().unwrap().insert(kernel.clone())));
         let largest = self.expected.iter().map(|&(_, size)| size as usize).max().unwrap();
-        (self.subject.run)(&gpu().with_knobs(self.knobs.clone()).with_hook(watch), load, largest);
+        (self.subject.run)(&gpu.with_knobs(self.knobs.clone()).with_hook(watch), load, largest);
         let declared = |kernel: &Kernel| {
             let module = naga::front::wgsl::parse_str(&kernel.render()).unwrap();
             (kernel.name(), module.entry_points[0].workgroup_size.iter().product())
