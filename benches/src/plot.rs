@@ -31,7 +31,7 @@ pub fn svg(rows: &[Row], device: &str) -> String {
     let title = text(16.0, 26.0, "start", &format!("manymat's speed-up over {peer}, on {device}"));
     svg += &format!("<g font-size='16' font-weight='bold'>{title}</g>");
     svg += &text(16.0, 46.0, "start", "Data on the device, medians; the axis is logarithmic");
-    for tick in [0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0, 500.0, 1000.0] {
+    for tick in [0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 300.0, 1000.0] {
         if (LEFT..=RIGHT).contains(&x(tick)) {
             svg += &format!("<path d='M{:.1} {TOP}V{bottom}' stroke='#d0d7de'/>\n", x(tick));
             svg += &text(x(tick), bottom + 18.0, "middle", &format!("{tick}×"));
