@@ -1,12 +1,15 @@
 //! Runs cases beside their peers and a plain copy.
 
-use std::time::{Duration, Instant};
+use std::cell::LazyCell;
+use std::time::Duration;
 
+use manymat::Context;
 use manymat_vendor::peer::Cuda;
 
-use crate::Result;
-use crate::rig::{self, Rig, median};
+use crate::host::{self, Case};
+use crate::rig::{self, LazyRig, Rig, median};
 use crate::workload::workload;
+use crate::{Result, first};
 
 const CASES: &str = include_str!("../cases.txt");
 const ROUNDS: usize = 5;
@@ -18,16 +21,19 @@ pub struct Row {
     pub case: String,
     pub ours: f64,
     pub peer_name: String,
-    pub peer: f64,
-    pub copy: f64,
+    pub peer: Option<f64>,
+    pub copy: Option<f64>,
 }
 
 /// Runs the listed cases whose names contain a part of `filter` between commas, or else the cases of those names.
-pub fn run(rig: &Rig, filter: &str) -> Result<Vec<Row>> {
-    let cuda = Cuda::new().inspect_err(|why| println!("The peer is the CPU back end: {why}.")).ok();
-    if let Some(cuda) = &cuda {
-        println!("CUDA on {}", cuda.device());
-    }
+/// A device is opened only for a case that needs it.
+pub fn run(rig: &LazyRig, filter: &str) -> Result<Vec<Row>> {
+    let cuda = LazyCell::new(|| {
+        let cuda =
+            Cuda::new().inspect_err(|why| println!("The peer is the CPU back end: {why}.")).ok();
+        cuda.inspect(|cuda| println!("CUDA on {}", cuda.device()))
+    });
+    let (auto, wgsl) = (Context::auto(), LazyCell::new(Context::gpu_blocking));
     let mut cases = Vec::from_iter(
         CASES.lines().filter(|case| filter.split(',').any(|part| case.contains(part))),
     );
@@ -35,31 +41,46 @@ pub fn run(rig: &Rig, filter: &str) -> Result<Vec<Row>> {
         cases.extend(filter.split(','));
     }
     println!(
-        "{:34}{:>10}{:>11} {:13}{:>8}{:>9}{:>10}{:>9}",
-        "case", "ours µs", "peer µs", "peer", "copy µs", "speed-up", "of a copy", "plan ms"
+        "{:38}{:>11}{:>11} {:13}{:>8}{:>9}",
+        "case", "ours µs", "peer µs", "peer", "copy µs", "speed-up"
     );
     let mut rows = Vec::new();
     for case in cases {
-        let (row, planning) =
-            measure(rig, cuda.as_ref(), case).map_err(|why| format!("{case}: {why}"))?;
-        let Row { ours, peer_name, peer, copy, .. } = &row;
+        let row = || match case.split_once('/').unwrap_or_default() {
+            ("host", rest) => host::measure(
+                case,
+                &Case::named(rest)?,
+                [&auto, wgsl.as_ref().map_err(Clone::clone)?],
+            ),
+            #[cfg(not(feature = "cpu-peers"))]
+            ("cpu", _) => Err("it needs the feature cpu-peers".into()),
+            #[cfg(feature = "cpu-peers")]
+            ("cpu", rest) => crate::cpu::measure(case, &Case::named(rest)?),
+            ("first", rest) => first::measure(case, rest),
+            _ => measure(rig.as_ref().map_err(ToString::to_string)?, cuda.as_ref(), case),
+        };
+        let row = row().map_err(|why| format!("{case}: {why}"))?;
+        let (ours, speed_up) =
+            (row.ours, row.peer.map_or(String::new(), |peer| format!("{:.2}", peer / row.ours)));
         println!(
-            "{case:34}{ours:10.1}{peer:11.1} {peer_name:13}{copy:8.1}{:9.2}{:10.2}{:9}",
-            peer / ours,
-            copy / ours,
-            planning.as_millis()
+            "{case:38}{ours:11.1}{:>11} {:13}{:>8}{speed_up:>9}",
+            shown(row.peer),
+            row.peer_name,
+            shown(row.copy)
         );
         rows.push(row);
     }
     Ok(rows)
 }
 
-/// Also returns how long planning took, which is compiling if the shape is new.
-fn measure(rig: &Rig, cuda: Option<&Cuda>, case: &str) -> Result<(Row, Duration)> {
+fn shown(time: Option<f64>) -> String {
+    time.map_or(String::new(), |time| format!("{time:.1}"))
+}
+
+/// A case on the device.
+fn measure(rig: &Rig, cuda: Option<&Cuda>, case: &str) -> Result<Row> {
     let workload = workload(&rig.gpu, case)?;
-    let start = Instant::now();
     let run = workload.plan(&rig.gpu)?;
-    let planning = start.elapsed();
     workload.check(&rig.gpu, &run, usize::MAX)?;
     let mut peers: Vec<_> =
         workload.peers(cuda)?.into_iter().map(|peer| (peer, Vec::new())).collect();
@@ -85,15 +106,18 @@ fn measure(rig: &Rig, cuda: Option<&Cuda>, case: &str) -> Result<(Row, Duration)
     }
     let medians = peers.into_iter().map(|(peer, times)| (peer.name, median(times)));
     let (peer_name, peer) = medians.min_by(|a, b| a.1.total_cmp(&b.1)).ok_or("no peer")?;
-    Ok((
-        Row { case: case.into(), ours: median(ours), peer_name, peer, copy: median(copies) },
-        planning,
-    ))
+    Ok(Row {
+        case: case.into(),
+        ours: median(ours),
+        peer_name,
+        peer: Some(peer),
+        copy: Some(median(copies)),
+    })
 }
 
 pub fn csv(rows: &[Row]) -> String {
     let line = |Row { case, ours, peer_name, peer, copy }: &Row| {
-        format!("{case},{ours:.1},{peer_name},{peer:.1},{copy:.1}\n")
+        format!("{case},{ours:.1},{peer_name},{},{}\n", shown(*peer), shown(*copy))
     };
     format!("case,ours_us,peer,peer_us,copy_us\n{}", rows.iter().map(line).collect::<String>())
 }

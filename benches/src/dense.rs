@@ -8,15 +8,15 @@ use manymat::cpu::Cpu;
 use manymat::registry::{Call, Results};
 use manymat::wgpu::Buffer;
 use manymat::{
-    AnyArray, AnyTensor, Array, Complex, Context, Dtype, Gpu, Named, QrMode, Scalar, Side,
-    Transpose, for_dtype, for_scalar, routines,
+    AnyArray, AnyTensor, Array, Complex, Context, Gpu, Named, QrMode, Scalar, Side, Transpose,
+    for_dtype, for_scalar, routines,
 };
 use manymat_vendor::peer::Cuda;
 
 use crate::recorder::{Arrays, Step};
 use crate::rig::Run;
-use crate::samples::{Spectrum, judge, members_of};
-use crate::workload::{CPU, Peer, Workload, read_first, run_on_poison};
+use crate::samples::{judge, members_of};
+use crate::workload::{CPU, Peer, Shape, Workload, read_first, run_on_poison};
 use crate::{Result, nvidia};
 
 /// Names of cases that are not the registry's: each with its routine, and the primitives that are timed,
@@ -38,6 +38,14 @@ const PARTS: &[(&str, &str, &[&str])] = &[
     ("gemm", "matmul", &[]),
 ];
 
+/// The call that a case's routine is, or is a part of.
+pub fn call_of(name: &str) -> Result<Call<'static>> {
+    let call =
+        routines::find(PARTS.iter().find(|part| part.0 == name).map_or(name, |part| part.1))?
+            .call();
+    Ok(if name == "syevj" { call.with("method", "jacobi")? } else { call })
+}
+
 pub struct Dense {
     name: String,
     call: Call<'static>,
@@ -47,20 +55,11 @@ pub struct Dense {
 }
 
 impl Dense {
-    pub fn new(
-        name: &str,
-        dtype: Dtype,
-        batch: usize,
-        shape: [usize; 2],
-        spectrum: Spectrum,
-    ) -> Result<Self> {
-        let part = PARTS.iter().find(|part| part.0 == name);
-        let (routine, timed) =
-            part.map_or((name, &[][..]), |&(_, routine, timed)| (routine, timed));
-        let call = routines::find(routine)?.call();
-        let call = if name == "syevj" { call.with("method", "jacobi")? } else { call };
-        let inputs = spectrum.inputs(&call, dtype, batch, shape)?;
-        Ok(Self { name: name.into(), call, timed, inputs, arrays: Arrays::default() })
+    pub fn new(Shape { routine, dtype, batch, sides, spectrum }: Shape) -> Result<Self> {
+        let timed = PARTS.iter().find(|part| part.0 == routine).map_or(&[][..], |part| part.2);
+        let call = call_of(routine)?;
+        let inputs = spectrum.inputs(&call, dtype, batch, sides)?;
+        Ok(Self { name: routine.into(), call, timed, inputs, arrays: Arrays::default() })
     }
 
     fn queue(&self, context: &Context) -> manymat::Result<Named<AnyTensor>> {
@@ -203,7 +202,7 @@ impl Backend for Stopwatch {
         Cpu.upload(bytes)
     }
 
-    fn download<'a>(&'a self, data: &'a Data, bytes: &'a mut [u8]) -> Download<'a> {
+    fn download<'a>(&'a self, data: &Data, bytes: &'a mut [u8]) -> Download<'a> {
         Cpu.download(data, bytes)
     }
 

@@ -1,7 +1,13 @@
 //! manymat beside its peers. `docs/benchmarks.md` gives the method and the current figures.
 
+mod choice;
 mod compare;
+#[cfg(feature = "cpu-peers")]
+mod cpu;
+#[cfg(feature = "cpu-peers")]
+mod cpu_peers;
 mod dense;
+mod first;
 mod host;
 mod nvidia;
 mod plot;
@@ -41,34 +47,37 @@ struct Arguments {
     /// Times the tuning knobs in this file instead. A line is: CASE knob=1,2 other=3,4
     #[arg(long, value_name = "FILE", conflicts_with_all = ["filter", "plot"])]
     tune: Option<PathBuf>,
-    /// Times WGSL and the CPU from host memory to host memory instead, for the table that `auto` uses.
+    /// Times WGSL and the CPU from host memory to host memory instead, beside what `auto` expects of them.
     /// FILTER then picks routines, such as svd, svd/c64 or /c64
     #[arg(long, conflicts_with_all = ["plot", "tune", "sizes"])]
     host: bool,
+    /// Is the new process of a first/ case
+    #[arg(long, hide = true)]
+    child: bool,
 }
 
 fn run(arguments: Arguments) -> Result<()> {
-    let rig = rig::Rig::new()?;
-    let adapter = rig.gpu.device().adapter_info();
-    println!(
-        "WGSL on {} ({}, {} {})",
-        adapter.name, adapter.backend, adapter.driver, adapter.driver_info
-    );
+    let lazy_rig = rig::LazyRig::new(rig::Rig::new);
+    let rig = || lazy_rig.as_ref().map_err(ToString::to_string);
     let write = |path: &Option<PathBuf>, text: String| match path {
         Some(path) => fs::write(path, text).map_err(|why| format!("{}: {why}", path.display())),
         None => Ok(()),
     };
-    if let Some(path) = &arguments.tune {
+    if arguments.child {
+        first::child(&arguments.filter)?;
+    } else if let Some(path) = &arguments.tune {
         let lines = fs::read_to_string(path).map_err(|why| format!("{}: {why}", path.display()))?;
-        write(&arguments.csv, sweep::knobs(&rig, &lines)?)?;
+        write(&arguments.csv, sweep::knobs(rig()?, &lines)?)?;
     } else if arguments.host {
-        write(&arguments.csv, host::table(&arguments.filter)?)?;
+        write(&arguments.csv, choice::table(&arguments.filter)?)?;
     } else if !arguments.sizes.is_empty() {
-        write(&arguments.csv, sweep::sizes(&rig, &arguments.sizes)?)?;
+        write(&arguments.csv, sweep::sizes(rig()?, &arguments.sizes)?)?;
     } else {
-        let rows = compare::run(&rig, &arguments.filter)?;
+        let rows = compare::run(&lazy_rig, &arguments.filter)?;
         write(&arguments.csv, compare::csv(&rows))?;
-        write(&arguments.plot, plot::svg(&rows, &adapter.name))?;
+        if arguments.plot.is_some() {
+            write(&arguments.plot, plot::svg(&rows, &rig()?.gpu.device().adapter_info().name))?;
+        }
     }
     Ok(())
 }

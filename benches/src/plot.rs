@@ -11,9 +11,11 @@ const PITCH: f64 = 22.0;
 
 /// One bar a case, on a logarithmic axis from 1. Where the vendor ran, only its cases are drawn.
 pub fn svg(rows: &[Row], device: &str) -> String {
+    let rows = Vec::from_iter(rows.iter().filter(|row| row.copy.is_some()));
+    let speed_up = |row: &Row| row.peer.unwrap_or(row.ours) / row.ours;
     let vendor = rows.iter().any(|row| row.peer_name != CPU);
-    let rows: Vec<&Row> = rows.iter().filter(|row| (row.peer_name != CPU) == vendor).collect();
-    let decades = rows.iter().map(|row| (row.peer / row.ours).log10());
+    let rows: Vec<&Row> = rows.into_iter().filter(|row| (row.peer_name != CPU) == vendor).collect();
+    let decades = rows.iter().map(|row| speed_up(row).log10());
     let (low, high) = decades.fold((0.0_f64, 1.0_f64), |(low, high), d| (low.min(d), high.max(d)));
     let x = |speed_up: f64| LEFT + (speed_up.log10() - low) / (high - low) * (RIGHT - LEFT);
     let bottom = TOP + PITCH * rows.len() as f64;
@@ -38,7 +40,7 @@ pub fn svg(rows: &[Row], device: &str) -> String {
         }
     }
     for (index, row) in rows.iter().enumerate() {
-        let (y, speed_up) = (TOP + PITCH * index as f64, row.peer / row.ours);
+        let (y, speed_up) = (TOP + PITCH * index as f64, speed_up(row));
         let (start, end) = (x(speed_up.min(1.0)), x(speed_up.max(1.0)));
         let colour = match row.case.split(['/', '-']).next() {
             Some("syevj" | "eigh" | "svd") => "#d97706",

@@ -84,14 +84,14 @@ impl Executor for Recorder {
         ))
     }
 
-    fn download<'a>(&'a self, _: &'a Data, _: &'a mut [u8]) -> Download<'a> {
+    fn download<'a>(&'a self, _: &Data, _: &'a mut [u8]) -> Download<'a> {
         unreachable!("no routine reads")
     }
 
     fn run(
         &self,
         primitive: &'static str,
-        program: Program,
+        program: &Arc<Program>,
         inputs: &[&Data],
     ) -> Result<Vec<Data>> {
         let mut inputs = inputs.iter().map(|input| own::<Buffer>(input).clone());
@@ -102,7 +102,7 @@ impl Executor for Recorder {
         let buffers = buffers.collect::<Result<_>>()?;
         #[expect(unsafe_code)]
         // SAFETY: the library has just planned it with this device's limits.
-        let plan = unsafe { self.gpu.load_unchecked(program) }?;
+        let plan = unsafe { self.gpu.load_unchecked(program.clone()) }?;
         let step = Step { primitive, plan, buffers };
         let outputs = step.outputs().map(|buffer| Arc::new(buffer.clone()) as Data).collect();
         self.steps.lock().unwrap().push(step);

@@ -15,6 +15,8 @@ const MOST_RUNS: usize = 40;
 const COPY_GROUP_BYTES: u64 = 16 << 10;
 const INLINE_STAMPS: wgpu::Features = wgpu::Features::TIMESTAMP_QUERY_INSIDE_ENCODERS;
 
+pub type LazyRig = std::cell::LazyCell<Result<Rig>>;
+
 pub struct Rig {
     pub gpu: Gpu,
     copy: wgpu::ComputePipeline,
@@ -28,6 +30,8 @@ impl Rig {
         let power_preference = wgpu::PowerPreference::HighPerformance;
         let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
         let adapter = pollster::block_on(instance.request_adapter(&options))?;
+        let info = adapter.get_info();
+        println!("WGSL on {} ({}, {} {})", info.name, info.backend, info.driver, info.driver_info);
         let (device, queue) =
             pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
                 required_features: wgpu::Features::TIMESTAMP_QUERY

@@ -56,7 +56,6 @@ pub trait Workload: Send + Sync {
 /// Makes the data of a case such as `geqrf/f32/n32/b16384`, `lstsq/f64/m64n7/b1024/graded` or `sum/f32/power-law`.
 pub fn workload(gpu: &Gpu, case: &str) -> Result<Box<dyn Workload>> {
     let parts: Vec<&str> = case.split('/').collect();
-    let unknown = || format!("no case is named {case}, and no listed name contains that");
     Ok(match parts[..] {
         [routine @ ("sum" | "argmax" | "covariance"), "f32", pattern, ref more @ ..] => {
             Box::new(Segmented::new(gpu, routine, pattern, more)?)
@@ -66,22 +65,39 @@ pub fn workload(gpu: &Gpu, case: &str) -> Result<Box<dyn Workload>> {
                 if dtype == "f32" { sparse::workload::<f32> } else { sparse::workload::<f64> };
             new(gpu, routine, pattern, number(k, "k")?)?
         }
-        [routine, dtype, sides, batch, ref more @ ..] => {
-            let dtype =
-                DTYPES.into_iter().find(|known| known.to_string() == dtype).ok_or_else(unknown)?;
-            let (m, n) = sides.split_at(sides.find('n').unwrap_or(0));
-            let n = number(n, "n")?;
-            let shape = [if m.is_empty() { n } else { number(m, "m")? }, n];
-            let spectrum = match more {
-                [] => Spectrum::Random,
-                ["graded"] => Spectrum::Graded,
-                ["low-rank"] => Spectrum::LowRank,
-                _ => Err(unknown())?,
-            };
-            Box::new(Dense::new(routine, dtype, number(batch, "b")?, shape, spectrum)?)
-        }
-        _ => Err(unknown())?,
+        _ => Box::new(Dense::new(Shape::parse(case)?)?),
     })
+}
+
+/// What the name of a case on matrices says.
+pub struct Shape<'a> {
+    pub routine: &'a str,
+    pub dtype: Dtype,
+    pub batch: usize,
+    pub sides: [usize; 2],
+    pub spectrum: Spectrum,
+}
+
+impl<'a> Shape<'a> {
+    pub fn parse(case: &'a str) -> Result<Self> {
+        let unknown = || format!("no case is named {case}, and no listed name contains that");
+        let [routine, dtype, sides, batch, ref more @ ..] = case.split('/').collect::<Vec<_>>()[..]
+        else {
+            Err(unknown())?
+        };
+        let dtype =
+            DTYPES.into_iter().find(|known| known.to_string() == dtype).ok_or_else(unknown)?;
+        let (m, n) = sides.split_at(sides.find('n').unwrap_or(0));
+        let n = number(n, "n")?;
+        let sides = [if m.is_empty() { n } else { number(m, "m")? }, n];
+        let spectrum = match more {
+            [] => Spectrum::Random,
+            ["graded"] => Spectrum::Graded,
+            ["low-rank"] => Spectrum::LowRank,
+            _ => Err(unknown())?,
+        };
+        Ok(Self { routine, dtype, batch: number(batch, "b")?, sides, spectrum })
+    }
 }
 
 /// The 32 of `n32`.

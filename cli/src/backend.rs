@@ -2,9 +2,10 @@
 
 use std::sync::Once;
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use manymat::cross_check::{Contender, CrossCheck};
-use manymat::registry::{Call, Results};
-use manymat::{AnyArray, Context, Result};
+use manymat::registry::{Call, Preparation, Results};
+use manymat::{AnyArray, Context, Dtype, Result};
 use manymat_vendor::{Backend, Backends, Choice, Job};
 
 use crate::args::{self, Common};
@@ -30,13 +31,9 @@ pub struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    /// For inputs like these.
-    pub fn new(call: &'a Call, common: &'a Common, inputs: &[&AnyArray]) -> Self {
-        let job = Job::new(
-            call,
-            inputs[0].dtype(),
-            &Vec::from_iter(inputs.iter().map(|input| input.shape())),
-        );
+    /// For inputs of this type, which as a whole have these shapes.
+    pub fn new(call: &'a Call, common: &'a Common, dtype: Dtype, shapes: &[&[usize]]) -> Self {
+        let job = Job::new(call, dtype, shapes).once();
         let job = if common.check { job.checked() } else { job };
         Self { backends: Backends::new(), job, call, common, noted: Once::new() }
     }
@@ -53,7 +50,9 @@ impl<'a> Runner<'a> {
 
     /// Chooses the back end, and computes there.
     pub fn run(&self, inputs: &[&AnyArray]) -> Result<(Results, Place)> {
-        let work = |context: &Context| self.compute(context, inputs);
+        let work = |context: &Context| {
+            self.prepare(context, inputs).and_then(|()| self.compute(context, inputs))
+        };
         let backend = match self.common.backend {
             args::Backend::Auto => return self.run_anywhere(work),
             args::Backend::Wgsl => Backend::Wgsl,
@@ -63,6 +62,23 @@ impl<'a> Runner<'a> {
         };
         let (context, reason) = (self.backends.context(backend)?, format!("--backend {backend}"));
         Ok((work(&context)?, Place { backend, context, reason, passed_over: Vec::new() }))
+    }
+
+    /// Compiles any kernels side by side, with a bar on a terminal.
+    fn prepare(&self, context: &Context, inputs: &[&AnyArray]) -> Result<()> {
+        let shapes = Vec::from_iter(inputs.iter().map(|input| input.shape()));
+        let (call, mut preparation) =
+            (self.call.clone().with_statistics(), Preparation::new(context));
+        for call in [self.common.check.then(|| call.complete()), Some(call)].iter().flatten() {
+            preparation.add(call, inputs[0].dtype(), &shapes)?;
+        }
+        let style = ProgressStyle::with_template("compiling kernels: {pos}/{len}")
+            .expect("the template is valid");
+        let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+        preparation.compile(|done, all| {
+            bar.set_length(all as u64);
+            bar.set_position(done as u64);
+        })
     }
 
     fn run_anywhere<R>(&self, work: impl Fn(&Context) -> Result<R>) -> Result<(R, Place)> {

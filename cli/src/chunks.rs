@@ -14,7 +14,10 @@ const CHUNK_BYTES: usize = 40 << 20;
 /// bytes is repeated for each, so they are no smaller than that.
 pub fn cut(batch: usize, bytes: usize, shared: usize) -> impl Iterator<Item = Range<usize>> {
     let len = (CHUNK_BYTES.max(shared) / bytes.max(1)).max(1);
-    (0..batch.max(1)).step_by(len).map(move |start| start..batch.min(start + len))
+    // A last member alone would share nothing, and so be computed in another way than the rest.
+    let joined = usize::from(shared > 0 && len > 1 && batch > 1 && batch % len == 1);
+    let end = move |start: usize| if start + len + joined >= batch { batch } else { start + len };
+    (0..(batch - joined).max(1)).step_by(len).map(move |start| start..end(start))
 }
 
 /// Draws `inputs` on one thread, `compute`s each on one of its own, and lets this one `take` the

@@ -44,11 +44,15 @@ pub fn run(args: &Args, mut sink: Sink) -> Result<Report> {
     let job =
         if a_is_shared && batch != 1 { format!("{job}, for a batch of {batch}") } else { job };
 
-    // The first chunk settles the back end.
+    // The first chunk settles the back end, if the one that was chosen for the batch cannot run it.
     let mut chunks =
         read(&if common.check { call.complete() } else { call.clone() }, dtype, batch, &mut files)?;
     let first = chunks.next().expect("even an empty batch has a chunk")?;
-    let runner = Runner::new(call, common, &first.arrays());
+    let whole = Vec::from_iter(first.arrays().iter().map(|array| {
+        let members = if array.shape()[0] == first.members.len() { batch } else { 1 };
+        [&[members], &array.shape()[1..]].concat()
+    }));
+    let runner = Runner::new(call, common, dtype, &Vec::from_iter(whole.iter().map(Vec::as_slice)));
     let bar = progress_bar(batch, first.members.len());
     let (results, place) = runner.run(&first.arrays())?;
 

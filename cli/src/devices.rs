@@ -46,7 +46,7 @@ pub fn run(as_json: bool) -> Result<()> {
         }
     }
 
-    let typical = Job::eigh(Dtype::F32, &[65_536, 16, 16], &EighOptions::new());
+    let typical = Job::eigh(Dtype::F32, &[65_536, 64, 64], &EighOptions::new());
     let ((), auto) = backends.run(&typical, |_| Ok(()))?;
     let (backend, device, reason) = (auto.backend.name(), auto.context.device(), auto.reason);
     if as_json {

@@ -11,9 +11,9 @@ use crate::folder::Folder;
 use crate::preview::{Entry, Preview};
 
 /// A type that results have.
-pub trait Number: NpyElement + Entry + Send {}
+pub trait Number: NpyElement + Entry + Send + Sync {}
 
-impl<T: NpyElement + Entry + Send> Number for T {}
+impl<T: NpyElement + Entry + Send + Sync> Number for T {}
 
 /// An array of any such type.
 trait Table: Send {

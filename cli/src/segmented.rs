@@ -25,7 +25,7 @@ pub fn run(args: &Args, sink: Sink) -> Result<Report> {
         _ => values,
     };
     let call = args.call.clone().with_segments(Segments::offsets(&offsets));
-    let runner = Runner::new(&call, &args.common, &[&values]);
+    let runner = Runner::new(&call, &args.common, values.dtype(), &[values.shape()]);
     let (results, place) = runner.run(&[&values])?;
     let check = runner.check(CrossCheck::new(), &[&values], &results, &place)?;
 

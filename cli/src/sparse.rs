@@ -39,7 +39,7 @@ pub fn run(args: &Args, sink: Sink) -> Result<Report> {
     drop((rows, columns));
 
     let (call, inputs) = (args.call.clone().with_pattern(&pattern), [&values, &b]);
-    let runner = Runner::new(&call, &args.common, &inputs);
+    let runner = Runner::new(&call, &args.common, b.dtype(), &[values.shape(), b.shape()]);
     let (results, place) = runner.run(&inputs)?;
     let check = runner.check(CrossCheck::new(), &inputs, &results, &place)?;
     let entries = count(entries, "entry", "entries");

@@ -22,17 +22,23 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    /// Whether a device had no room, so that a smaller batch may succeed.
+    pub(crate) is_out_of_memory: bool,
 }
 
 impl Error {
     /// An error of the given kind.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), is_out_of_memory: false }
     }
 
     /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    pub(crate) fn out_of_memory(self) -> Self {
+        Self { is_out_of_memory: true, ..self }
     }
 }
 

@@ -50,6 +50,9 @@
 //! - `io`: the module `io`, which reads .npy and Matrix Market and writes .npy.
 //! - `ndarray`: conversions between [`Array`] and ndarray's arrays.
 
+#[cfg(all(feature = "cpu", not(target_arch = "wasm32")))]
+#[doc(hidden)]
+pub mod auto;
 #[doc(hidden)]
 pub mod backend;
 pub mod check;

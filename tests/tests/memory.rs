@@ -97,6 +97,7 @@ fn routines<T: Scalar>(context: &Context, shape @ [batch, m, n]: [usize; 3]) {
     run("lu", &|| Ok(context.lu(a)?.status().clone()));
     run("lstsq", &|| Ok(context.least_squares(a, b)?.status));
     run("matmul", &|| Ok(context.matmul(a, Transpose::Yes, b, Transpose::No)?.status));
+    run("outer", &|| Ok(context.matmul(a, Transpose::No, a, Transpose::Yes)?.status));
     run("svd", &|| Ok(context.svd(a)?.status));
     run("svdvals", &|| Ok(context.svdvals(a)?.status));
     run("bidiagonal", &|| Ok(context.bidiagonal(a)?.status().clone()));

@@ -3,8 +3,9 @@
 use super::context::Context;
 use super::primitive::{Dense, Matrices, Primitive};
 use super::tensor::AnyTensor;
-use crate::data::array::{broadcast, element_count, split_matrices, zeroed};
+use crate::data::array::{broadcast, element_count, split_matrices};
 use crate::error::ensure;
+use crate::memory::zeroed;
 use crate::plan::{Extent, Operand};
 use crate::{Dtype, Named, Result};
 

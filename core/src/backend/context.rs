@@ -13,7 +13,7 @@ use crate::plan::Limits;
 /// read and can be the input of the next call. So a chain of calls never waits for the device.
 #[derive(Clone)]
 pub struct Context {
-    pub(super) backend: Arc<dyn Backend>,
+    pub(crate) backend: Arc<dyn Backend>,
 }
 
 impl Context {
@@ -26,7 +26,7 @@ impl Context {
         self.backend.limits()
     }
 
-    /// The back end's name: `"wgsl"`, `"cpu"`, or from manymat-vendor `"cuda"` or `"rocm"`.
+    /// The back end's name: `"wgsl"`, `"cpu"`, `"auto"`, or from manymat-vendor `"cuda"` or `"rocm"`.
     pub fn backend(&self) -> &str {
         self.backend.name()
     }
@@ -34,6 +34,11 @@ impl Context {
     /// The device on which routines run, in words.
     pub fn device(&self) -> String {
         self.backend.device()
+    }
+
+    /// Frees the device memory that the context keeps for later calls. Dropping it and its tensors does too.
+    pub fn release_memory(&self) {
+        self.backend.release_memory();
     }
 
     /// Runs a routine on groups of different shapes, and gives each group's result, or the first

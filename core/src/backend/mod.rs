@@ -6,13 +6,24 @@
 
 #![allow(missing_docs)]
 
+mod block;
 mod call;
 mod context;
 mod primitive;
+pub(crate) mod stream;
 mod tensor;
+#[cfg(feature = "cpu")]
+mod work;
 
+pub use block::{Block, elements};
 pub use context::Context;
-pub use primitive::{Backend, Data, Dense, Download, Matrices, Primitive, own};
+pub use primitive::{
+    Backend, Data, Dense, Download, Matrices, Primitive, Progress, batch_of, output_members, own,
+};
+pub use stream::Chunking;
 pub use tensor::{AnyTensor, Input, MatrixResult, Tensor};
+
+#[cfg(feature = "cpu")]
+pub use work::Work;
 
 pub use crate::data::array::{broadcast, tuple};

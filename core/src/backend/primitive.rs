@@ -1,9 +1,16 @@
 //! A back end, and the primitives that it runs.
 
 use std::any::Any;
+use std::fmt::Debug;
 use std::pin::Pin;
 use std::sync::Arc;
 
+use manymat_shaders::Kernel;
+
+use super::block::Block;
+use super::stream::Chunking;
+#[cfg(feature = "cpu")]
+use super::{context::Context, work::Work};
 use crate::plan::{Extent, Layout, Limits, Placement, Program, Signature, plan_dense};
 use crate::{Dtype, Result};
 
@@ -12,6 +19,9 @@ pub type Data = Arc<dyn Any + Send + Sync>;
 
 /// A read that finishes once the work before it has.
 pub type Download<'a> = Pin<Box<dyn Future<Output = Result<()>> + Send + 'a>>;
+
+/// Told how many things are done, of how many, on any thread.
+pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 /// An input, as a batch of matrices. Vectors are matrices of one row.
 #[derive(Clone, Copy)]
@@ -26,6 +36,12 @@ pub struct Matrices<'a> {
 impl Matrices<'_> {
     pub fn shape(self) -> [usize; 2] {
         [self.rows, self.cols]
+    }
+
+    /// The entries of all members.
+    #[expect(clippy::len_without_is_empty)]
+    pub fn len(self) -> usize {
+        self.batch * self.rows * self.cols
     }
 
     /// The members of a result of these matrices and `other`, one of which may be broadcast.
@@ -46,7 +62,36 @@ pub trait Backend: Send + Sync {
     }
 
     fn upload(&self, bytes: &[u8]) -> Result<Data>;
-    fn download<'a>(&'a self, data: &'a Data, bytes: &'a mut [u8]) -> Download<'a>;
+    /// The copy may be queued at once, before the future is polled.
+    fn download<'a>(&'a self, data: &Data, bytes: &'a mut [u8]) -> Download<'a>;
+
+    /// As `upload`, for elements that it may keep.
+    fn adopt(&self, block: Block) -> Result<Data> {
+        self.upload(block.elements())
+    }
+
+    /// An array's elements, if they are ready in host memory.
+    fn on_host<'a>(&self, data: &'a Data) -> Option<&'a Block> {
+        data.downcast_ref()
+    }
+
+    fn chunking(&self) -> Chunking {
+        Chunking::Never
+    }
+
+    /// The context to which it leaves some work, if it only chooses between others.
+    #[cfg(feature = "cpu")]
+    fn choose(&self, _work: &Work) -> Option<Context> {
+        None
+    }
+
+    /// Makes kernels ready. `progress` gets the number of new ones that are done, and of all new ones.
+    fn compile(&self, _kernels: &[Kernel], _progress: Progress) -> Result<()> {
+        Ok(())
+    }
+
+    /// Frees what it keeps for later calls, other than kernels.
+    fn release_memory(&self) {}
 
     /// Gives the primitive's outputs, of which there are so many. A vendor's library recognises the
     /// primitives that it has by their types, and refuses the others.
@@ -59,7 +104,7 @@ pub trait Backend: Send + Sync {
 }
 
 /// One operation of a back end, with its options.
-pub trait Primitive: Any {
+pub trait Primitive: Any + Sync {
     /// LAPACK's name for it, where there is one.
     fn name(&self) -> &'static str;
 
@@ -69,10 +114,18 @@ pub trait Primitive: Any {
     /// The outputs, from inputs in host memory.
     #[cfg(feature = "cpu")]
     fn on_cpu(&self, inputs: &[Matrices]) -> Result<Vec<Data>>;
+
+    /// What it takes to compute, from the inputs' shapes alone.
+    #[cfg(feature = "cpu")]
+    fn work(&self, inputs: &[Matrices]) -> Work;
+
+    fn as_dense(&self) -> Option<&dyn Dense> {
+        None
+    }
 }
 
 /// A primitive that works on each member of a batch of matrices.
-pub trait Dense: Signature + Any {
+pub trait Dense: Signature + Any + Debug + Sync {
     /// As [`Primitive::name`].
     fn lapack_name(&self) -> &'static str;
 
@@ -81,6 +134,19 @@ pub trait Dense: Signature + Any {
         false
     }
 
+    /// What computes it on the CPU in the inputs' own precision, if anything does.
+    #[cfg(feature = "cpu")]
+    fn cpu_kernel(&self, _inputs: &[Matrices]) -> Option<manymat_cpu::Routine> {
+        None
+    }
+
+    /// As [`Primitive::work`], where it has no kernel for the CPU: by default that of a copy.
+    #[cfg(feature = "cpu")]
+    fn work_without_kernel(&self, inputs: &[Matrices]) -> Work {
+        Work::pass(inputs[0].dtype, inputs[0].len() as f64)
+    }
+
+    /// The outputs of any members, scaled and in double precision.
     #[cfg(feature = "cpu")]
     fn cpu<T: crate::Scalar>(&self, inputs: &[Matrices]) -> Result<Vec<Data>>
     where
@@ -98,8 +164,40 @@ impl<D: Dense> Primitive for D {
 
     #[cfg(feature = "cpu")]
     fn on_cpu(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
-        crate::for_scalar!(inputs[0].dtype, T => self.cpu::<T>(inputs))
+        let scaled =
+            |inputs: &[Matrices]| crate::for_scalar!(inputs[0].dtype, T => self.cpu::<T>(inputs));
+        crate::cpu::compute(self, inputs, &scaled)
     }
+
+    #[cfg(feature = "cpu")]
+    fn work(&self, inputs: &[Matrices]) -> Work {
+        crate::cpu::work(self, inputs)
+    }
+
+    fn as_dense(&self) -> Option<&dyn Dense> {
+        Some(self)
+    }
+}
+
+/// The members of a result of these inputs, of which some may be broadcast.
+pub fn batch_of(inputs: &[Matrices]) -> usize {
+    inputs.iter().map(|input| input.batch).find(|&batch| batch != 1).unwrap_or(1)
+}
+
+/// The type of each output of a dense primitive, and the elements that a member has in it.
+pub fn output_members(dense: &dyn Signature, inputs: &[Matrices]) -> Result<Vec<(Dtype, usize)>> {
+    let operands = dense.operands();
+    let matrices = operands.iter().zip(inputs).filter(|(x, _)| x.extent == Extent::Matrix);
+    let given = Vec::from_iter(matrices.map(|(_, a)| a.shape()));
+    let mut shapes = dense.shapes(&given)?.into_iter();
+    let outputs = operands.iter().filter(|operand| operand.written).map(|operand| {
+        let len = match operand.extent {
+            Extent::Matrix => shapes.next().expect("each has its shape").iter().product(),
+            extent => extent.entries(given[0]),
+        };
+        (operand.entries.of(inputs[0].dtype), len)
+    });
+    Ok(outputs.collect())
 }
 
 fn packed_program(
@@ -107,7 +205,7 @@ fn packed_program(
     limits: &Limits,
     inputs: &[Matrices],
 ) -> Result<Program> {
-    let batch = inputs.iter().map(|input| input.batch).find(|&batch| batch != 1).unwrap_or(1);
+    let batch = batch_of(inputs);
     let matrices =
         routine.operands().into_iter().zip(inputs).filter(|(x, _)| x.extent == Extent::Matrix);
     let mut layouts = Vec::from_iter(matrices.map(|(_, a)| Layout::new(a.batch, a.rows, a.cols)));

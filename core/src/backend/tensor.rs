@@ -1,13 +1,16 @@
 //! Arrays that stay with their back end, and the inputs that become them.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use super::block::Block;
 use super::context::Context;
 use super::primitive::{Data, Matrices};
-use crate::data::array::{check_len, element_count, zeroed};
+use crate::data::array::{check_len, element_count};
 use crate::error::ensure;
+use crate::memory::{map_pages, zeroed};
 use crate::{
     AnyArray, Array, Complex, Dtype, Element, Named, Result, Scalar, View, for_dtype, with_array,
 };
@@ -61,12 +64,29 @@ impl<T: Element> Tensor<T> {
         Ok(Self(self.0.reshaped(shape)?, PhantomData))
     }
 
-    /// Waits for the work that makes this array, and copies it to the host.
+    /// Waits for the work that makes this array, and brings it to the host.
     pub async fn read(&self) -> Result<Array<T>> {
         let AnyTensor { context, data, shape, .. } = &self.0;
+        if let Some(shared) = context.backend.on_host(data).and_then(Block::shared) {
+            return Array::sharing(shape.clone(), shared);
+        }
         let mut elements = zeroed::<T>(element_count(shape)?)?;
-        context.backend.download(data, bytemuck::cast_slice_mut(&mut elements)).await?;
+        map_pages(bytemuck::cast_slice_mut(&mut elements));
+        self.read_into(&mut elements).await?;
         Array::new(shape.clone(), elements)
+    }
+
+    /// As [`read`](Self::read), into memory of your own, which has exactly as many elements. Memory that
+    /// has been used before is faster to fill than a new array.
+    pub async fn read_into(&self, elements: &mut [T]) -> Result<()> {
+        check_len(self.shape(), elements.len())?;
+        self.context().backend.download(&self.0.data, bytemuck::cast_slice_mut(elements)).await
+    }
+
+    /// [`read_into`](Self::read_into), blocking this thread.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn read_into_blocking(&self, elements: &mut [T]) -> Result<()> {
+        pollster::block_on(self.read_into(elements))
     }
 
     /// [`read`](Self::read), blocking this thread.
@@ -163,19 +183,20 @@ impl<T: Element> fmt::Debug for Tensor<T> {
 pub struct Input<'a, T>(Source<'a, T>);
 
 enum Source<'a, T> {
-    Host(View<'a, T>),
+    /// With its elements, if they can be shared.
+    Host(View<'a, T>, Option<&'a Arc<Vec<T>>>),
     Resident(&'a Tensor<T>),
 }
 
 impl<'a, T> From<View<'a, T>> for Input<'a, T> {
     fn from(view: View<'a, T>) -> Self {
-        Self(Source::Host(view))
+        Self(Source::Host(view, None))
     }
 }
 
 impl<'a, T> From<&'a Array<T>> for Input<'a, T> {
     fn from(array: &'a Array<T>) -> Self {
-        View::from(array).into()
+        Self(Source::Host(array.into(), Some(&array.data)))
     }
 }
 
@@ -194,14 +215,14 @@ impl<'a, T> From<&'a Tensor<T>> for Input<'a, T> {
 impl<'a, T: Element> Input<'a, T> {
     pub(crate) fn shape(&self) -> &[usize] {
         match &self.0 {
-            Source::Host(view) => view.shape(),
+            Source::Host(view, _) => view.shape(),
             Source::Resident(tensor) => tensor.shape(),
         }
     }
 
     /// The array, unless it is with a back end already.
     pub(crate) fn on_host(&self) -> Option<&View<'a, T>> {
-        if let Source::Host(view) = &self.0 { Some(view) } else { None }
+        if let Source::Host(view, _) = &self.0 { Some(view) } else { None }
     }
 }
 
@@ -209,8 +230,14 @@ impl Context {
     /// Hands an array to the back end, so that several calls can use one copy of it.
     pub fn upload<'a, T: Element>(&self, input: impl Into<Input<'a, T>>) -> Result<Tensor<T>> {
         let tensor = match input.into().0 {
-            Source::Host(view) => {
-                let data = self.backend.upload(bytemuck::cast_slice(&view.packed()?))?;
+            Source::Host(view, shared) => {
+                let data = match (shared, view.packed()?) {
+                    (Some(shared), _) => self.backend.adopt(Block::sharing(shared.clone())),
+                    (_, Cow::Owned(packed)) => self.backend.adopt(Block::sharing(Arc::new(packed))),
+                    (_, Cow::Borrowed(elements)) => {
+                        self.backend.upload(bytemuck::cast_slice(elements))
+                    }
+                }?;
                 self.tensor(data, T::DTYPE, view.shape().to_vec())
             }
             Source::Resident(tensor) => self.expect_own(&tensor.0).map(|()| tensor.0.clone())?,

@@ -2,8 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::block::{Block, elements};
-use crate::backend::{Data, Matrices};
+use crate::backend::{Block, Data, Matrices, elements};
 use crate::data::status::{NON_FINITE, OVERFLOW};
 use crate::field::{Field, into_parts};
 use crate::{Dtype, Element, Real, Result, Scalar, memory};
@@ -95,7 +94,7 @@ fn gather<R: Real, const N: usize>(
     let mut counts = Block::zeroed::<u32>(batch * counted)?;
 
     // Each job takes the next run of members from the front of every output.
-    let run = batch.div_ceil(8 * rayon::current_num_threads()).max(1);
+    let run = batch.div_ceil(8 * memory::threads()?).max(1);
     memory::probe::<&[u8]>(batch.div_ceil(run) * (N + 2))?;
     let mut rests: Vec<&mut [R]> = blocks.iter_mut().map(Block::elements_mut).collect();
     let mut rest = counts.elements_mut::<u32>();

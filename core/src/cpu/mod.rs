@@ -1,21 +1,28 @@
-//! The CPU back end, and what the routines' forms for it share: any size, one member a thread, computed
-//! in double precision whatever the type. The vendor back ends use the same code to screen and scale
-//! their input. It is no part of the stable interface.
+//! The CPU back end. It is no part of the stable interface.
+//!
+//! A dense primitive runs the kernels of `manymat-cpu` on its batch. The members that those leave over take
+//! the routine's own form in `cpu.rs`, which screens and scales them, and computes in double precision. The
+//! vendor back ends screen and scale their input with the same code.
 
 #![allow(missing_docs)]
 
-mod block;
-pub mod dense;
+mod batch;
 mod members;
 mod scaled;
 
-pub use block::{Block, copy, elements, from_fn};
+use bytemuck::Pod;
+pub use manymat_cpu::Double;
+use rayon::prelude::*;
+
+pub(crate) use batch::{compute, work};
 pub use members::{COPIES, Len, Outcome, for_counted_members, for_members, member, share};
 pub use scaled::{Scaled, rows_of, transposed, unit_vectors, unscale_factors, unscale_vectors};
 pub(crate) use scaled::{scale_by, tall_columns};
 
-use crate::Result;
-use crate::backend::{Backend, Context, Data, Download, Matrices, Primitive};
+use crate::backend::{Backend, Chunking, Context, Data, Download, Matrices, Primitive};
+pub use crate::backend::{Block, elements};
+pub use crate::memory::copy;
+use crate::{Result, memory};
 
 pub struct Cpu;
 
@@ -32,21 +39,36 @@ impl Backend for Cpu {
     }
 
     fn device(&self) -> String {
-        format!("CPU ({} threads)", crate::memory::threads().unwrap_or(0))
+        format!("CPU ({} threads)", memory::threads().unwrap_or(0))
     }
 
     fn upload(&self, bytes: &[u8]) -> Result<Data> {
-        let mut block = Block::zeroed::<u8>(bytes.len())?;
-        copy(block.elements_mut(), bytes);
+        self.adopt(Block::copy_of(bytes)?)
+    }
+
+    fn adopt(&self, block: Block) -> Result<Data> {
         Ok(block.into_data())
     }
 
-    fn download<'a>(&'a self, data: &'a Data, bytes: &'a mut [u8]) -> Download<'a> {
+    fn download<'a>(&'a self, data: &Data, bytes: &'a mut [u8]) -> Download<'a> {
         copy(bytes, elements(data));
         Box::pin(std::future::ready(Ok(())))
     }
 
+    fn chunking(&self) -> Chunking {
+        Chunking::SideBySide
+    }
+
     fn run(&self, primitive: &dyn Primitive, inputs: &[Matrices], _: usize) -> Result<Vec<Data>> {
+        memory::threads()?;
         primitive.on_cpu(inputs)
     }
+}
+
+/// The array of `element(0)`, `element(1)` and so on, made on all cores.
+pub fn from_fn<T: Pod + Send>(len: usize, element: &(dyn Fn(usize) -> T + Sync)) -> Result<Data> {
+    let mut block = Block::zeroed::<T>(len)?;
+    memory::threads()?;
+    block.elements_mut().par_iter_mut().enumerate().for_each(|(at, slot)| *slot = element(at));
+    Ok(block.into_data())
 }

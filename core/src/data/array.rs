@@ -1,25 +1,30 @@
 //! Arrays in host memory: owned and in C order, or borrowed with any strides.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use crate::error::{ensure, error};
+use crate::memory::zeroed;
 use crate::{Element, Result, memory};
 
 /// An n-dimensional array in host memory, in C (row-major) order.
 ///
 /// A batch of matrices has the shape `(…, rows, columns)`, with any number of batch dimensions.
+/// It never changes, so its clones, and the CPU back end's tensors, share its elements.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Array<T> {
     shape: Vec<usize>,
-    data: Vec<T>,
+    pub(crate) data: Arc<Vec<T>>,
 }
 
 impl<T> Array<T> {
     /// Gives `data` a shape. Fails unless the shape has exactly that many elements.
     pub fn new(shape: impl Into<Vec<usize>>, data: Vec<T>) -> Result<Self> {
-        let shape = shape.into();
-        check_len(&shape, data.len())?;
-        Ok(Self { shape, data })
+        Self::sharing(shape.into(), Arc::new(data))
+    }
+
+    pub(crate) fn sharing(shape: Vec<usize>, data: Arc<Vec<T>>) -> Result<Self> {
+        check_len(&shape, data.len()).map(|()| Self { shape, data })
     }
 
     /// The length of each dimension.
@@ -32,14 +37,17 @@ impl<T> Array<T> {
         &self.data
     }
 
-    /// The elements, in C order.
-    pub fn into_data(self) -> Vec<T> {
-        self.data
+    /// The elements, in C order. They are copied if a clone or a tensor shares them.
+    pub fn into_data(self) -> Vec<T>
+    where
+        T: Clone,
+    {
+        Arc::unwrap_or_clone(self.data)
     }
 
     /// An array of the same shape, with `f` applied to each element.
     pub fn map<U>(&self, f: impl FnMut(&T) -> U) -> Array<U> {
-        Array { shape: self.shape.clone(), data: self.data.iter().map(f).collect() }
+        Array { shape: self.shape.clone(), data: Arc::new(self.data.iter().map(f).collect()) }
     }
 
     /// As [`map`](Self::map), but a lack of memory is an error. No part of the stable interface.
@@ -183,28 +191,6 @@ pub fn broadcast(a: &[usize], b: &[usize]) -> Result<Vec<usize>> {
 pub fn tuple(shape: &[usize]) -> String {
     let lengths: Vec<String> = shape.iter().map(usize::to_string).collect();
     format!("({}{})", lengths.join(", "), if shape.len() == 1 { "," } else { "" })
-}
-
-/// Host memory is cleared and copied in pieces of this many bytes, one a thread.
-#[cfg(feature = "cpu")]
-pub(crate) const PIECE: usize = 1 << 20;
-
-/// A vector of zeros, or an error where the host has no room for it.
-pub(crate) fn zeroed<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
-    let error =
-        |()| error!(Device, "out of host memory for {len} elements of {} bytes", size_of::<T>());
-    #[cfg_attr(not(feature = "cpu"), expect(unused_mut))]
-    let mut zeros = bytemuck::try_zeroed_vec::<T>(len).map_err(error)?;
-    // A large array is mapped page by page as it is first written, which on one thread takes several
-    // times as long as a copy from a GPU.
-    #[cfg(feature = "cpu")]
-    {
-        use rayon::prelude::*;
-        crate::memory::threads()?;
-        let pieces = bytemuck::cast_slice_mut::<T, u8>(&mut zeros).par_chunks_mut(PIECE);
-        pieces.for_each(|piece| piece.iter_mut().step_by(4096).for_each(|byte| *byte = 0));
-    }
-    Ok(zeros)
 }
 
 pub(crate) fn check_len(shape: &[usize], len: usize) -> Result<()> {

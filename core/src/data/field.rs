@@ -5,12 +5,18 @@
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub, SubAssign};
 
+#[cfg(not(feature = "cpu"))]
+use bytemuck::Pod as Double;
+#[cfg(feature = "cpu")]
+use manymat_cpu::Double;
+
 use crate::{Complex, Scalar};
 
 /// `f64` or `Complex<f64>`. It has no `/` between two of its numbers, since that of [`Complex`]
 /// squares the divisor: see [`over`](Self::over).
 pub trait Field:
     Scalar<Real = f64, Wide = Self>
+    + Double
     + From<f64>
     + Add<Output = Self>
     + Sub<Output = Self>

@@ -13,7 +13,7 @@ impl<T: Element, S: Data<Elem = T>, D: Dimension> TryFrom<&ArrayBase<S, D>> for 
     }
 }
 
-impl<T> From<Array<T>> for ArrayD<T> {
+impl<T: Clone> From<Array<T>> for ArrayD<T> {
     fn from(array: Array<T>) -> Self {
         Self::from_shape_vec(array.shape().to_vec(), array.into_data())
             .expect("an Array's shape matches its data")

@@ -1,8 +1,8 @@
 //! Where the entries of a sparse matrix lie.
 
-use crate::data::array::zeroed;
 use crate::data::segments::{count_between, offsets_by_counting};
 use crate::error::ensure;
+use crate::memory::zeroed;
 use crate::{Result, memory};
 
 /// The places of a sparse matrix's entries, validated and arranged by rows.

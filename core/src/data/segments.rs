@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::array::{element_count, zeroed};
+use super::array::element_count;
+use super::memory::zeroed;
 use crate::Result;
 use crate::error::{ensure, error};
 

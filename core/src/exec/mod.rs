@@ -3,36 +3,90 @@
 
 #![allow(missing_docs)]
 
+mod neighbours;
+mod pool;
 pub mod wgpu;
 
-use crate::Result;
-use crate::backend::{Backend, Context, Data, Download, Matrices, Primitive};
-use crate::plan::{Limits, Program};
+use std::sync::Arc;
 
-/// A device that runs our kernels.
+use manymat_shaders::Kernel;
+use neighbours::Neighbours;
+use pool::Pool;
+
+use crate::backend::{Backend, Chunking, Context, Data, Download, Matrices, Primitive, Progress};
+use crate::plan::{Launch, Limits, Program};
+use crate::{Dtype, Result};
+
+/// A device that runs our kernels. Its methods are those of a [`Backend`].
 pub trait Executor: Send + Sync + 'static {
-    /// The device, in words.
     fn device(&self) -> String;
     fn limits(&self) -> &Limits;
 
     fn upload(&self, bytes: &[u8]) -> Result<Data>;
-    fn download<'a>(&'a self, data: &'a Data, bytes: &'a mut [u8]) -> Download<'a>;
+    fn download<'a>(&'a self, data: &Data, bytes: &'a mut [u8]) -> Download<'a>;
 
     /// Runs a primitive's program on the arguments that it reads, and gives new arrays for those that it
-    /// writes.
-    fn run(&self, primitive: &'static str, program: Program, inputs: &[&Data])
-    -> Result<Vec<Data>>;
+    /// writes. A call that is repeated mostly comes with the same `Arc`.
+    fn run(
+        &self,
+        primitive: &'static str,
+        program: &Arc<Program>,
+        inputs: &[&Data],
+    ) -> Result<Vec<Data>>;
+
+    fn compile(&self, _kernels: &[Kernel], _progress: Progress) -> Result<()> {
+        Ok(())
+    }
+
+    fn release_memory(&self) {}
+
+    /// How many more kernels it could compile while it compiles one, in about the same time.
+    fn spare_compilers(&self) -> usize {
+        0
+    }
 }
 
 impl Context {
     #[doc(hidden)]
     pub fn with_executor(executor: impl Executor) -> Self {
-        Self::with_backend(Wgsl(executor))
+        Self::with_backend(Wgsl {
+            executor,
+            programs: Pool::new(MOST_PROGRAMS, 16 << 20),
+            neighbours: Neighbours::default(),
+        })
     }
 }
 
-/// Each call plans, and hands the program to the executor.
-struct Wgsl<E>(E);
+const MOST_PROGRAMS: usize = 64;
+
+/// Each call plans, unless one like it has, and hands the program to the executor.
+struct Wgsl<E> {
+    executor: E,
+    programs: Pool<Key, Arc<Program>>,
+    neighbours: Neighbours,
+}
+
+/// A dense primitive with its options, and the type and the shape of each input.
+type Key = (String, Vec<(Dtype, [usize; 3])>);
+
+impl<E: Executor> Wgsl<E> {
+    fn plan(
+        &self,
+        primitive: &dyn Primitive,
+        key: Option<&Key>,
+        inputs: &[Matrices],
+    ) -> Result<Program> {
+        let (limits, spare) = (self.executor.limits(), self.executor.spare_compilers());
+        let program = primitive.program(limits, inputs)?;
+        let others =
+            key.map(|(name, _)| self.neighbours.kernels(primitive, name, inputs, limits, spare));
+        if let Some(others) = others.filter(|others| !others.is_empty()) {
+            // An error of the call's own kernels comes again when it runs.
+            _ = self.executor.compile(&[&program.kernels[..], &others].concat(), &|_, _| {});
+        }
+        Ok(program)
+    }
+}
 
 impl<E: Executor> Backend for Wgsl<E> {
     fn name(&self) -> &'static str {
@@ -40,26 +94,51 @@ impl<E: Executor> Backend for Wgsl<E> {
     }
 
     fn device(&self) -> String {
-        self.0.device()
+        self.executor.device()
     }
 
     fn limits(&self) -> Option<&Limits> {
-        Some(self.0.limits())
+        Some(self.executor.limits())
     }
 
     fn upload(&self, bytes: &[u8]) -> Result<Data> {
-        self.0.upload(bytes)
+        self.executor.upload(bytes)
     }
 
-    fn download<'a>(&'a self, data: &'a Data, bytes: &'a mut [u8]) -> Download<'a> {
-        self.0.download(data, bytes)
+    fn download<'a>(&'a self, data: &Data, bytes: &'a mut [u8]) -> Download<'a> {
+        self.executor.download(data, bytes)
+    }
+
+    fn chunking(&self) -> Chunking {
+        Chunking::InTurn
+    }
+
+    fn compile(&self, kernels: &[Kernel], progress: Progress) -> Result<()> {
+        self.executor.compile(kernels, progress)
+    }
+
+    fn release_memory(&self) {
+        self.programs.clear();
+        self.executor.release_memory();
     }
 
     fn run(&self, primitive: &dyn Primitive, inputs: &[Matrices], _: usize) -> Result<Vec<Data>> {
-        let program = primitive.program(self.0.limits(), inputs)?;
-        self.0.run(
+        let shapes = inputs.iter().map(|a| (a.dtype, [a.batch, a.rows, a.cols]));
+        let key = primitive.as_dense().map(|dense| (format!("{dense:?}"), shapes.collect()));
+        let program = match key.as_ref().and_then(|key| self.programs.take(key)) {
+            Some(known) => known,
+            None => Arc::new(self.plan(primitive, key.as_ref(), inputs)?),
+        };
+        if let Some(key) = key {
+            self.programs.put(
+                key,
+                program.clone(),
+                (program.steps.len() * 8 * Launch::MOST_PARAMS) as u64,
+            );
+        }
+        self.executor.run(
             primitive.name(),
-            program,
+            &program,
             &Vec::from_iter(inputs.iter().map(|input| input.data)),
         )
     }

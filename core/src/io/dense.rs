@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use super::banner::{self, Symmetry};
 use super::matrix_market::{self, Header, Store};
 use super::{AnyArray, Contents, Format, check_empty_shape, no_room};
-use crate::data::array::zeroed;
 use crate::error::ensure;
 use crate::field::Field;
+use crate::memory::zeroed;
 use crate::{Array, Complex, Result};
 
 /// The most bytes of the dense form. An allocation that succeeds proves nothing, since systems

@@ -3,8 +3,9 @@
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 
 use super::{AnyArray, Contents, Format, check_empty_shape, numbers};
-use crate::data::array::{element_count, tuple, zeroed};
+use crate::data::array::{element_count, tuple};
 use crate::error::{ensure, error};
+use crate::memory::zeroed;
 use crate::{Array, Complex, Element, Result, View};
 
 const MAGIC: &[u8] = b"\x93NUMPY";

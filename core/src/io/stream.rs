@@ -4,8 +4,8 @@ use std::io::{Read, Seek, SeekFrom};
 
 use super::{Contents, npy};
 use crate::Result;
-use crate::data::array::zeroed;
 use crate::error::error;
+use crate::memory::zeroed;
 
 /// A C-ordered `.npy` file whose elements are read in runs, so that it need not fit in memory.
 #[derive(Debug)]

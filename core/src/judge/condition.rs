@@ -1,6 +1,5 @@
 //! A matrix's condition and determinant, by another method than any routine's.
 
-use crate::cpu::dense::qr_columns;
 use crate::field::{Field, parts};
 use crate::matrix::Matrix;
 
@@ -26,7 +25,7 @@ impl<F: Field> Reference<F> {
             log_abs += norm.ln() - scale.ln();
         }
         // A reflector's determinant is −τ/τ̄.
-        let taus = qr_columns(&mut columns, m, n).into_iter().filter(|&tau| tau != F::ZERO);
+        let taus = F::qr(&mut columns, m, n).into_iter().filter(|&tau| tau != F::ZERO);
         let mut sign = taus.fold(F::ONE, |sign, tau| -sign * tau.over(tau.conj()));
         let mut squares = 0.0;
         for j in 0..n {

@@ -217,18 +217,6 @@ impl<'a> Call<'a> {
         Ok(self.results().map(|result| result.name).zip(results).collect())
     }
 
-    /// Uploads, [runs](Self::run) and reads, blocking this thread.
-    pub fn compute(&self, context: &Context, inputs: &[&AnyArray]) -> Result<Results> {
-        let inputs =
-            inputs.iter().map(|input| context.upload_any(input)).collect::<Result<Vec<_>>>()?;
-        let results = self.run(context, &Vec::from_iter(&inputs))?;
-        drop(inputs);
-        results
-            .into_iter()
-            .map(|(name, tensor)| Ok((name, pollster::block_on(tensor.read())?)))
-            .collect()
-    }
-
     /// As [`compute`](Self::compute), and with the results that its options leave out from a second run.
     /// A check needs them.
     pub fn compute_all(&self, context: &Context, inputs: &[&AnyArray]) -> Result<Results> {

@@ -12,12 +12,14 @@
 //! ```
 
 mod call;
+mod compute;
 #[cfg(feature = "cpu")]
 pub(crate) mod cross_check;
+mod dry_run;
 mod info;
+mod preparation;
 #[cfg(feature = "cpu")]
 mod samples;
-mod shapes;
 
 #[cfg(feature = "cpu")]
 pub(crate) use call::Checked;
@@ -26,3 +28,5 @@ pub use call::{Call, Results, Routine};
 pub use info::{Info, InputInfo, InputKind, OptionInfo, OptionKind, ResultInfo, Value};
 
 pub use crate::plan::Entries;
+pub use compute::Destination;
+pub use preparation::Preparation;

@@ -2,9 +2,10 @@
 
 use super::call::Call;
 use super::info::{InputInfo, InputKind};
-use crate::data::array::{element_count, zeroed};
+use crate::data::array::element_count;
 use crate::error::ensure;
 use crate::field::Field;
+use crate::memory::zeroed;
 use crate::{AnyArray, Array, Dtype, Real, Result, Scalar, Transpose, for_scalar};
 
 impl Call<'_> {

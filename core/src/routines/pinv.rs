@@ -9,6 +9,7 @@ use crate::plan::Groups;
 use crate::{Input, LeastSquares, LeastSquaresOptions};
 
 /// A⁺ is the X of least norm for A·X = I. A tall A is transposed first, so that I is small.
+#[derive(Debug)]
 pub struct Pinv(pub LeastSquaresOptions);
 
 /// The rank always follows the singular values, as Penrose's conditions ask.
@@ -60,6 +61,12 @@ impl Dense for Pinv {
 
     fn is_zero(&self, inputs: &[[usize; 2]]) -> bool {
         inputs[0].contains(&0)
+    }
+
+    #[cfg(feature = "cpu")]
+    fn cpu_kernel(&self, inputs: &[Matrices]) -> Option<CpuKernel> {
+        let rcond = rcond(self.0.cutoff(inputs[0].dtype, inputs[0].rows, inputs[0].cols));
+        Some(CpuKernel::Pseudoinverse { rcond })
     }
 
     #[cfg(feature = "cpu")]

@@ -10,8 +10,10 @@ pub(crate) use crate::registry::{
 #[cfg(feature = "cpu")]
 pub(crate) use crate::{
     Array, Scalar,
-    backend::{Data, Matrices},
+    backend::{Data, Matrices, Work},
     judge::{findings::Judge, member::Member, ratios::Ratios},
     registry::{Checked, Results},
 };
 pub(crate) use crate::{Cause, Named, Result};
+#[cfg(feature = "cpu")]
+pub(crate) use manymat_cpu::Routine as CpuKernel;

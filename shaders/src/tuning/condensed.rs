@@ -61,7 +61,11 @@ pub fn bidiagonal(target: &Target, scalar: Scalar, m: u32, iterates: bool) -> Co
     let caps_registers =
         scalar == Scalar::F32 && (29..=32).contains(&m) && target.lanes >= 16 * WARP;
     let size = if caps_registers && !target.is_software() { 16 * WARP } else { 4 * WARP };
-    Condensed { lanes: m.max(2), slots: 1, ..condensed(target, scalar, m, [m, size], iterates) }
+    let tuned = condensed(target, scalar, m, [m, size], iterates);
+    // The SVD has four reflections a phase. Longer phases halve its time to compile, and hardly slow it.
+    let phase =
+        if iterates && m > 48 { target.knob("phase", tuned.phase.max(24)) } else { tuned.phase };
+    Condensed { lanes: m.max(2), slots: 1, phase, ..tuned }
 }
 
 /// Whether the QR iteration is faster than Jacobi at this order. It does a tenth of the arithmetic, but

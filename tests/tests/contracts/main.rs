@@ -3,6 +3,7 @@
 mod complex;
 mod condensed;
 mod covariance;
+mod cpu;
 mod eigh;
 mod groups;
 mod host;
@@ -22,5 +23,6 @@ mod solver_data;
 mod solver_members;
 mod solvers;
 mod sparse;
+mod streaming;
 mod svd;
 mod watchdog;

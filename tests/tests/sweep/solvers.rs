@@ -59,12 +59,12 @@ impl Executor for KernelList {
         Ok(Arc::new(()))
     }
 
-    fn download<'a>(&'a self, _: &'a Data, _: &'a mut [u8]) -> Download<'a> {
+    fn download<'a>(&'a self, _: &Data, _: &'a mut [u8]) -> Download<'a> {
         unreachable!("no call reads")
     }
 
-    fn run(&self, _: &str, program: Program, _: &[&Data]) -> manymat::Result<Vec<Data>> {
-        self.1.lock().unwrap().extend(program.kernels);
+    fn run(&self, _: &str, program: &Arc<Program>, _: &[&Data]) -> manymat::Result<Vec<Data>> {
+        self.1.lock().unwrap().extend(program.kernels.clone());
         program
             .arguments
             .iter()

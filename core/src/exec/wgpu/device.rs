@@ -3,15 +3,18 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::mem;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use futures_util::FutureExt;
 use manymat_shaders::Target;
 
 use super::pending::{IN_BROWSER, Owned, Pending};
 use super::pipelines::Pipelines;
+use super::read::staging_pool;
 use super::sentinel::Sentinel;
+use super::wait::{Waiter, start_waiter};
 use crate::error::error;
+use crate::exec::pool::Pool;
 use crate::plan::{Limits, Program};
 use crate::{Dtype, Result};
 
@@ -24,6 +27,10 @@ pub struct Gpu {
     pub(super) observer: Option<Arc<Observer>>,
     pub(super) sentinel: Option<Arc<Sentinel>>,
     pub(super) is_poisoned: bool,
+    /// A larger buffer fails as if the device were full.
+    pub(super) most_bytes: u64,
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(super) cache: Option<Arc<super::cache::Cache>>,
 }
 
 /// Makes a pipeline of a label and a source.
@@ -37,6 +44,8 @@ struct Shared {
     limits: wgpu::Limits,
     pipelines: Mutex<Pipelines>,
     pending: Mutex<Pending>,
+    staging: Pool<u64, wgpu::Buffer>,
+    waiter: OnceLock<Result<Waiter>>,
 }
 
 impl Gpu {
@@ -63,7 +72,8 @@ impl Gpu {
             })?;
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("manymat"),
-            required_features: adapter.features() & Self::F64_FEATURES,
+            required_features: adapter.features()
+                & (Self::F64_FEATURES | wgpu::Features::PIPELINE_CACHE),
             required_limits: adapter.limits(),
             ..Default::default()
         };
@@ -88,6 +98,8 @@ impl Gpu {
             limits: device.limits(),
             pipelines: Mutex::new(Pipelines::new()),
             pending: Mutex::default(),
+            staging: staging_pool(),
+            waiter: OnceLock::new(),
         };
         Self {
             shared: Arc::new(shared),
@@ -96,6 +108,9 @@ impl Gpu {
             observer: None,
             sentinel: Sentinel::is_needed(&adapter).then(|| Arc::new(Sentinel::new(device, queue))),
             is_poisoned: false,
+            most_bytes: u64::MAX,
+            #[cfg(not(target_arch = "wasm32"))]
+            cache: super::cache::Cache::of(device).map(Arc::new),
         }
     }
 
@@ -153,6 +168,13 @@ impl Gpu {
         Self { is_poisoned: true, ..self.clone() }
     }
 
+    /// The same device, which has no room for a buffer of more than so many bytes. For tests.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_room_for(&self, most_bytes: u64) -> Self {
+        Self { most_bytes, ..self.clone() }
+    }
+
     /// The same device, with its pipelines made by `compiler`, from a label and a source. Its error
     /// is the call's. For the browser package, which compiles in the background.
     #[doc(hidden)]
@@ -196,6 +218,14 @@ impl Gpu {
         self.shared.pipelines.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub(super) fn staging(&self) -> &Pool<u64, wgpu::Buffer> {
+        &self.shared.staging
+    }
+
+    pub(super) fn waiter(&self) -> Result<&Waiter> {
+        self.shared.waiter.get_or_init(start_waiter).as_ref().map_err(Clone::clone)
+    }
+
     pub(super) fn pending(&self) -> MutexGuard<'_, Pending> {
         self.shared.pending.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -217,7 +247,11 @@ impl Gpu {
         let mut answer = Box::pin(async {
             for scope in popped {
                 if let Some(why) = scope.await {
-                    return Err(error!(Device, "the GPU failed: {why}"));
+                    let (is_full, error) = (
+                        matches!(why, wgpu::Error::OutOfMemory { .. }),
+                        error!(Device, "the GPU failed: {why}"),
+                    );
+                    return Err(if is_full { error.out_of_memory() } else { error });
                 }
             }
             Ok(())

@@ -1,10 +1,21 @@
-//! The host layer on wgpu: each call loads its program, allocates its outputs and submits.
+//! The host layer on wgpu. Plans and buffers are kept for later calls, since new device memory costs more than
+//! most kernels. All work is on one queue, so a buffer can be used again as soon as its last use is submitted.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use manymat_shaders::Kernel;
+
+use super::compile::cores;
 use super::device::Gpu;
-use super::resident::Resident;
+use super::pending::IN_BROWSER;
+use super::plan::Plan;
+use super::resident::{Buffers, Resident};
 use crate::Result;
-use crate::backend::{Context, Data, Download, own};
-use crate::exec::Executor;
+use crate::backend::{Context, Data, Download, Progress, own};
+use crate::exec::pool::Pool;
+use crate::exec::{Executor, MOST_PROGRAMS};
 use crate::plan::{Limits, Program};
 
 impl Context {
@@ -23,82 +34,141 @@ impl Context {
 
 impl From<Gpu> for Context {
     fn from(gpu: Gpu) -> Self {
-        Self::with_executor(Host(gpu))
+        // The memory of any other kind of GPU is the host's. A browser frees a call's buffers with the call.
+        let device_type = gpu.device().adapter_info().device_type;
+        let bytes = match device_type {
+            _ if IN_BROWSER => 0,
+            wgpu::DeviceType::DiscreteGpu => 768 << 20,
+            _ => 64 << 20,
+        };
+        // A software adapter compiles on one thread.
+        let cores = if device_type == wgpu::DeviceType::Cpu { 1 } else { cores() };
+        let spare_compilers = cores.min(16) - 1;
+        let items = if IN_BROWSER { 0 } else { MOST_PROGRAMS };
+        Self::with_executor(Host {
+            gpu,
+            buffers: Arc::new(Pool::new(4 * items, bytes)),
+            plans: Pool::new(items, bytes / 2),
+            spare_compilers,
+        })
     }
 }
 
-struct Host(Gpu);
+struct Host {
+    gpu: Gpu,
+    buffers: Arc<Buffers>,
+    /// By the address of the program that each holds. A run has its plan alone, since that has the scratch.
+    plans: Pool<usize, Plan>,
+    spare_compilers: usize,
+}
 
 impl Host {
     /// The largest buffer at whose multiples a binding can begin.
     fn chunk_size(&self) -> usize {
-        let alignment = self.0.limits().alignment as usize;
-        usize::try_from(self.0.device_limits().max_buffer_size).unwrap_or(usize::MAX) / alignment
+        let alignment = self.gpu.limits().alignment as usize;
+        usize::try_from(self.gpu.device_limits().max_buffer_size).unwrap_or(usize::MAX) / alignment
             * alignment
     }
 
-    /// The chunks of a new array.
+    /// The chunks of a new array, which may hold anything.
     fn allocate(&self, bytes: u64) -> Result<Vec<wgpu::Buffer>> {
-        let starts = (0..bytes).step_by(self.chunk_size());
-        starts
-            .map(|start| self.0.uninitialised((bytes - start).min(self.chunk_size() as u64)))
-            .collect()
+        let chunk = |start: u64| {
+            let size = (bytes - start).min(self.chunk_size() as u64);
+            self.buffers.take(&size).map_or_else(|| self.gpu.storage(size), Ok)
+        };
+        (0..bytes).step_by(self.chunk_size()).map(chunk).collect()
+    }
+
+    /// If the device has no room for a call, it is made once more with nothing kept.
+    fn make(
+        &self,
+        inputs: &[&Data],
+        call: &dyn Fn() -> Result<Vec<Vec<wgpu::Buffer>>>,
+    ) -> Result<Vec<Data>> {
+        let make = || Resident::make(&self.gpu, &self.buffers, inputs, call);
+        match make() {
+            Err(why) if why.is_out_of_memory && !IN_BROWSER => {
+                self.release_memory();
+                self.gpu.finish(self.gpu.submitted()?, Duration::MAX)?;
+                make()
+            }
+            made => made,
+        }
     }
 }
 
 impl Executor for Host {
     fn device(&self) -> String {
-        self.0.device().adapter_info().name
+        self.gpu.device().adapter_info().name
     }
 
     fn limits(&self) -> &Limits {
-        self.0.limits()
+        self.gpu.limits()
     }
 
     fn upload(&self, bytes: &[u8]) -> Result<Data> {
         let write = || {
-            let buffers = bytes.chunks(self.chunk_size()).map(|bytes| self.0.filled_storage(bytes));
-            let buffers = buffers.collect::<Result<Vec<_>>>()?;
-            // wgpu holds on to a write until the next submit, which a call that fails never reaches.
-            if !buffers.is_empty() {
-                self.0.load(Program::default())?.submit(&[])?;
-            }
+            let buffers = self.allocate(bytes.len() as u64)?;
+            self.gpu.write(buffers.iter().zip(bytes.chunks(self.chunk_size())))?;
             Ok(vec![buffers])
         };
-        Ok(Resident::make(&self.0, &[], write)?.remove(0))
+        Ok(self.make(&[], &write)?.remove(0))
     }
 
-    fn download<'a>(&'a self, data: &'a Data, bytes: &'a mut [u8]) -> Download<'a> {
+    fn download<'a>(&'a self, data: &Data, bytes: &'a mut [u8]) -> Download<'a> {
+        let chunks = own::<Resident>(data).chunks().iter().cloned();
+        let (read, data) =
+            (self.gpu.read_into(chunks.zip(bytes.chunks_mut(self.chunk_size())), 1), data.clone());
         Box::pin(async move {
-            let read = async {
-                let parts =
-                    own::<Resident>(data).chunks().iter().zip(bytes.chunks_mut(self.chunk_size()));
-                for (buffer, bytes) in parts {
-                    self.0.read_into(buffer, bytes).await?;
-                }
-                Ok(())
-            };
             // The copy is queued first, so that the browser's two answers take one wait.
             let read = read.await;
-            own::<Resident>(data).accepted().await.and(read)
+            own::<Resident>(&data).accepted().await.and(read)
         })
     }
 
-    fn run(&self, _: &'static str, program: Program, inputs: &[&Data]) -> Result<Vec<Data>> {
-        Resident::make(&self.0, inputs, || {
-            let plan = self.0.load(program)?;
+    fn run(&self, _: &'static str, program: &Arc<Program>, inputs: &[&Data]) -> Result<Vec<Data>> {
+        self.make(inputs, &|| {
+            let key = Arc::as_ptr(program).addr();
+            let plan = self.plans.take(&key).map_or_else(|| self.gpu.load(program.clone()), Ok)?;
             let (mut inputs, mut arrays, mut outputs) = (inputs.iter(), Vec::new(), Vec::new());
-            for argument in &plan.program().arguments {
-                arrays.push(match argument.written {
-                    true => self.allocate(argument.bytes)?,
-                    false => {
-                        own::<Resident>(inputs.next().expect("each is given")).chunks().to_vec()
-                    }
-                });
-                outputs.extend(arrays.last().filter(|_| argument.written).cloned());
+            for argument in &program.arguments {
+                if argument.written {
+                    let chunks = self.allocate(argument.bytes)?;
+                    chunks.iter().try_for_each(|chunk| self.gpu.poison(chunk))?;
+                    outputs.push(chunks.clone());
+                    arrays.push(chunks);
+                } else {
+                    arrays.push(
+                        own::<Resident>(inputs.next().expect("each is given")).chunks().to_vec(),
+                    );
+                }
             }
             plan.submit(&Vec::from_iter(arrays.iter().map(Vec::as_slice)))?;
+            // Beside the plan and its caller, whoever holds the program may come with it again.
+            if Arc::strong_count(program) > 2 {
+                let bytes = plan.scratch_bytes();
+                self.plans.put(key, plan, bytes);
+            }
             Ok(outputs)
         })
+    }
+
+    fn compile(&self, kernels: &[Kernel], progress: Progress) -> Result<()> {
+        let mut seen = HashSet::new();
+        let distinct =
+            Vec::from_iter(kernels.iter().filter(|&kernel| seen.insert(kernel)).cloned());
+        self.gpu.pipelines_of(&distinct, progress).map(drop)
+    }
+
+    fn spare_compilers(&self) -> usize {
+        self.spare_compilers
+    }
+
+    fn release_memory(&self) {
+        self.buffers.clear();
+        self.plans.clear();
+        self.gpu.staging().clear();
+        // wgpu frees what was dropped when it is next given work.
+        _ = self.gpu.submitted();
     }
 }

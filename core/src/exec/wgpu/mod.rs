@@ -1,5 +1,7 @@
 //! The executor on wgpu, for the host layer and for the plans of the device layer.
 
+#[cfg(not(target_arch = "wasm32"))]
+mod cache;
 mod compile;
 mod device;
 mod host;
@@ -7,9 +9,11 @@ mod passes;
 mod pending;
 mod pipelines;
 mod plan;
+mod read;
 mod resident;
 mod sentinel;
 mod transfer;
+mod wait;
 
 pub use device::Gpu;
 pub use plan::Plan;

@@ -24,7 +24,7 @@ pub(super) struct Resources {
 
 impl Resources {
     pub fn new(gpu: &Gpu, program: &Program) -> Result<Self> {
-        let pipelines = gpu.pipelines_of(&program.kernels)?;
+        let pipelines = gpu.pipelines_of(&program.kernels, &|_, _| {})?;
         let scratch =
             program.scratch.iter().map(|&bytes| gpu.uninitialised(bytes)).collect::<Result<_>>()?;
         let alignment = gpu.device_limits().min_uniform_buffer_offset_alignment;

@@ -1,6 +1,7 @@
 //! A program that is loaded on a device: with its pipelines, parameters and scratch.
 
 use std::fmt;
+use std::sync::Arc;
 
 use wgpu::{Buffer, BufferUsages as Usages, CommandEncoder};
 
@@ -14,7 +15,7 @@ use crate::{Result, Scalar};
 /// A routine for one shape, ready to be recorded. The method that makes it names its buffers.
 pub struct Plan {
     gpu: Gpu,
-    program: Program,
+    program: Arc<Program>,
     resources: Resources,
     guard: Option<Guard>,
 }
@@ -38,7 +39,8 @@ impl Gpu {
     }
 
     /// The program has been planned with this device's limits.
-    pub(crate) fn load(&self, program: Program) -> Result<Plan> {
+    pub(crate) fn load(&self, program: impl Into<Arc<Program>>) -> Result<Plan> {
+        let program = program.into();
         self.observer.iter().for_each(|observer| observer(&program));
         let resources = Resources::new(self, &program);
         let guard = self.sentinel.as_ref().map(|sentinel| self.guard(sentinel)).transpose();
@@ -52,7 +54,7 @@ impl Gpu {
     /// Kernels run without bounds checks. The program must be as it was planned for this device.
     #[doc(hidden)]
     #[expect(unsafe_code)]
-    pub unsafe fn load_unchecked(&self, program: Program) -> Result<Plan> {
+    pub unsafe fn load_unchecked(&self, program: Arc<Program>) -> Result<Plan> {
         self.load(program)
     }
 

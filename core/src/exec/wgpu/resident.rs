@@ -1,11 +1,15 @@
 //! The form in which the WGSL back end keeps an array.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use super::device::Gpu;
-use super::pending::{Owned, PendingErrors};
+use super::pending::{IN_BROWSER, Owned, PendingErrors};
 use crate::Result;
 use crate::backend::{Data, own};
+use crate::exec::pool::Pool;
+
+/// Storage buffers that no array has, by their sizes.
+pub(super) type Buffers = Pool<u64, wgpu::Buffer>;
 
 pub(super) struct Resident {
     /// One buffer, or for an array past the device's largest several of one size and a last that may be
@@ -13,6 +17,19 @@ pub(super) struct Resident {
     chunks: Owned,
     /// Those of every call that the array depends on.
     errors: PendingErrors,
+    /// Where its chunks go when it is dropped.
+    pool: Weak<Buffers>,
+}
+
+impl Drop for Resident {
+    fn drop(&mut self) {
+        if let Some(pool) = self.pool.upgrade().filter(|_| !IN_BROWSER) {
+            self.chunks
+                .0
+                .iter()
+                .for_each(|chunk| pool.put(chunk.size(), chunk.clone(), chunk.size()));
+        }
+    }
 }
 
 impl Resident {
@@ -20,6 +37,7 @@ impl Resident {
     /// buffers are freed, so it must have submitted all work that uses them.
     pub fn make(
         gpu: &Gpu,
+        pool: &Arc<Buffers>,
         inputs: &[&Data],
         call: impl FnOnce() -> Result<Vec<Vec<wgpu::Buffer>>>,
     ) -> Result<Vec<Data>> {
@@ -31,7 +49,11 @@ impl Resident {
         for input in inputs {
             pending.errors.inherit(&own::<Self>(input).errors);
         }
-        let resident = |chunks| Self { chunks: Owned(chunks), errors: pending.errors.clone() };
+        let resident = |chunks| Self {
+            chunks: Owned(chunks),
+            errors: pending.errors.clone(),
+            pool: Arc::downgrade(pool),
+        };
         Ok(outputs.into_iter().map(|chunks| Arc::new(resident(chunks)) as Data).collect())
     }
 

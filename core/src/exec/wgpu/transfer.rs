@@ -1,18 +1,24 @@
-//! Making buffers, and moving data to and from them.
+//! Making buffers, and writing to them.
 
+use std::collections::VecDeque;
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use futures_util::FutureExt;
-use futures_util::future::try_join_all;
 use wgpu::BufferUsages as Usages;
 
 use super::device::Gpu;
 use super::pending::IN_BROWSER;
-use super::sentinel::Sentinel;
-use crate::data::array::zeroed;
 use crate::error::{ensure, error};
-use crate::{Element, Result};
+use crate::plan::Program;
+use crate::{Element, Result, memory};
+
+/// Transfers go in pieces of this many bytes, so that the host copies one while the bus moves another.
+/// Smaller ones spend their time on waking the threads that copy.
+pub(super) const PIECE: usize = 16 << 20;
+pub(super) const PIECES_IN_FLIGHT: usize = 2;
+
+/// If a piece has not arrived after this long, the device is at other work.
+const LONGEST_COPY: Duration = Duration::from_millis(20);
 
 const STORAGE: Usages = Usages::STORAGE.union(Usages::COPY_SRC).union(Usages::COPY_DST);
 
@@ -24,47 +30,27 @@ impl Gpu {
 
     /// As [`buffer`](Self::buffer), holding `data` from the next submit on.
     pub fn upload<T: Element>(&self, data: &[T]) -> Result<wgpu::Buffer> {
-        self.filled_storage(bytemuck::cast_slice(data))
-    }
-
-    /// Waits for the work submitted so far, and copies a whole buffer to the host. The buffer
-    /// needs [`wgpu::BufferUsages::COPY_SRC`].
-    ///
-    /// It fails if the GPU dropped work of this `Gpu`'s plans, for instance at its watchdog's word.
-    /// A browser reports errors only after a call has returned, so there this also fails if the
-    /// device refused a buffer, plan or recording of this `Gpu` since the last read.
-    pub async fn read<T: Element>(&self, buffer: &wgpu::Buffer) -> Result<Vec<T>> {
-        ensure!(
-            buffer.usage().contains(Usages::COPY_SRC),
-            Input,
-            "a buffer that is read needs the usage COPY_SRC"
-        );
-        let mut data = zeroed::<T>(buffer.size() as usize / size_of::<T>())?;
-        let earlier = std::mem::take(&mut self.pending().errors);
-        let read = self.read_into(buffer, bytemuck::cast_slice_mut(&mut data)).await;
-        earlier.wait().await.and(read)?;
-        Ok(data)
-    }
-
-    /// [`read`](Self::read), blocking this thread.
-    #[cfg(not(target_arch = "wasm32"))]
-    pub fn read_blocking<T: Element>(&self, buffer: &wgpu::Buffer) -> Result<Vec<T>> {
-        pollster::block_on(self.read(buffer))
+        self.filled(bytemuck::cast_slice(data), STORAGE)
     }
 
     /// A storage buffer of which nothing is read before it has been written.
     pub(super) fn uninitialised(&self, size: u64) -> Result<wgpu::Buffer> {
-        let buffer = self.allocate(size, STORAGE)?;
-        if self.is_poisoned {
-            let mut poison = zeroed::<u8>(size as usize)?;
-            poison.fill(0xff);
-            self.guarded(|_| self.queue().write_buffer(&buffer, 0, &poison))?;
-        }
-        Ok(buffer)
+        let buffer = self.storage(size)?;
+        self.poison(&buffer).map(|()| buffer)
     }
 
-    pub(super) fn filled_storage(&self, bytes: &[u8]) -> Result<wgpu::Buffer> {
-        self.filled(bytes, STORAGE)
+    pub(super) fn storage(&self, size: u64) -> Result<wgpu::Buffer> {
+        self.allocate(size, STORAGE)
+    }
+
+    /// On a device that is [`poisoned`](Self::poisoned), sets every bit.
+    pub(super) fn poison(&self, buffer: &wgpu::Buffer) -> Result<()> {
+        if self.is_poisoned {
+            let mut poison = memory::zeroed::<u8>(buffer.size() as usize)?;
+            poison.fill(0xff);
+            self.guarded(|_| self.queue().write_buffer(buffer, 0, &poison))?;
+        }
+        Ok(())
     }
 
     pub(super) fn filled(&self, bytes: &[u8], usage: Usages) -> Result<wgpu::Buffer> {
@@ -73,9 +59,12 @@ impl Gpu {
         Ok(buffer)
     }
 
-    fn allocate(&self, size: u64, usage: Usages) -> Result<wgpu::Buffer> {
+    pub(super) fn allocate(&self, size: u64, usage: Usages) -> Result<wgpu::Buffer> {
         let limit = self.device_limits().max_buffer_size;
         ensure!(size <= limit, Unsupported, "{size} bytes are past this device's {limit} a buffer");
+        if size > self.most_bytes {
+            return Err(error!(Device, "the GPU failed: out of memory").out_of_memory());
+        }
         let label = Some("manymat");
         let buffer = self.guarded(|device| {
             device.create_buffer(&wgpu::BufferDescriptor {
@@ -127,74 +116,56 @@ impl Gpu {
         self.guarded(|_| _ = self.queue().submit([work]))
     }
 
-    /// Fills `bytes` from the start of `buffer`.
-    pub(super) async fn read_into(&self, buffer: &wgpu::Buffer, bytes: &mut [u8]) -> Result<()> {
-        if bytes.is_empty() {
-            return Ok(());
-        }
-        let mut counter = [0; 4];
-        let sentinel = self.sentinel.as_ref().map(|sentinel| (&sentinel.counter, &mut counter[..]));
-        let copies = Vec::from_iter([(buffer, bytes)].into_iter().chain(sentinel));
-        let (started, pending) = self.tracked(|| {
-            let stage = |(_, to): &(_, &mut [u8])| {
-                self.allocate(to.len() as u64, Usages::MAP_READ | Usages::COPY_DST)
-            };
-            let stagings = copies.iter().map(stage).collect::<Result<Vec<_>>>()?;
-            self.submit(|encoder| {
-                for ((from, _), staging) in copies.iter().zip(&stagings) {
-                    encoder.copy_buffer_to_buffer(from, 0, staging, 0, staging.size());
+    /// Fills buffers from their starts, and submits that. A long write waits for its earlier pieces, so that
+    /// they take a bounded share of wgpu's staging memory, which its allocator keeps mapped. It does not wait
+    /// for earlier kernels.
+    pub(super) fn write<'a>(
+        &self,
+        writes: impl Iterator<Item = (&'a wgpu::Buffer, &'a [u8])>,
+    ) -> Result<()> {
+        let (mut queued, mut waits) = (VecDeque::new(), !IN_BROWSER);
+        for (buffer, bytes) in writes {
+            for (at, piece) in (0..).step_by(PIECE).zip(bytes.chunks(PIECE)) {
+                if let Some(oldest) =
+                    (queued.len() == PIECES_IN_FLIGHT).then(|| queued.pop_front()).flatten()
+                {
+                    waits = self.finish(oldest, LONGEST_COPY)?;
                 }
-            })?;
-            let map = |staging: &wgpu::Buffer| {
-                let (sender, mapped) = futures_channel::oneshot::channel();
-                staging.map_async(wgpu::MapMode::Read, .., |result| _ = sender.send(result));
-                mapped
-            };
-            let mapped = self.guarded(|_| try_join_all(stagings.iter().map(map)))?;
-            Ok((stagings, mapped))
-        });
-        let (stagings, mapped) = started?;
-        pending.errors.wait().await?;
-        let lost = || error!(Device, "the GPU device was lost before its results could be read");
-        let mapped = self.wait_for(mapped).await?.and_then(Result::ok).ok_or_else(lost)?;
-        for (((_, to), staging), mapped) in copies.into_iter().zip(&stagings).zip(mapped) {
-            mapped.map_err(|_| lost())?;
-            to.copy_from_slice(&staging.get_mapped_range(..).map_err(|_| lost())?);
+                self.write_piece(buffer, at, piece)?;
+                // wgpu holds on to a write until the next submit, which a call that fails never reaches.
+                self.load(Program::default())?.submit(&[])?;
+                if waits && bytes.len() > PIECES_IN_FLIGHT * PIECE {
+                    queued.push_back(self.submitted()?);
+                }
+            }
         }
-        self.sentinel.as_ref().map_or(Ok(()), |_| Sentinel::check(counter))
+        Ok(())
     }
 
-    /// Waits for what the device's callbacks finish, or gives `None` if the device is lost first.
-    ///
-    /// A native device runs them only when it is polled or given work. `Device::poll` panics if it finds
-    /// the device lost, so empty submissions take its place. A thread of its own makes them, since the
-    /// wait would block the caller's executor.
-    async fn wait_for<R: Send + 'static>(
-        &self,
-        mut finished: impl Future<Output = R> + Send + Unpin + 'static,
-    ) -> Result<Option<R>> {
-        if IN_BROWSER {
-            return Ok(Some(finished.await));
+    fn write_piece(&self, buffer: &wgpu::Buffer, at: u64, bytes: &[u8]) -> Result<()> {
+        match wgpu::BufferSize::new(bytes.len() as u64).filter(|_| !IN_BROWSER) {
+            Some(size) => self
+                .guarded(|_| {
+                    self.queue()
+                        .write_buffer_with(buffer, at, size)
+                        .map(|mut staging| copy(staging.slice(..), bytes))
+                })?
+                .ok_or_else(|| {
+                    error!(Device, "the GPU device was lost before it could be given its input")
+                }),
+            None => self.guarded(|_| self.queue().write_buffer(buffer, at, bytes)),
         }
-        let (gpu, (sender, done)) = (self.clone(), futures_channel::oneshot::channel());
-        let mut wait = move || {
-            let start = Instant::now();
-            while gpu.guarded(|_| gpu.queue().submit([]))?.is_some() {
-                if let Some(result) = (&mut finished).now_or_never() {
-                    return Ok(Some(result));
-                }
-                std::thread::sleep((start.elapsed() / 32).min(Duration::from_millis(2)));
-            }
-            Ok(None)
-        };
-        let answer = move || {
-            let outcome = wait();
-            // The last to drop a device unloads its driver, which crashes a process that is exiting.
-            drop(wait);
-            sender.send(outcome)
-        };
-        (std::thread::Builder::new().spawn(answer))
-            .map_err(|why| error!(Device, "cannot start a thread to wait for the GPU: {why}"))?;
-        done.await.unwrap_or(Ok(None))
     }
+}
+
+/// On all cores.
+fn copy(mut to: wgpu::WriteOnly<[u8]>, from: &[u8]) {
+    #[cfg(feature = "cpu")]
+    if from.len() > 2 * memory::PIECE && memory::threads().is_ok() {
+        let half = (from.len() / 2).next_multiple_of(4096);
+        let ((first, second), (early, late)) = (to.split_at(half), from.split_at(half));
+        rayon::join(|| copy(first, early), || copy(second, late));
+        return;
+    }
+    to.copy_from_slice(from);
 }

@@ -12,6 +12,7 @@ use crate::Triangle;
 use crate::plan::expect_square;
 
 /// It reads this triangle.
+#[derive(Debug)]
 pub struct Potrf(pub Triangle);
 
 impl Signature for Potrf {
@@ -31,6 +32,11 @@ impl Signature for Potrf {
 impl Dense for Potrf {
     fn lapack_name(&self) -> &'static str {
         "potrf"
+    }
+
+    #[cfg(feature = "cpu")]
+    fn cpu_kernel(&self, _: &[Matrices]) -> Option<CpuKernel> {
+        Some(CpuKernel::Cholesky { upper: self.0 == Triangle::Upper })
     }
 
     #[cfg(feature = "cpu")]

@@ -3,8 +3,7 @@
 
 use crate::backend::{Data, Matrices};
 use crate::cpu::Len::{Reals, Scalars};
-use crate::cpu::dense::{add_multiple, dot, make_reflector, reflect, split_columns};
-use crate::cpu::{Len, Outcome, Scaled, for_members, transposed};
+use crate::cpu::{Double, Len, Outcome, Scaled, for_members, transposed};
 use crate::field::{Field, conjugated, into_parts};
 use crate::matrix::Matrix;
 use crate::{Result, Scalar, Triangle};
@@ -17,7 +16,7 @@ pub fn tridiagonal<T: Scalar>(a: Matrices, triangle: Triangle) -> Result<Vec<Dat
     let ([packed, diagonal, off_diagonal, tau], status) =
         for_members::<T, 4>(a.batch, n * n, tridiagonal_lens(n), |index| {
             let Scaled { mut entries, unscales } = Scaled::lower::<T>(a, index, triangle, CEILING)?;
-            let taus = tridiagonal_columns(&mut entries, n);
+            let taus = T::Wide::tridiagonalise(&mut entries, n);
             Some(tridiagonal_outcome(entries, taus, n, triangle, unscales[0]))
         })?;
     Ok(vec![packed, diagonal, off_diagonal, tau, status])
@@ -28,69 +27,10 @@ pub fn bidiagonal<T: Scalar>(a: Matrices) -> Result<Vec<Data>> {
     let ([packed, diagonal, off_diagonal, tau_q, tau_p], status) =
         for_members::<T, 5>(a.batch, m * n, bidiagonal_lens([a.rows, a.cols]), |index| {
             let Scaled { mut entries, unscales } = Scaled::tall::<T>(a, index, CEILING)?;
-            let taus = bidiagonal_columns(&mut entries, m, n);
+            let taus = T::Wide::bidiagonalise(&mut entries, m, n);
             Some(bidiagonal_outcome(entries, taus, [a.rows, a.cols], unscales[0]))
         })?;
     Ok(vec![packed, diagonal, off_diagonal, tau_q, tau_p, status])
-}
-
-/// Reduces the lower triangle of `n` finite columns in place, and returns τ. As LAPACK's `hetd2`.
-pub fn tridiagonal_columns<F: Field>(columns: &mut [F], n: usize) -> Vec<F> {
-    let (mut v, mut w) = (vec![F::ZERO; n], vec![F::ZERO; n]);
-    let step = |k: usize| {
-        let (pivot, later) = columns[k * n..].split_at_mut(n);
-        let tau = make_reflector(&mut pivot[k + 1..]);
-        if tau == F::ZERO {
-            return tau;
-        }
-        v[k + 1] = F::ONE;
-        v[k + 2..].copy_from_slice(&pivot[k + 2..]);
-        // Hᴴ·B·H = B − v·wᴴ − w·vᴴ, with p = τ·B·v and w = p − (τ/2)·(pᴴ·v)·v.
-        w.fill(F::ZERO);
-        for (j, column) in (k + 1..).zip(later.chunks(n)) {
-            w[j] += tau * dot(&column[j..], &v[j..]);
-            add_multiple(&mut w[j + 1..], tau * v[j], &column[j + 1..]);
-        }
-        let along = tau * 0.5 * dot(&w[k + 1..], &v[k + 1..]);
-        add_multiple(&mut w[k + 1..], -along, &v[k + 1..]);
-        for (j, column) in (k + 1..).zip(later.chunks_mut(n)) {
-            let (v_j, w_j) = (v[j].conj(), w[j].conj());
-            for ((entry, &v_i), &w_i) in column[j..].iter_mut().zip(&v[j..]).zip(&w[j..]) {
-                *entry -= v_i * w_j + w_i * v_j;
-            }
-        }
-        tau
-    };
-    (0..n.saturating_sub(1)).map(step).collect()
-}
-
-/// Reduces `n` finite columns of length `m` ≥ `n` in place, and returns the τ of the reflectors on
-/// the left and on the right. As LAPACK's `gebd2`, it leaves the conjugates of those on the right.
-pub fn bidiagonal_columns<F: Field>(columns: &mut [F], m: usize, n: usize) -> [Vec<F>; 2] {
-    let (mut left, mut right) = (vec![F::ZERO; n], vec![F::ZERO; n]);
-    let (mut v, mut w) = (Vec::with_capacity(n), Vec::new());
-    for k in 0..n {
-        left[k] = make_reflector(&mut columns[k * m..][k..m]);
-        let (pivot, later) = split_columns(columns, m, k, k + 1..n);
-        later.for_each(|(_, column)| reflect(&mut column[k..], &pivot[k + 1..], left[k].conj()));
-        if k + 1 == n {
-            break;
-        }
-        let later = &mut columns[(k + 1) * m..];
-        v.clear();
-        v.extend(later.chunks(m).map(|column| column[k].conj()));
-        right[k] = make_reflector(&mut v);
-        later.chunks_mut(m).zip(&v).for_each(|(column, &entry)| column[k] = entry.conj());
-        // B·H = B − τ·w·vᴴ, with w = B·v.
-        v[0] = F::ONE;
-        w.clear();
-        w.resize(m - k - 1, F::ZERO);
-        later.chunks(m).zip(&v).for_each(|(column, &v)| add_multiple(&mut w, v, &column[k + 1..]));
-        for (column, v) in later.chunks_mut(m).zip(&v) {
-            add_multiple(&mut column[k + 1..], -right[k] * v.conj(), &w);
-        }
-    }
-    [left, right]
 }
 
 /// What a member has in each output of [`tridiagonal_outcome`].

@@ -43,6 +43,7 @@ fn results(
 }
 
 /// It reads this triangle.
+#[derive(Debug)]
 pub struct Sytrd(pub Triangle);
 
 impl Signature for Sytrd {
@@ -66,6 +67,11 @@ impl Signature for Sytrd {
 impl Dense for Sytrd {
     fn lapack_name(&self) -> &'static str {
         "sytrd"
+    }
+
+    #[cfg(feature = "cpu")]
+    fn cpu_kernel(&self, _: &[Matrices]) -> Option<CpuKernel> {
+        Some(CpuKernel::Tridiagonal { upper: self.0 == Triangle::Upper })
     }
 
     #[cfg(feature = "cpu")]
@@ -122,6 +128,7 @@ impl Checked for Sytrd {
     }
 }
 
+#[derive(Debug)]
 pub struct Gebrd;
 
 impl Signature for Gebrd {
@@ -141,6 +148,11 @@ impl Signature for Gebrd {
 impl Dense for Gebrd {
     fn lapack_name(&self) -> &'static str {
         "gebrd"
+    }
+
+    #[cfg(feature = "cpu")]
+    fn cpu_kernel(&self, _: &[Matrices]) -> Option<CpuKernel> {
+        Some(CpuKernel::Bidiagonal)
     }
 
     #[cfg(feature = "cpu")]

@@ -3,10 +3,9 @@
 use std::f64::consts::LN_2;
 
 use crate::backend::{Data, Matrices};
-use crate::cpu::{Len, Outcome, for_members};
+use crate::cpu::{Double, Len, Outcome, for_members};
 use crate::field::{Field, into_parts};
 use crate::range::{power_of_two, shift_to, shifted};
-use crate::routines::lu::cpu::lu_columns;
 use crate::routines::substitution::cpu::{Coefficients, Form, first_zero, pivots_of};
 use crate::{Dtype, Result, Scalar};
 
@@ -16,7 +15,7 @@ pub fn determinant<T: Scalar>(a: Matrices, pivots: Option<&Data>) -> Result<Vec<
             let mut packed = Coefficients::new::<T>(a, index, Form::square(pivots), Dtype::F64)?;
             let pivots = match pivots {
                 Some(pivots) => pivots_of(a, pivots, index),
-                None => &lu_columns(&mut packed.columns, a.rows, a.cols),
+                None => &T::Wide::lu(&mut packed.columns, a.rows, a.cols),
             };
             Some(determinant_outcome(&packed, pivots))
         })?;

@@ -14,6 +14,7 @@ use crate::Transpose;
 use crate::plan::expect_square;
 
 /// If it is of packed LU factors, with their pivots: how their matrix is used.
+#[derive(Debug)]
 pub struct Det(pub Option<Transpose>);
 
 impl Signature for Det {
@@ -46,6 +47,11 @@ impl Signature for Det {
 impl Dense for Det {
     fn lapack_name(&self) -> &'static str {
         "det"
+    }
+
+    #[cfg(feature = "cpu")]
+    fn cpu_kernel(&self, inputs: &[Matrices]) -> Option<CpuKernel> {
+        Some(CpuKernel::Determinant { factored: inputs.len() > 1 })
     }
 
     #[cfg(feature = "cpu")]

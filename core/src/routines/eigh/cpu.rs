@@ -1,20 +1,17 @@
 //! The symmetric or Hermitian eigenproblem: the choice of method, and the order of its results.
 
-use super::jacobi::jacobi;
-use super::qr_iteration;
+use manymat_cpu::Decomposition;
+
+use super::jacobi::{Diagonalised, MIDDLE, jacobi};
 use crate::backend::{Data, Matrices};
-use crate::cpu::dense::MIDDLE;
-use crate::cpu::{Len, Outcome, Scaled, for_counted_members};
+use crate::cpu::{Double, Len, Outcome, Scaled, for_counted_members};
 use crate::field::into_parts;
 use crate::{EighOptions, Result, Scalar};
-
-/// Up to this size `Auto` is Jacobi. Above it the tridiagonal form is faster.
-const AUTO_JACOBI_LIMIT: usize = 3;
 
 /// The values, the vectors or nothing, the sweeps, the residuals and the status.
 pub fn eigh<T: Scalar>(a: Matrices, vectors: bool, options: &EighOptions) -> Result<[Data; 5]> {
     let n = a.rows;
-    let use_jacobi = n <= AUTO_JACOBI_LIMIT || options.needs_jacobi();
+    let use_jacobi = n == 0 || options.needs_jacobi();
     let vectors_len = if vectors { n * n } else { 0 };
     let lens = [Len::Reals(n), Len::Scalars(vectors_len), Len::Statistic];
     let (outputs, status, sweeps) =
@@ -24,7 +21,9 @@ pub fn eigh<T: Scalar>(a: Matrices, vectors: bool, options: &EighOptions) -> Res
             let result = if use_jacobi {
                 jacobi(full, n, vectors, options.tolerance_for(T::DTYPE), options.sweep_limit())
             } else {
-                qr_iteration::diagonalise(full, n, vectors)
+                let Decomposition { values, left, converged, .. } =
+                    T::Wide::eigh(&full, n, vectors);
+                Diagonalised { values, vectors: left, converged, sweeps: 0, residual: 0.0 }
             };
             let mut order: Vec<usize> = (0..n).collect();
             order.sort_by(|&i, &j| result.values[i].total_cmp(&result.values[j]));

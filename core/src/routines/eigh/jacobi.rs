@@ -1,11 +1,12 @@
 //! The symmetric or Hermitian eigenproblem by cyclic Jacobi rotations.
 
-use crate::cpu::dense::rotate_rows;
 use crate::cpu::unit_vectors;
 use crate::field::{Field, length};
 
-/// Matrices are scaled so that their largest entry is near 2^`MIDDLE`. Off-diagonal entries under
-/// this then count as zero whatever the diagonal, so singular matrices converge.
+/// The power of two for a matrix's largest entry: as high as the sum of its squares allows.
+pub const MIDDLE: i64 = 480;
+
+/// Off-diagonal entries under this count as zero whatever the diagonal, so singular matrices converge.
 const FLOOR: f64 = 1e-290;
 
 /// A matrix made diagonal.
@@ -64,4 +65,12 @@ pub fn jacobi<F: Field>(
     let residual = pairs().map(|(p, q)| a[p * n + q].modulus()).fold(0.0, f64::max) / norm;
     let values = (0..n).map(|p| a[p * n + p].re()).collect();
     Diagonalised { values, vectors: rows, converged, sweeps, residual }
+}
+
+/// Replaces rows p < q of a matrix `len` wide by c·p − s·q and s̄·p + c·q.
+fn rotate_rows<F: Field>(matrix: &mut [F], len: usize, (p, q): (usize, usize), c: f64, s: F) {
+    let (upper, lower) = matrix.split_at_mut(q * len);
+    for (x, y) in upper[p * len..][..len].iter_mut().zip(&mut lower[..len]) {
+        (*x, *y) = (*x * c - s * *y, s.conj() * *x + *y * c);
+    }
 }

@@ -11,8 +11,6 @@ pub(crate) mod steps;
 mod compare;
 #[cfg(feature = "cpu")]
 mod jacobi;
-#[cfg(feature = "cpu")]
-mod qr_iteration;
 
 use steps::Eigenproblem;
 
@@ -20,7 +18,7 @@ use super::prelude::*;
 use crate::plan::expect_square;
 use crate::{Dtype, EighMethod, EighOptions, Triangle};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Syev {
     pub options: EighOptions,
     pub vectors: bool,
@@ -113,6 +111,22 @@ impl Signature for Syev {
 impl Dense for Syev {
     fn lapack_name(&self) -> &'static str {
         "syev"
+    }
+
+    #[cfg(feature = "cpu")]
+    fn cpu_kernel(&self, _: &[Matrices]) -> Option<CpuKernel> {
+        let upper = self.options.triangle == Triangle::Upper;
+        (!self.options.needs_jacobi()).then_some(CpuKernel::Eigh { upper, vectors: self.vectors })
+    }
+
+    /// Jacobi takes about eight sweeps of 2n³ multiplications.
+    #[cfg(feature = "cpu")]
+    fn work_without_kernel(&self, inputs: &[Matrices]) -> Work {
+        let Matrices { dtype, batch, rows, .. } = inputs[0];
+        let (batch, n) = (batch as f64, rows as f64);
+        let multiplications = batch * 16.0 * n.powi(3) * if dtype.is_complex() { 4.0 } else { 1.0 };
+        let microseconds = 8e-4 * multiplications + 0.1 * batch * n * n;
+        Work { multiplications, steps: 8.0 * n, ..Work::on_cpu(dtype, microseconds, batch, 0.0) }
     }
 
     #[cfg(feature = "cpu")]

@@ -7,7 +7,6 @@ use super::pseudoinverse::{Pseudoinverse, has_full_rank, rescale};
 use crate::Transpose::{Conjugate, No, Yes};
 use crate::Triangle::Upper;
 use crate::backend::{Data, Matrices};
-use crate::cpu::dense::{qr_columns, reflect};
 use crate::cpu::{Outcome, for_counted_members, member, share, tall_columns, transposed};
 use crate::field::{Field, conjugate, widened};
 use crate::matrix::Matrix;
@@ -69,7 +68,7 @@ impl<F: Field> Design<F> {
         }));
         let (taus, transpose) = match fit.factors {
             Some((tau, transpose)) => (widened(share::<T>(a, tau, index, n)), transpose),
-            None => (qr_columns(&mut columns, m, n), if a.rows < m { Conjugate } else { No }),
+            None => (F::qr(&mut columns, m, n), if a.rows < m { Conjugate } else { No }),
         };
         largest(&taus)?;
         let r = columns.chunks(m).enumerate().map(|(j, column)| {
@@ -109,10 +108,9 @@ impl<F: Field> Design<F> {
     /// A⁺·B, by columns.
     pub fn fit(&self, mut b: Vec<F>) -> Vec<F> {
         let shifts = Vec::from_iter(b.chunks_mut(self.m).map(|b| rescale(b, 0, |_| 0)));
-        let mut system = self.system(&mut b);
-        system.sweep(true, |k, v, x| reflect(&mut x[k..], &v[k + 1..], self.taus[k].conj()));
+        F::reflect(&self.columns, self.m, &self.taus, true, &mut b);
         if self.pseudoinverse.is_none() {
-            system.substitute(Upper, No, false);
+            self.system(&mut b).substitute(Upper, No, false);
         }
         let solve = |(c, shift): (&[F], i64)| match &self.pseudoinverse {
             Some(pseudoinverse) => {
@@ -137,11 +135,10 @@ impl<F: Field> Design<F> {
             x.extend(b);
             shifts.push(shift);
         }
-        let mut system = self.system(&mut x);
         if self.pseudoinverse.is_none() {
-            system.substitute(Upper, Conjugate, false);
+            self.system(&mut x).substitute(Upper, Conjugate, false);
         }
-        system.sweep(false, |k, v, x| reflect(&mut x[k..], &v[k + 1..], self.taus[k]));
+        F::reflect(&self.columns, self.m, &self.taus, false, &mut x);
         for (x, shift) in x.chunks_mut(self.m).zip(shifts) {
             x.iter_mut().for_each(|x| *x = shifted(*x, -shift));
         }

@@ -17,7 +17,7 @@ pub use crate::data::options::Cutoff;
 use crate::error::ensure;
 use crate::{Dtype, LeastSquaresOptions, Transpose};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Gels {
     /// If the matrices are packed factors, with their τ: whether the system is that of A, Aᵀ or Aᴴ.
     pub factors: Option<Transpose>,
@@ -117,6 +117,16 @@ impl Dense for Gels {
 
     fn is_zero(&self, inputs: &[[usize; 2]]) -> bool {
         inputs[0].contains(&0)
+    }
+
+    #[cfg(feature = "cpu")]
+    fn cpu_kernel(&self, inputs: &[Matrices]) -> Option<CpuKernel> {
+        let rank = match self.options.cutoff(inputs[0].dtype, inputs[0].rows, inputs[0].cols) {
+            Cutoff::Distance(distance) => manymat_cpu::Rank::Distance(distance),
+            Cutoff::SingularValues(_) if self.factors.is_some() => return None,
+            Cutoff::SingularValues(rcond) => manymat_cpu::Rank::SingularValues(rcond),
+        };
+        Some(CpuKernel::LeastSquares { factors: self.factors.map(Into::into), rank })
     }
 
     #[cfg(feature = "cpu")]

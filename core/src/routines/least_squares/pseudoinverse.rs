@@ -86,7 +86,7 @@ impl<F: Field> Pseudoinverse<F> {
         let entries = columns
             .iter()
             .flat_map(|(column, shift)| column.iter().map(move |&x| shifted(x, common - *shift)));
-        let svd = crate::routines::svd::cpu::svd_columns(entries.collect(), m, n, true);
+        let svd = F::svd(&Vec::from_iter(entries), m, n, true);
         let kept = svd.values.iter().take_while(|&&value| value > rcond * svd.values[0]);
         let triplets = kept.zip(svd.left.chunks(m).zip(svd.right.chunks(n)));
         let range =

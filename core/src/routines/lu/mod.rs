@@ -9,6 +9,7 @@ pub(crate) mod steps;
 
 use super::prelude::*;
 
+#[derive(Debug)]
 pub struct Getrf;
 
 impl Signature for Getrf {
@@ -25,6 +26,11 @@ impl Signature for Getrf {
 impl Dense for Getrf {
     fn lapack_name(&self) -> &'static str {
         "getrf"
+    }
+
+    #[cfg(feature = "cpu")]
+    fn cpu_kernel(&self, _: &[Matrices]) -> Option<CpuKernel> {
+        Some(CpuKernel::Lu)
     }
 
     #[cfg(feature = "cpu")]

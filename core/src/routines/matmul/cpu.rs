@@ -1,9 +1,8 @@
 //! The matrix product.
 
 use crate::backend::{Data, Matrices};
-use crate::cpu::dense::{PANEL, add_multiple};
 use crate::cpu::{for_members, rows_of};
-use crate::field::Field;
+use crate::field::{Field, add_multiple};
 use crate::{Result, Scalar, Transpose};
 
 pub fn multiply<T: Scalar>(a: Matrices, b: Matrices, [s, t]: [Transpose; 2]) -> Result<Vec<Data>> {
@@ -12,11 +11,8 @@ pub fn multiply<T: Scalar>(a: Matrices, b: Matrices, [s, t]: [Transpose; 2]) -> 
         for_members::<T, 1>(a.batch_with(b), (m + n) * inner, [m * n], |index| {
             let (a, b) = (rows_of::<T>(a, index, s)?, rows_of::<T>(b, index, t)?);
             let mut c = vec![T::Wide::ZERO; m * n];
-            for (c, a) in c.chunks_mut((PANEL * n).max(1)).zip(a.chunks((PANEL * inner).max(1))) {
-                for (k, b) in b.chunks_exact(n).enumerate() {
-                    let rows = c.chunks_exact_mut(n).zip(a.chunks_exact(inner));
-                    rows.for_each(|(c, a)| add_multiple(c, a[k], b));
-                }
+            for (c, a) in c.chunks_mut(n.max(1)).zip(a.chunks(inner.max(1))) {
+                a.iter().zip(b.chunks(n)).for_each(|(&a, b)| add_multiple(c, a, b));
             }
             Some([c].into())
         })?;

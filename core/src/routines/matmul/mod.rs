@@ -12,6 +12,7 @@ use crate::Transpose;
 use crate::error::ensure;
 
 /// How A and B are used.
+#[derive(Debug)]
 pub struct Gemm(pub [Transpose; 2]);
 
 impl Signature for Gemm {
@@ -51,6 +52,11 @@ impl Dense for Gemm {
 
     fn is_zero(&self, inputs: &[[usize; 2]]) -> bool {
         inputs.as_flattened().contains(&0)
+    }
+
+    #[cfg(feature = "cpu")]
+    fn cpu_kernel(&self, _: &[Matrices]) -> Option<CpuKernel> {
+        Some(CpuKernel::Multiply(self.0.map(Into::into)))
     }
 
     #[cfg(feature = "cpu")]

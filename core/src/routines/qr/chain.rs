@@ -1,5 +1,7 @@
 //! The primitives that form and apply the reflectors of packed factors.
 
+#[cfg(feature = "cpu")]
+use super::reflectors::FromLeft;
 use super::steps::Reflectors;
 use crate::error::ensure;
 use crate::plan::expect_square;
@@ -31,6 +33,15 @@ impl Chain {
     /// The values of τ that a member has.
     pub fn taus(self) -> Extent {
         if matches!(self, Self::Tridiagonal(_)) { Extent::OffDiagonal } else { Extent::Diagonal }
+    }
+
+    #[cfg(feature = "cpu")]
+    fn for_cpu(self, factors: Matrices) -> manymat_cpu::Chain {
+        manymat_cpu::Chain {
+            offset: self.offset(factors.rows, factors.cols),
+            along_rows: self == Self::BidiagonalP,
+            reversed: self == Self::Tridiagonal(Triangle::Upper),
+        }
     }
 
     fn operands(self) -> [Operand; 2] {
@@ -73,6 +84,7 @@ pub(super) fn inner_size(
 }
 
 /// Forms the product of a chain. P is formed as Pᴴ.
+#[derive(Debug)]
 pub struct Orgqr(pub Chain, pub QrMode);
 
 impl Orgqr {
@@ -113,12 +125,21 @@ impl Dense for Orgqr {
     }
 
     #[cfg(feature = "cpu")]
+    fn cpu_kernel(&self, inputs: &[Matrices]) -> Option<CpuKernel> {
+        Some(CpuKernel::FormQ {
+            chain: self.0.for_cpu(inputs[0]),
+            cols: self.columns(inputs[0].shape()),
+        })
+    }
+
+    #[cfg(feature = "cpu")]
     fn cpu<T: Scalar>(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
         super::cpu::form_q::<T>(self.0.of(inputs), self.columns(inputs[0].shape()))
     }
 }
 
 /// Multiplies by the product of a chain, which is that of QR or of a tridiagonal form.
+#[derive(Debug)]
 pub struct Ormqr(pub Chain, pub Side, pub Transpose);
 
 impl Signature for Ormqr {
@@ -157,6 +178,14 @@ impl Signature for Ormqr {
 impl Dense for Ormqr {
     fn lapack_name(&self) -> &'static str {
         "ormqr"
+    }
+
+    #[cfg(feature = "cpu")]
+    fn cpu_kernel(&self, inputs: &[Matrices]) -> Option<CpuKernel> {
+        let FromLeft { adjoint, conjugates } = FromLeft::new(self.1, self.2);
+        let order =
+            manymat_cpu::Order { transposed: self.1 == Side::Right, conjugated: conjugates };
+        Some(CpuKernel::ApplyQ { chain: self.0.for_cpu(inputs[0]), order, adjoint })
     }
 
     #[cfg(feature = "cpu")]

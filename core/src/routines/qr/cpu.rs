@@ -4,12 +4,11 @@ use rayon::prelude::*;
 
 use super::reflectors::{FromLeft, PackedChain, chain_shape, formed_rows, orient, reflectors_of};
 use crate::backend::{Data, Matrices};
-use crate::cpu::dense::{qr_columns, reflect};
 use crate::cpu::{
-    Block, Scaled, for_members, member, unit_vectors, unscale_factors, unscale_vectors,
+    Block, Double, Scaled, elements, for_members, unit_vectors, unscale_factors, unscale_vectors,
 };
 use crate::field::Field;
-use crate::{Dtype, Result, Scalar, Side, Transpose};
+use crate::{Dtype, Result, Scalar, Side, Transpose, memory};
 
 pub fn factor<T: Scalar>(a: Matrices) -> Result<Vec<Data>> {
     let (m, n) = (a.rows, a.cols);
@@ -17,7 +16,7 @@ pub fn factor<T: Scalar>(a: Matrices) -> Result<Vec<Data>> {
         for_members::<T, 2>(a.batch, m * n, [m * n, m.min(n)], |index| {
             let Scaled { mut entries, unscales } =
                 Scaled::reflected::<T>(a, index, Side::Left, Dtype::F64)?;
-            let taus = qr_columns(&mut entries, m, n);
+            let taus = T::Wide::qr(&mut entries, m, n);
             Some([unscale_factors(entries, m, &unscales), taus].into())
         })?;
     Ok(vec![packed, tau, status])
@@ -28,12 +27,7 @@ pub fn form_q<T: Scalar>(reflectors: PackedChain, cols: usize) -> Result<Vec<Dat
     let ([q], status) = for_members::<T, 1>(batch, m * count, [m * cols], |index| {
         let [tails, taus] = reflectors_of::<T>(reflectors, index)?;
         let mut columns = unit_vectors(cols, m);
-        for (j, column) in columns.chunks_mut(m.max(1)).enumerate() {
-            // Reflectors after the j-th leave unit vector j as it is.
-            for k in (0..count.min(j + 1)).rev() {
-                reflect(&mut column[k..], &tails[k * m..][k + 1..m], taus[k]);
-            }
-        }
+        T::Wide::reflect(&tails, m, &taus, false, &mut columns);
         Some([formed_rows(reflectors.chain, columns, cols, m)].into())
     })?;
     Ok(vec![q, status])
@@ -41,17 +35,21 @@ pub fn form_q<T: Scalar>(reflectors: PackedChain, cols: usize) -> Result<Vec<Dat
 
 pub fn form_r<T: Scalar>(packed: Matrices, rows: usize) -> Result<Data> {
     let n = packed.cols;
-    let mut block = Block::zeroed::<T>(packed.batch * rows * n)?;
-    block.elements_mut::<T>().par_chunks_mut((rows * n).max(1)).enumerate().for_each(
-        |(index, r)| {
-            let packed = member::<T>(packed, index);
-            let has_nan = packed[0].widen().has_nan();
-            for (i, (row, packed)) in r.chunks_mut(n).zip(packed.chunks(n)).enumerate() {
-                let first = if has_nan { 0 } else { i.min(n) };
-                row[first..].copy_from_slice(&packed[first..]);
+    memory::threads()?;
+    let mut block = Block::typed(T::DTYPE, packed.batch * rows * n)?;
+    // Runs of members that take some tens of microseconds.
+    let (len, run) = ((rows * n).max(1), (1_usize << 15).div_ceil((rows * n).max(1)));
+    block.elements_mut::<T>().par_chunks_mut(run * len).enumerate().for_each(|(at, members)| {
+        let stored = elements::<T>(packed.data)[at * run * packed.rows * n..]
+            .chunks((packed.rows * n).max(1));
+        for (r, packed) in members.chunks_mut(len).zip(stored) {
+            let (has_nan, shared) = (packed[0].widen().has_nan(), len.min(packed.len()));
+            r[..shared].copy_from_slice(&packed[..shared]);
+            for (i, row) in r.chunks_mut(n).enumerate().filter(|_| !has_nan) {
+                row[..i.min(n)].fill(T::zeroed());
             }
-        },
-    );
+        }
+    });
     Ok(block.into_data())
 }
 
@@ -68,14 +66,7 @@ pub fn apply_q<T: Scalar>(
             let [tails, taus] = reflectors_of::<T>(reflectors, index)?;
             let Scaled { entries, unscales } = Scaled::reflected::<T>(c, index, side, Dtype::F64)?;
             let mut vectors = from_left.convert(orient(chain, entries, m));
-            for vector in vectors.chunks_mut(m.max(1)) {
-                for step in 0..count {
-                    // Qᴴ meets H₀ first, and Q meets it last.
-                    let k = if from_left.adjoint { step } else { count - 1 - step };
-                    let tau = if from_left.adjoint { taus[k].conj() } else { taus[k] };
-                    reflect(&mut vector[k..], &tails[k * m..][k + 1..m], tau);
-                }
-            }
+            T::Wide::reflect(&tails, m, &taus, from_left.adjoint, &mut vectors);
             let vectors = from_left.convert(orient(chain, vectors, m));
             Some([unscale_vectors(vectors, m, side, &unscales)].into())
         })?;

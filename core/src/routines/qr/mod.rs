@@ -18,6 +18,7 @@ pub use chain::{Chain, Orgqr, Ormqr};
 use super::prelude::*;
 use crate::QrMode;
 
+#[derive(Debug)]
 pub struct Geqrf;
 
 impl Signature for Geqrf {
@@ -37,12 +38,18 @@ impl Dense for Geqrf {
     }
 
     #[cfg(feature = "cpu")]
+    fn cpu_kernel(&self, _: &[Matrices]) -> Option<CpuKernel> {
+        Some(CpuKernel::Qr)
+    }
+
+    #[cfg(feature = "cpu")]
     fn cpu<T: Scalar>(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
         cpu::factor::<T>(inputs[0])
     }
 }
 
 /// Copies R out of packed factors.
+#[derive(Debug)]
 pub struct FormR(pub QrMode);
 
 impl FormR {

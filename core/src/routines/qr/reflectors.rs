@@ -87,7 +87,7 @@ pub struct FromLeft {
     /// Whether it is Qᴴ.
     pub adjoint: bool,
     /// Whether the vectors are conjugated before and after.
-    conjugates: bool,
+    pub conjugates: bool,
 }
 
 impl FromLeft {

@@ -111,6 +111,14 @@ impl Primitive for Reduce {
     }
 
     #[cfg(feature = "cpu")]
+    fn work(&self, inputs: &[Matrices]) -> Work {
+        let Matrices { dtype, rows, cols, .. } = inputs[0];
+        let values = cols as f64 * if self.gathers { inputs[2].cols } else { rows } as f64;
+        let is_covariance = matches!(self.operation, Operation::Covariance(_));
+        Work::pass(dtype, if is_covariance { values * (1.0 + cols as f64 / 4.0) } else { values })
+    }
+
+    #[cfg(feature = "cpu")]
     fn on_cpu(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
         let (input, dtype) =
             (self.segmented(inputs[0], [inputs[1].data, inputs[2].data]), inputs[0].dtype);

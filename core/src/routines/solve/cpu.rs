@@ -2,10 +2,8 @@
 
 use crate::Transpose::{No, Yes};
 use crate::backend::{Data, Matrices};
-use crate::cpu::{Outcome, for_members};
+use crate::cpu::{Double, Outcome, for_members};
 use crate::field::conjugate;
-use crate::routines::cholesky::cpu::cholesky_columns;
-use crate::routines::lu::cpu::lu_columns;
 use crate::routines::substitution::cpu::{
     Coefficients, Form, RightSides, Substitution, first_zero, pivots_of,
 };
@@ -39,10 +37,10 @@ pub fn solve_member<T: Scalar>(
     let mut pivots = Vec::new();
     let failed = match form {
         Form::General => {
-            pivots = lu_columns(&mut columns, n, n);
+            pivots = T::Wide::lu(&mut columns, n, n);
             0
         }
-        Form::PositiveDefinite(_) => cholesky_columns(&mut columns, n),
+        Form::PositiveDefinite(_) => T::Wide::cholesky(&mut columns, n),
         _ => 0,
     };
     let mut system = Substitution { a: &columns, m: n, n, b: &mut b.columns };

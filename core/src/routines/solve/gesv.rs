@@ -39,7 +39,7 @@ pub enum System {
     Qr(Transpose),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Gesv {
     /// It does not go through QR.
     pub system: System,
@@ -128,6 +128,26 @@ impl Dense for Gesv {
 
     fn is_zero(&self, inputs: &[[usize; 2]]) -> bool {
         !self.inverts && inputs[1].contains(&0)
+    }
+
+    #[cfg(feature = "cpu")]
+    fn cpu_kernel(&self, _: &[Matrices]) -> Option<CpuKernel> {
+        use crate::Triangle::Upper;
+        use manymat_cpu::Form;
+        let form = match self.system {
+            System::PositiveDefinite(triangle) => Form::Definite { upper: triangle == Upper },
+            System::Cholesky(triangle) => Form::Cholesky { upper: triangle == Upper },
+            System::Lu(transpose) => Form::Lu(transpose.into()),
+            System::Triangular(TriangularOptions { triangle, transpose, unit_diagonal }) => {
+                Form::Triangular {
+                    upper: triangle == Upper,
+                    order: transpose.into(),
+                    unit: unit_diagonal,
+                }
+            }
+            _ => Form::General,
+        };
+        Some(CpuKernel::Solve { form, inverts: self.inverts })
     }
 
     #[cfg(feature = "cpu")]

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Csrmm;
-use crate::data::array::zeroed;
 use crate::error::{ensure, error};
+use crate::memory::zeroed;
 use crate::plan::segments::Schedule;
 use crate::{Context, Input, Pattern, Real, Reduction, Result, Segments, Tensor};
 

@@ -51,6 +51,11 @@ impl Primitive for Csrmm {
     }
 
     #[cfg(feature = "cpu")]
+    fn work(&self, inputs: &[Matrices]) -> Work {
+        Work::pass(inputs[0].dtype, inputs[2].cols as f64 * inputs[0].cols as f64)
+    }
+
+    #[cfg(feature = "cpu")]
     fn on_cpu(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
         Ok(vec![for_real!(inputs[0].dtype, T => cpu::multiply::<T>(self, inputs))?])
     }

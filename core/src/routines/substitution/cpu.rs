@@ -5,7 +5,6 @@
 //! in which a back end computes, which each constructor is told.
 
 use crate::backend::{Data, Matrices};
-use crate::cpu::dense::{PANEL, add_multiple, dot};
 use crate::cpu::{Outcome, member, scale_by, share, transposed, unit_vectors};
 use crate::field::{Field, conjugated};
 use crate::matrix::Matrix;
@@ -161,15 +160,14 @@ pub struct Substitution<'a, F> {
 
 impl<F: Field> Substitution<'_, F> {
     pub fn with_lu(&mut self, pivots: &[u32], transpose: Transpose) -> i32 {
-        let swap = |k, _: &[F], x: &mut [F]| x.swap(k, pivots[k] as usize);
         if transpose == Transpose::No {
-            self.sweep(true, swap);
+            self.permute(pivots, true);
             self.substitute(Triangle::Lower, Transpose::No, true);
             self.substitute(Triangle::Upper, Transpose::No, false);
         } else {
             self.substitute(Triangle::Upper, Transpose::Conjugate, false);
             self.substitute(Triangle::Lower, Transpose::Conjugate, true);
-            self.sweep(false, swap);
+            self.permute(pivots, false);
         }
         first_zero(self.a, self.n, self.n)
     }
@@ -181,29 +179,16 @@ impl<F: Field> Substitution<'_, F> {
     }
 
     pub fn substitute(&mut self, triangle: Triangle, transpose: Transpose, unit_diagonal: bool) {
-        let n = self.n;
-        self.sweep(
-            (triangle == Triangle::Lower) == (transpose == Transpose::No),
-            |k, column, x| {
-                let rest = if triangle == Triangle::Lower { k + 1..n } else { 0..k };
-                let diagonal = if unit_diagonal { F::ONE } else { column[k] };
-                if transpose == Transpose::No {
-                    x[k] = x[k].over(diagonal);
-                    let factor = -x[k];
-                    add_multiple(&mut x[rest.clone()], factor, &column[rest]);
-                } else {
-                    x[k] = (x[k] - dot(&column[rest.clone()], &x[rest])).over(diagonal.conj());
-                }
-            },
-        );
+        let (upper, adjoint) = (triangle == Triangle::Upper, transpose != Transpose::No);
+        let form = manymat_cpu::Triangular { upper, adjoint, unit: unit_diagonal };
+        F::substitute(self.a, self.m, self.n, form, self.b);
     }
 
-    /// Lets each right-hand side take a `step` with each column of the factors, and its index.
-    pub fn sweep(&mut self, forward: bool, step: impl Fn(usize, &[F], &mut [F])) {
-        let (m, n) = (self.m, self.n);
-        for panel in self.b.chunks_mut((PANEL * m).max(1)) {
-            for k in (0..n).map(|k| if forward { k } else { n - 1 - k }) {
-                panel.chunks_exact_mut(m).for_each(|x| step(k, &self.a[k * m..][..m], x));
+    /// Makes the swaps of LU, or undoes them.
+    fn permute(&mut self, pivots: &[u32], forward: bool) {
+        for x in self.b.chunks_mut(self.m.max(1)) {
+            for k in (0..self.n).map(|k| if forward { k } else { self.n - 1 - k }) {
+                x.swap(k, pivots[k] as usize);
             }
         }
     }

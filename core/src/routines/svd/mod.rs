@@ -12,7 +12,7 @@ mod compare;
 
 use super::prelude::*;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Gesvd {
     pub vectors: bool,
 }
@@ -50,6 +50,11 @@ impl Signature for Gesvd {
 impl Dense for Gesvd {
     fn lapack_name(&self) -> &'static str {
         "gesvd"
+    }
+
+    #[cfg(feature = "cpu")]
+    fn cpu_kernel(&self, _: &[Matrices]) -> Option<CpuKernel> {
+        Some(CpuKernel::Svd { vectors: self.vectors })
     }
 
     #[cfg(feature = "cpu")]

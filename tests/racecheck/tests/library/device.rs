@@ -124,12 +124,12 @@ impl Executor for Device {
         Ok(Arc::new(Buffer(Arc::new(Mutex::new(bytes.to_vec())))))
     }
 
-    fn download<'a>(&'a self, data: &'a Data, bytes: &'a mut [u8]) -> Download<'a> {
+    fn download<'a>(&'a self, data: &Data, bytes: &'a mut [u8]) -> Download<'a> {
         bytes.copy_from_slice(&lock(&own::<Buffer>(data).0));
         Box::pin(std::future::ready(Ok(())))
     }
 
-    fn run(&self, _: &str, program: Program, inputs: &[&Data]) -> Result<Vec<Data>> {
+    fn run(&self, _: &str, program: &Arc<Program>, inputs: &[&Data]) -> Result<Vec<Data>> {
         let (mut inputs, mut outputs) = (inputs.iter(), Vec::<Data>::new());
         let buffers = Vec::from_iter(program.arguments.iter().map(|argument| {
             if !argument.written {
@@ -139,7 +139,7 @@ impl Executor for Device {
             outputs.push(Arc::new(output.clone()));
             output
         }));
-        self.load(program).run(&Vec::from_iter(&buffers));
+        self.load(Program::clone(program)).run(&Vec::from_iter(&buffers));
         Ok(outputs)
     }
 }

@@ -1,0 +1,221 @@
+//! The back end that gives each call to the CPU or to a GPU. No part of the stable interface.
+
+#![allow(missing_docs)]
+
+mod cost;
+
+use std::sync::{Arc, OnceLock};
+
+pub use cost::GpuKind;
+
+use crate::backend::stream::stream;
+use crate::backend::{
+    Backend, Block, Context, Data, Dense, Download, Matrices, Primitive, Work, batch_of, elements,
+    output_members, own,
+};
+use crate::{ErrorKind, Gpu, Result};
+
+impl Context {
+    /// The CPU or the GPU, whichever is faster for each call. It works on any machine, and opens the device
+    /// of [`Gpu::new`] only for the first call that a GPU could win.
+    ///
+    /// The choice follows the routine, the type, the shapes, where the inputs are, and the machine. So a
+    /// program that runs again gets the same bits.
+    ///
+    /// ```
+    /// use manymat::{Array, Context};
+    ///
+    /// let inverse = Context::auto().inverse(&Array::new([1, 1], vec![4.0_f32])?)?;
+    /// assert_eq!(inverse.matrices.read_blocking()?.data(), [0.25]);
+    /// # Ok::<(), manymat::Error>(())
+    /// ```
+    pub fn auto() -> Self {
+        Self::with_backend(Auto { cpu: Self::cpu(), gpu: OnceLock::new() })
+    }
+
+    /// The same with this device, taken to be of this kind. For tests.
+    #[doc(hidden)]
+    pub fn auto_on(gpu: Gpu, kind: GpuKind) -> Self {
+        Self::with_backend(Auto { cpu: Self::cpu(), gpu: Some((gpu.into(), kind)).into() })
+    }
+}
+
+struct Auto {
+    cpu: Context,
+    gpu: OnceLock<Option<(Context, GpuKind)>>,
+}
+
+/// An array where it was made, and its copy on the other side once that has been needed.
+struct Placed {
+    own: Data,
+    is_on_gpu: bool,
+    copy: OnceLock<Data>,
+}
+
+impl Placed {
+    fn data(own: Data, is_on_gpu: bool) -> Data {
+        Arc::new(Self { own, is_on_gpu, copy: OnceLock::new() })
+    }
+}
+
+impl Auto {
+    fn gpu_for(&self, work: &Work) -> Option<&Context> {
+        let open = || {
+            Gpu::new_blocking()
+                .ok()
+                .and_then(|gpu| Some((GpuKind::of(&gpu)?, gpu)))
+                .map(|(kind, gpu)| (gpu.into(), kind))
+        };
+        let (gpu, kind) =
+            GpuKind::FASTEST.pays(work, 0.0).then(|| self.gpu.get_or_init(open))?.as_ref()?;
+        (kind.pays(work, 0.0) && (gpu.limits()?.has_f64 || !work.is_double)).then_some(gpu)
+    }
+
+    fn side(&self, on_gpu: bool) -> &dyn Backend {
+        let gpu = self.gpu.get().and_then(Option::as_ref).filter(|_| on_gpu);
+        &*gpu.map_or(&self.cpu, |(gpu, _)| gpu).backend
+    }
+
+    /// The inputs as one side has them.
+    fn bring<'a>(&self, inputs: &[Matrices<'a>], to_gpu: bool) -> Result<Vec<Matrices<'a>>> {
+        let bring = |input: &Matrices<'a>| {
+            let placed: &Placed = own(input.data);
+            if placed.is_on_gpu == to_gpu {
+                return Ok(Matrices { data: &placed.own, ..*input });
+            }
+            if placed.copy.get().is_none() {
+                _ = placed.copy.set(if to_gpu {
+                    self.side(true).upload(elements(&placed.own))?
+                } else {
+                    let mut block = Block::typed(input.dtype, input.len())?;
+                    pollster::block_on(
+                        self.side(true).download(&placed.own, block.elements_mut()),
+                    )?;
+                    block.into_data()
+                });
+            }
+            Ok(Matrices { data: placed.copy.get().expect("it has just been set"), ..*input })
+        };
+        inputs.iter().map(bring).collect()
+    }
+
+    fn run_on(
+        &self,
+        gpu: bool,
+        primitive: &dyn Primitive,
+        inputs: &[Matrices],
+        outputs: usize,
+    ) -> Result<Vec<Data>> {
+        let made = self.side(gpu).run(primitive, &self.bring(inputs, gpu)?, outputs)?;
+        Ok(made.into_iter().map(|data| Placed::data(data, gpu)).collect())
+    }
+
+    /// For a batch that the GPU cannot hold. Its outputs are on the host.
+    fn stream(
+        &self,
+        primitive: &dyn Primitive,
+        dense: &dyn Dense,
+        inputs: &[Matrices],
+    ) -> Result<Vec<Data>> {
+        let (batch, inputs, members) =
+            (batch_of(inputs), self.bring(inputs, false)?, output_members(dense, inputs)?);
+        let blocks = members.iter().map(|&(dtype, len)| Block::typed(dtype, batch * len));
+        let mut blocks = blocks.collect::<Result<Vec<_>>>()?;
+        let run = |count, chunks: &[Data]| {
+            let chunks = inputs.iter().zip(chunks).map(|(input, data)| Matrices {
+                data,
+                batch: if input.batch == batch { count } else { 1 },
+                ..*input
+            });
+            self.side(true).run(primitive, &Vec::from_iter(chunks), members.len())
+        };
+        let sources =
+            Vec::from_iter(inputs.iter().map(|input| (elements(input.data), input.batch < batch)));
+        stream(
+            self.side(true),
+            batch,
+            &sources,
+            &mut Vec::from_iter(blocks.iter_mut().map(Block::elements_mut)),
+            &run,
+        )?;
+        Ok(blocks.into_iter().map(|block| Placed::data(block.into_data(), false)).collect())
+    }
+}
+
+/// With the bytes that each side would have to be brought. All outputs are taken to be read.
+fn work_of(primitive: &dyn Primitive, inputs: &[Matrices]) -> Work {
+    let bytes = |on_gpu: bool| {
+        let there = inputs.iter().filter(|input| own::<Placed>(input.data).is_on_gpu == on_gpu);
+        there.map(|input| (input.len() * input.dtype.size()) as f64).sum::<f64>()
+    };
+    let members = primitive
+        .as_dense()
+        .and_then(|dense| output_members(dense, inputs).ok())
+        .unwrap_or_default();
+    let written = members
+        .iter()
+        .map(|(dtype, len)| (batch_of(inputs) * len * dtype.size()) as f64)
+        .sum::<f64>();
+    Work { to_gpu: bytes(false) + written, to_cpu: bytes(true), ..primitive.work(inputs) }
+}
+
+impl Backend for Auto {
+    fn name(&self) -> &'static str {
+        "auto"
+    }
+
+    fn device(&self) -> String {
+        match self.gpu.get() {
+            Some(Some((gpu, _))) => format!("{} or {}", self.cpu.device(), gpu.device()),
+            Some(None) => self.cpu.device(),
+            None => format!("{} or any GPU", self.cpu.device()),
+        }
+    }
+
+    fn upload(&self, bytes: &[u8]) -> Result<Data> {
+        self.adopt(Block::copy_of(bytes)?)
+    }
+
+    fn adopt(&self, block: Block) -> Result<Data> {
+        Ok(Placed::data(block.into_data(), false))
+    }
+
+    fn on_host<'a>(&self, data: &'a Data) -> Option<&'a Block> {
+        own::<Placed>(data).own.downcast_ref()
+    }
+
+    fn download<'a>(&'a self, data: &Data, bytes: &'a mut [u8]) -> Download<'a> {
+        let placed: &Placed = own(data);
+        self.side(placed.is_on_gpu).download(&placed.own, bytes)
+    }
+
+    fn choose(&self, work: &Work) -> Option<Context> {
+        Some(self.gpu_for(work).unwrap_or(&self.cpu).clone())
+    }
+
+    fn release_memory(&self) {
+        self.side(true).release_memory();
+    }
+
+    fn run(
+        &self,
+        primitive: &dyn Primitive,
+        inputs: &[Matrices],
+        outputs: usize,
+    ) -> Result<Vec<Data>> {
+        if self.gpu_for(&work_of(primitive, inputs)).is_some() {
+            let found = match (self.run_on(true, primitive, inputs, outputs), primitive.as_dense())
+            {
+                (Err(why), Some(dense)) if why.is_out_of_memory => {
+                    self.stream(primitive, dense, inputs)
+                }
+                (found, _) => found,
+            };
+            match found {
+                Err(why) if why.kind() == ErrorKind::Unsupported || why.is_out_of_memory => {}
+                found => return found,
+            }
+        }
+        self.run_on(false, primitive, inputs, outputs)
+    }
+}
