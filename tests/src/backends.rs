@@ -60,15 +60,25 @@ pub fn with_target(gpu: &Gpu, target: Target) -> Gpu {
     }
 }
 
+/// A software adapter takes long to compile each kernel, so it gets fewer cases, unless `MANYMAT_REQUIRE` or
+/// `MANYMAT_ONLY` names WGSL.
+fn is_abridged() -> bool {
+    let is_software = || gpu().device().adapter_info().device_type == wgpu::DeviceType::Cpu;
+    wanted("wgsl") && !required("wgsl") && is_software()
+}
+
+/// All cases, or on such an adapter every `step`-th.
+pub fn abridged<C>(cases: impl IntoIterator<Item = C>, step: usize) -> Vec<C> {
+    cases.into_iter().step_by(if is_abridged() { step } else { 1 }).collect()
+}
+
 /// The back ends that are always there, and have every routine: the CPU, WGSL within WebGPU's default
-/// limits, and WGSL with all the adapter's. A software adapter takes long to compile each kernel, so it has
-/// the last only if `MANYMAT_REQUIRE` or `MANYMAT_ONLY` names WGSL.
+/// limits, and unless the cases are abridged WGSL with all the adapter's.
 pub fn own_backends() -> Vec<Context> {
     let mut all = Vec::from_iter(wanted("cpu").then(Context::cpu));
     if wanted("wgsl") {
         all.push(portable_gpu().into());
-        let is_hardware = gpu().device().adapter_info().device_type != wgpu::DeviceType::Cpu;
-        all.extend((is_hardware || required("wgsl")).then(|| gpu().into()));
+        all.extend((!is_abridged()).then(|| gpu().into()));
     }
     all
 }

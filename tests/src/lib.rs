@@ -10,8 +10,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 pub use backends::{
-    backends, gpu, has, limited_gpu, own_backends, portable_gpu, present, present_vendors, vendors,
-    wanted, with_knobs, with_target,
+    abridged, backends, gpu, has, limited_gpu, own_backends, portable_gpu, present,
+    present_vendors, vendors, wanted, with_knobs, with_target,
 };
 use manymat::check::{self, Ratios};
 use manymat::field::{Field, widened};

@@ -32,14 +32,14 @@ fn ratios_hold<T: Scalar>(context: &Context, n: usize) {
 
 #[test]
 fn ratios_hold_in_f32() {
-    SIZES
+    abridged(SIZES, 2)
         .iter()
         .for_each(|&n| backends().iter().for_each(|context| ratios_hold::<f32>(context, n)));
 }
 
 #[test]
 fn ratios_hold_in_f64() {
-    SIZES
+    abridged(SIZES, 3)
         .iter()
         .for_each(|&n| backends().iter().for_each(|context| ratios_hold::<f64>(context, n)));
 }

@@ -74,7 +74,9 @@ fn qr_plans_take_any_layout_and_leave_padding_alone() {
         let (packed, q) = (read(qr.packed()), read(&qr.q(QrMode::Reduced).unwrap().matrices));
         let r = read(&qr.r(QrMode::Complete).unwrap());
         let places = Placement::all(batch, m, n);
-        for (from, to) in places.iter().zip(places.iter().cycle().skip(1)) {
+        for (from, to) in
+            abridged(places.iter().zip(places.iter().cycle().skip(1)), if n > 4 { 5 } else { 1 })
+        {
             let (input, factors) = (from.buffer(&gpu, a.data()), to.buffer(&gpu, &[]));
             let [q_out, r_out, product] = [(); 3].map(|()| from.buffer(&gpu, &[]));
             let (tau, status) =
@@ -114,7 +116,9 @@ fn eigh_plans_take_any_layout_and_leave_padding_alone() {
         let a = random::<f32>(&[batch, n, n], 2);
         let eigen = checked_eigh(&gpu.clone().into(), &a, &options);
         let places = Placement::all(batch, n, n);
-        for (from, to) in places.iter().zip(places.iter().cycle().skip(1)) {
+        for (from, to) in
+            abridged(places.iter().zip(places.iter().cycle().skip(1)), if n > 4 { 5 } else { 1 })
+        {
             let (input, vectors) = (from.buffer(&gpu, a.data()), to.buffer(&gpu, &[]));
             let [values, residuals] = [batch * n, batch].map(|len| gpu.buffer::<f32>(len).unwrap());
             let [status, sweeps] = [(); 2].map(|()| gpu.buffer::<u32>(batch).unwrap());

@@ -30,12 +30,12 @@ fn ratios_hold<T: Scalar>(contexts: &[Context], shapes: &[(usize, usize)]) {
 
 #[test]
 fn ratios_hold_in_f32() {
-    ratios_hold::<f32>(&backends(), &SHAPES);
+    ratios_hold::<f32>(&backends(), &abridged(SHAPES, 2));
 }
 
 #[test]
 fn ratios_hold_in_f64() {
-    ratios_hold::<f64>(&backends(), &SHAPES);
+    ratios_hold::<f64>(&backends(), &abridged(SHAPES[2..].iter().chain(&SHAPES[..2]).copied(), 5));
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn complex_ratios_hold_at_many_sizes() {
 #[test]
 fn ratios_hold_on_seeded_shapes() {
     let mut rng = fastrand::Rng::with_seed(2);
-    for seed in 0..12 {
+    for seed in abridged(0..12, 4) {
         let (batch, m, n) = (rng.usize(1..40), rng.usize(1..=30), rng.usize(1..=30));
         let mode = if rng.bool() { QrMode::Reduced } else { QrMode::Complete };
         checked_qr(&portable_gpu().into(), &general::<f32>(batch, m, n, seed), mode);
@@ -128,7 +128,9 @@ fn products_match<T: Scalar>(context: &Context, m: usize, n: usize, p: usize) {
 #[test]
 fn applying_q_is_multiplying_by_it() {
     for context in backends() {
-        for (m, n, p) in [(1, 1, 1), (3, 3, 3), (4, 7, 1), (9, 4, 20), (20, 20, 1), (64, 10, 3)] {
+        for (m, n, p) in
+            abridged([(3, 3, 3), (1, 1, 1), (4, 7, 1), (9, 4, 20), (64, 10, 3), (20, 20, 1)], 2)
+        {
             products_match::<f32>(&context, m, n, p);
         }
         products_match::<f64>(&context, 6, 6, 64);

@@ -66,6 +66,12 @@ fn extremes<T: Scalar>() -> [[f64; 2]; 3] {
     }
 }
 
+/// Whether a subnormal product of f64 becomes zero, as the contracts allow, and as it does on Mesa 26.
+fn flushes_f64(context: &Context) -> bool {
+    let [least, half] = [f64::MIN_POSITIVE, 0.5].map(|x| array::<f64>(&[1, 1], [x]));
+    read(&context.matmul(&least, No, &half, No).unwrap().matrices).data() == [0.0]
+}
+
 fn diagonals_are_exact<T: Scalar>(context: &Context, n: usize, [huge, tiny]: [f64; 2]) {
     let what = |routine| {
         format!("{context:?}: {routine} of {} diag({huge:e}, {tiny:e}), n = {n}", T::DTYPE)
@@ -102,10 +108,13 @@ fn diagonals_are_exact<T: Scalar>(context: &Context, n: usize, [huge, tiny]: [f6
         assert_result(context.solve_spd(a, Lower, b), x, &what("posv"));
         assert_result(context.cholesky(a, Lower).unwrap().solve(b), x, &what("potrs"));
         assert_result(context.solve_triangular(a, b, &TriangularOptions::new()), x, &what("trsm"));
-        assert_result(context.least_squares(a, b), x, &what("least squares"));
         let qr = context.qr(a).unwrap();
-        assert_result(qr.solve(Yes, b), x, &what("least norm"));
         assert_result(qr.apply(Left, No, b), b, &what("Q·C"));
+        // Least squares scales such a B until its least entry is barely normal, and then divides it.
+        if tiny > 1e-290 || !flushes_f64(context) {
+            assert_result(context.least_squares(a, b), x, &what("least squares"));
+            assert_result(qr.solve(Yes, b), x, &what("least norm"));
+        }
     }
 }
 

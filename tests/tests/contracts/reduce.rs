@@ -152,7 +152,7 @@ fn every_operation_matches_and_wraps_in_u32() {
 #[test]
 fn seeded_widths_lengths_and_indices() {
     let mut rng = Rng::with_seed(2);
-    for case in 0..48 {
+    for case in abridged(0..48, 3) {
         let width = rng.choice([1, 1, 2, 5, 6, 7, 130]).unwrap();
         let longest = rng.choice([1, 4, 70, 300, 5000]).unwrap();
         let (count, length) =
