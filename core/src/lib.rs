@@ -5,7 +5,7 @@
 //! ```
 //! use manymat::{Array, Context, EighOptions, failures};
 //!
-//! let context = Context::gpu_blocking()?;
+//! let context = Context::auto();
 //! let matrices = Array::new([1000, 2, 2], [2.0_f32, 1.0, 1.0, 2.0].repeat(1000))?;
 //! let eigen = context.eigh(&matrices, &EighOptions::new())?;
 //!
@@ -16,15 +16,15 @@
 //!
 //! There are two layers:
 //!
-//! - A [`Context`] takes host arrays and runs on WGSL or on the CPU. Its results are [`Tensor`]s,
-//!   which stay with the back end until they are read.
+//! - A [`Context`] takes host arrays and runs on WGSL, on the CPU, or on the faster of them for each call.
+//!   Its results are [`Tensor`]s, which stay with the back end until they are read.
 //! - A [`Gpu`] makes [plans](gpu) that record into your encoder, on your device and buffers.
 //!
 //! Conventions are numpy's and LAPACK's, and so is the accuracy: see [`check`]. Each matrix has its
 //! own status, which [`failures`] decodes; an [`Error`] is about a shape, a limit or a device.
 //!
 //! It is not the fastest tool for one large matrix. WGSL takes up to [`gpu::MAX_SIDE`] a side, and
-//! the CPU back end, which takes any size, gives each matrix one thread.
+//! the CPU back end any size.
 //!
 //! # Complex numbers
 //!
@@ -45,7 +45,7 @@
 //!
 //! # Features
 //!
-//! - `cpu` (default): the CPU back end, and the cross-check.
+//! - `cpu` (default): the CPU back end, `Context::auto`, and the cross-check.
 //! - `dxc` (default): on x86 Windows, the shader compiler that DirectX 12 needs.
 //! - `io`: the module `io`, which reads .npy and Matrix Market and writes .npy.
 //! - `ndarray`: conversions between [`Array`] and ndarray's arrays.

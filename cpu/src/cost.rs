@@ -74,5 +74,8 @@ pub fn of(task: &Task) -> Cost {
         let threads = if is_iterated { 1.0 } else { (multiplications / 4e7).max(1.0) };
         (moved + each * multiplications + 75.0 * rotations + 1000.0 / group as f64, threads)
     };
+    // A determinant's logarithm is taken lane by lane.
+    let nanoseconds =
+        nanoseconds + if matches!(task.routine, Routine::Determinant { .. }) { 50.0 } else { 0.0 };
     Cost { multiplications, nanoseconds, group, threads, is_iterated, has_panels }
 }

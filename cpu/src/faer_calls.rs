@@ -139,7 +139,7 @@ pub fn substitute<N: Number>(
 
 fn solve_lower<T: ComplexField>(l: MatRef<T>, conj: Conj, unit: bool, b: MatMut<T>) {
     let (n, sides) = b.shape();
-    if sides > 64 && n * n * sides > ONE_THREAD {
+    if sides > 64 && n * n * sides > ONE_THREAD / 4 {
         let (left, right) = b.split_at_col_mut(half(sides));
         rayon::join(|| solve_lower(l, conj, unit, left), || solve_lower(l, conj, unit, right));
     } else if unit {
@@ -156,7 +156,7 @@ pub fn cholesky<N: Number>(mut a: Mut<N>) {
 
 fn cholesky_blocks<T: ComplexField>(mut a: MatMut<T>) {
     let n = a.nrows();
-    if n <= 256 {
+    if n <= 192 {
         let mut memory =
             MemBuffer::new(llt::cholesky_in_place_scratch::<T>(n, Par::Seq, Default::default()));
         let stack = MemStack::new(&mut memory);

@@ -45,15 +45,31 @@ impl<N: Number> Svd<N> {
     pub fn solve(&mut self) -> Mask<N> {
         #[cfg(simd)]
         if N::LANES == 1 && self.a.cols > crate::faer_calls::LEAST_ITERATED {
-            let Self { a, values, u, v, .. } = self;
-            return N::Real::mask(crate::faer_calls::svd(
-                a.view_mut(),
-                values,
-                u.view_mut(),
-                v.view_mut(),
-            ));
+            return N::Real::mask(self.by_faer());
         }
         self.iterate()
+    }
+
+    /// faer would begin with its own QR of a tall matrix, which drops what is left of a nearly dependent column.
+    #[cfg(simd)]
+    fn by_faer(&mut self) -> bool {
+        let Self { a, values, u, v, taus: [taus, _], .. } = self;
+        let (m, n) = (a.rows, a.cols);
+        if 2 * m < 3 * n {
+            return crate::faer_calls::svd(a.view_mut(), values, u.view_mut(), v.view_mut());
+        }
+        crate::householder::qr(a.view_mut(), taus);
+        let mut r = Owned::zeros(n, n);
+        copy(r.view_mut(), a.block(0..n, 0..n), Order::PLAIN, Keep::Upper);
+        let passes = crate::faer_calls::svd(
+            r.view_mut(),
+            values,
+            u.block_mut(0..n, 0..u.cols),
+            v.view_mut(),
+        );
+        (0..u.cols).for_each(|j| u.column_mut(j)[n..].fill(N::zero()));
+        apply(a.view(), taus, Product::Plain, u.view_mut());
+        passes && N::Real::any(a.largest().is_finite())
     }
 
     /// As [`solve`](Self::solve), without faer.

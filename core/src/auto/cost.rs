@@ -49,7 +49,8 @@ impl GpuKind {
             Self::Discrete => (200.0, 2.0, 1e4, 1e6, 24.0),
             Self::DataCentre => (200.0, 2.0, 3e4, 3e6, 2.0),
         };
-        let copies = Work::copying(2.0 * work.to_gpu, memory::threads().unwrap_or(1) as f64);
+        // The host reads and writes each byte, though a part of that stays in its cache.
+        let copies = Work::copying(1.75 * work.to_gpu, memory::threads().unwrap_or(1) as f64);
         let rate = if work.is_double { rate / slowdown_in_f64 } else { rate };
         let kernels = 30.0 * work.primitives + step * work.steps + work.multiplications / rate;
         latency + copies.max(work.to_gpu / bus) + kernels

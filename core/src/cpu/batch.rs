@@ -1,6 +1,6 @@
 //! A dense primitive on the kernels of `manymat-cpu`, and the members that they leave over.
 
-use manymat_cpu::{Input, Order, Outputs, PACKING, REDO, Task};
+use manymat_cpu::{Input, Order, Outputs, PACKING, REDO, Routine, Task};
 use rayon::prelude::*;
 
 use crate::backend::{Block, Data, Dense, Matrices, Work, batch_of, elements, output_members};
@@ -52,11 +52,14 @@ pub fn work(dense: &dyn Dense, inputs: &[Matrices]) -> Work {
             * cost.multiplications
             * if cost.is_iterated { 2.0 } else { 1.0 },
         // A matrix that is too large for a GPU's registers takes a dispatch for every few columns of a panel.
-        steps: match (cost.is_iterated, side > 128.0) {
-            (true, true) if dense.lapack_name() == "pinv" => 128.0 * side,
-            (true, _) => side * (side / 8.0).min(40.0) * if dtype.is_complex() { 2.0 } else { 1.0 },
-            (false, true) if cost.has_panels => 8.0 * side,
-            (false, _) => side,
+        steps: match (dense.cpu_kernel(inputs), side > 128.0) {
+            (Some(Routine::Pseudoinverse { .. }), true) => 128.0 * side,
+            (Some(Routine::Tridiagonal { .. } | Routine::Bidiagonal), true) => 20.0 * side,
+            _ if cost.is_iterated => {
+                side * (side / 8.0).min(40.0) * if dtype.is_complex() { 2.0 } else { 1.0 }
+            }
+            (_, true) if cost.has_panels => 8.0 * side,
+            _ => side,
         },
         ..Work::on_cpu(dtype, microseconds, groups * cost.threads, entries * dtype.size() as f64)
     }

@@ -179,3 +179,15 @@ fn a_multiplier_that_underflows_is_not_lost() {
     let x = wide(&read(&cpu.solve(&a, &array::<f32>(&[2, 1], [2e37, 1.1e-10])).unwrap().matrices));
     assert_close(&[x[0] / 1e23, x[1]], &[1.0, 1.0], 1e-5, "x");
 }
+
+#[test]
+fn a_tall_matrix_keeps_its_nearly_dependent_columns() {
+    let (m, n, step) = (3000, 70, 1e-5);
+    let entries = wide(&random::<f32>(&[m, n], 1));
+    let entry =
+        |at: usize| if at % n == 1 { entries[at - 1] + step * entries[at] } else { entries[at] };
+    let a = array::<f32>(&[m, n], (0..m * n).map(entry));
+    let least = wide(&read(&checked_svd(&Context::cpu(), &a).values))[n - 1];
+    // The difference of the two columns has the length step·√(m/3).
+    assert_close(&[least / (step * (m as f64 / 6.0).sqrt())], &[1.0], 0.1, "the least value");
+}
