@@ -2,9 +2,9 @@
 //! LAPACK: its LU divides by a pivot of zero, and its QR skips dependent columns.
 
 use crate::elimination::{self, Triangular, permute, substitute};
-use crate::faer_calls::{ONE_THREAD, multiply, subtract_product, update_below};
+use crate::faer_calls::{multiply, subtract_product, update_below};
 use crate::householder::{self, Product};
-use crate::matrix::{Keep, Mut, Order, Owned, Ref, copy};
+use crate::matrix::{Keep, Mut, Order, Owned, Ref, by_panels, copy};
 use crate::number::Number;
 
 /// Up to so many columns are not worth cutting into blocks.
@@ -78,14 +78,4 @@ fn apply_block<N: Number>(packed: Ref<N>, taus: &[N], adjoint: bool, c: Mut<N>) 
         substitute(gram.view(), form, y.view_mut());
         subtract_product(panel, v.view(), y.view());
     });
-}
-
-/// Does some work on a few columns at a time, on all cores if there is enough of it. A column takes
-/// `cost` multiplications.
-fn by_panels<N: Number>(mut c: Mut<N>, cost: usize, work: &(dyn Fn(Mut<N>) + Sync)) {
-    if c.cols <= 64 || c.cols * cost <= ONE_THREAD {
-        return work(c);
-    }
-    let (left, right) = c.split((c.cols / 2).next_multiple_of(16));
-    rayon::join(|| by_panels(left, cost, work), || by_panels(right, cost, work));
 }

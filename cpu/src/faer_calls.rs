@@ -14,13 +14,10 @@ use faer::traits::math_utils::{from_f64, nan, one};
 use faer::{Accum, ColMut, Conj, Mat, MatMut, MatRef, Par};
 
 use crate::elimination::Triangular;
-use crate::matrix::{Mut, Ref};
+use crate::matrix::{Mut, ONE_THREAD, Ref};
 use crate::number::{Number, Plain, Real};
 use crate::probe::decomposes;
 use crate::vector::{normalise, scale};
-
-/// Work of up to so many multiplications stays on one thread.
-pub const ONE_THREAD: usize = 1 << 22;
 
 /// faer finds the eigenvalues and the singular values of matrices with more columns than this.
 pub const LEAST_ITERATED: usize = 16;

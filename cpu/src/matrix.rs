@@ -281,3 +281,16 @@ fn transpose_tile<N: Number>(mut to: Mut<N>, from: Ref<N>) {
         }
     }
 }
+
+/// Work of up to so many multiplications stays on one thread.
+pub const ONE_THREAD: usize = 1 << 22;
+
+/// Does some work on a few columns at a time, on all cores if there is enough of it. A column takes
+/// `cost` multiplications.
+pub fn by_panels<N: Number>(mut c: Mut<N>, cost: usize, work: &(dyn Fn(Mut<N>) + Sync)) {
+    if N::LANES > 1 || c.cols <= 64 || c.cols * cost <= ONE_THREAD {
+        return work(c);
+    }
+    let (left, right) = c.split((c.cols / 2).next_multiple_of(16));
+    rayon::join(|| by_panels(left, cost, work), || by_panels(right, cost, work));
+}

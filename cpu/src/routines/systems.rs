@@ -6,7 +6,7 @@ use bytemuck::zeroed_vec;
 
 use crate::elimination::{self, Triangular, has_moderate_diagonal, permute, substitute};
 use crate::group::Group;
-use crate::matrix::{Keep, Order, Owned};
+use crate::matrix::{Keep, Order, Owned, by_panels};
 use crate::number::{Mask, Number, Pair, Part, PartOf, Real};
 use crate::task::{Form, OVERFLOW, REDO};
 
@@ -94,15 +94,16 @@ pub fn solve<N: Number>(group: &mut Group<N::Real>, form: Form, inverts: bool) {
             } else {
                 group.load(b_input, b.view_mut(), Order::PLAIN, Keep::All);
             }
-            if is_pivoted && !order.transposed {
-                permute(b.view_mut(), &pivots, true);
-            }
-            for &triangle in &triangles {
-                substitute(a.view(), triangle, b.view_mut());
-            }
-            if is_pivoted && order.transposed {
-                permute(b.view_mut(), &pivots, false);
-            }
+            // A column of a tiny system costs its loops more than its arithmetic.
+            by_panels(b.view_mut(), n * n / 4 + 512, &|mut b| {
+                if is_pivoted && !order.transposed {
+                    permute(b.view_mut(), &pivots, true);
+                }
+                triangles.iter().for_each(|&triangle| substitute(a.view(), triangle, b.view_mut()));
+                if is_pivoted && order.transposed {
+                    permute(b, &pivots, false);
+                }
+            });
             group.store(0, b.view(), Order::PLAIN, Keep::All);
         }
     });

@@ -123,6 +123,7 @@ fn tiles_give_the_same_bits_on_any_number_of_threads() {
     for (name, shape) in [
         ("cholesky", [520, 520, 0]),
         ("solve", [330, 330, 150]),
+        ("solve", [3, 3, 20_000]),
         ("qr", [400, 330, 0]),
         ("lstsq", [9000, 20, 9]),
     ] {
