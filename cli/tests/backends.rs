@@ -305,3 +305,38 @@ fn devices_names_every_back_end_and_what_auto_takes() {
     let taken = devices.iter().find(|device| device["device"] == json["auto"]["device"]);
     assert!(taken.unwrap()["type"] != "software" && json["auto"]["reason"].is_string());
 }
+
+#[test]
+fn a_short_job_runs_on_the_cpu_with_no_note() {
+    let sandbox = Sandbox::new();
+    sandbox.save("a.npy", &[8, 2, 2], &[4.0_f32, 1.0, 1.0, 3.0].repeat(8));
+    let run = sandbox.run("eigh a.npy", 0);
+    assert!(run.stdout.contains("by the cpu back end") && run.stderr.is_empty(), "{}", run.stdout);
+}
+
+#[test]
+fn kernels_come_from_the_cache_unless_it_is_damaged_or_cannot_be_written() {
+    let sandbox = Sandbox::new();
+    sandbox.save("a.npy", &[2, 2], &[4.0_f32, 2.0, 2.0, 2.0]);
+    let factor = |cache: &str| {
+        let mut command = sandbox.command("cholesky a.npy --backend wgsl -o out");
+        let run = Run::of(command.env("MANYMAT_CACHE", cache), 0);
+        assert!(run.stderr.is_empty(), "{}", run.stderr);
+        sandbox.assert_file("out/l.npy", &[2, 2], &[2.0, 0.0, 1.0, 1.0], 1e-6);
+    };
+    let kept = || {
+        let paths = sandbox.list("cache").into_iter().map(|name| sandbox.path("cache").join(name));
+        Vec::from_iter(paths.map(|path| (fs::read(&path).unwrap(), path)))
+    };
+    factor("cache");
+    let first = kept();
+    assert!(!first.is_empty());
+    factor("cache");
+    first.iter().for_each(|(bytes, path)| fs::write(path, &bytes[..bytes.len() / 2]).unwrap());
+    factor("cache");
+    assert!(kept().iter().zip(&first).all(|(new, old)| new.0.len() > old.0.len() / 2));
+
+    let before = sandbox.list(".");
+    ["", "a.npy/cache"].into_iter().for_each(factor);
+    assert_eq!(sandbox.list("."), before);
+}
