@@ -23,7 +23,8 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     /// Whether a device had no room, so that a smaller batch may succeed.
-    pub(crate) is_out_of_memory: bool,
+    #[doc(hidden)]
+    pub is_out_of_memory: bool,
 }
 
 impl Error {
@@ -37,7 +38,15 @@ impl Error {
         self.kind
     }
 
-    pub(crate) fn out_of_memory(self) -> Self {
+    /// Fails with this error unless another back end may take the call.
+    #[cfg(feature = "cpu")]
+    pub(crate) fn unless_of_input(self) -> Result<()> {
+        if self.kind == ErrorKind::Input { Err(self) } else { Ok(()) }
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn out_of_memory(self) -> Self {
         Self { is_out_of_memory: true, ..self }
     }
 }

@@ -140,6 +140,12 @@ impl Target {
         self.knob("software", false) != 0
     }
 
+    /// Whether it runs through CUDA, where a multiprocessor has 228 KiB of workgroup memory and not 48. Far
+    /// larger matrices then gain from a lane each, which stages them there.
+    pub(crate) fn is_cuda(&self) -> bool {
+        self.knob("cuda", false) != 0
+    }
+
     /// The knob's value if it is set, and otherwise the table's.
     pub(crate) fn knob(&self, name: &str, tuned: impl Into<u32>) -> u32 {
         self.knobs.get(name).copied().unwrap_or(tuned.into())

@@ -5,7 +5,7 @@ use minijinja::{Value, context};
 use crate::dense::{REDUCTIONS, column_bytes, members_that_fit, phases, staged_len};
 use crate::qr::columns_kernel;
 use crate::tuning::solvers as tuning;
-use crate::{DenseKernel, Kernel, Operand, Scalar, Shape, Target};
+use crate::{DenseKernel, Family, Kernel, Operand, Scalar, Shape, Target};
 
 /// What a square matrix holds, and so how a system is solved with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -145,8 +145,8 @@ impl Builder {
 }
 
 /// Whether the right-hand sides are few enough for the tile of a member with one lane.
-fn are_few(sides: Option<Sides>) -> bool {
-    sides.is_none_or(|sides| sides.x.len() <= 48)
+fn are_few(target: &Target, scalar: Scalar, sides: Option<Sides>) -> bool {
+    sides.is_none_or(|sides| sides.x.len() <= tuning::serial_sides(target, scalar))
 }
 
 /// Factors one triangle of `a`, or `factors` in place if there is no `a`; and solves, if there are
@@ -160,7 +160,8 @@ pub fn cholesky(
     sides: Option<Sides>,
 ) -> DenseKernel {
     let n = factors.rows;
-    let serial = tuning::is_serial(target, scalar, n) && are_few(sides);
+    let serial =
+        tuning::is_serial(target, scalar, Family::Cholesky, n) && are_few(target, scalar, sides);
     let in_packs = a.into_iter().chain([factors]).all(|shape| shape.lies_in_packs(scalar));
     let in_packs = in_packs && n > scalar.pack().max(4) && !serial;
     let side = if in_packs { scalar.pack() } else { 1 };
@@ -200,7 +201,7 @@ pub fn lu(
 ) -> DenseKernel {
     let (m, n) = (factors.rows, factors.cols);
     let sides = if let Sequel::Solve(sides) = sequel { Some(sides) } else { None };
-    let (tuned, per_branch) = tuning::lu(target, scalar, (m, n), are_few(sides));
+    let (tuned, per_branch) = tuning::lu(target, scalar, (m, n), are_few(target, scalar, sides));
     let (lanes, serial) = (tuned.lanes, tuned.lanes == 1);
     let kernel = columns_kernel("lu.wgsl", scalar, factors, &tuned)
         .with("phases", phases(m.min(n), tuned.phase, lanes))
@@ -239,7 +240,8 @@ pub fn solve(
     sides: Sides,
 ) -> DenseKernel {
     let n = matrices.rows;
-    let serial = tuning::is_serial(target, scalar, n) && are_few(Some(sides));
+    let serial =
+        tuning::is_serial(target, scalar, Family::Solve, n) && are_few(target, scalar, Some(sides));
     let tuned = tuning::solve(target, serial, n);
     let by_rows = factors.passes().iter().any(|pass| !pass.transposed);
     let in_packs = !serial && by_rows && matrices.lies_in_packs(scalar);

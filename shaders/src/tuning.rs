@@ -3,7 +3,7 @@
 //!
 //! Three things shape them. A workgroup of one warp passes barriers almost for free. Stores of less
 //! than 32 adjacent bytes are slow. And under Vulkan a multiprocessor has only 48 KiB of workgroup
-//! memory, so a kernel that wants much of it has few workgroups in flight.
+//! memory, so a kernel that wants much of it has few workgroups in flight; under CUDA it has 228.
 
 pub mod blocked;
 pub mod condensed;
@@ -122,9 +122,11 @@ pub fn qr_factor(target: &Target, scalar: Scalar, m: u32, n: u32) -> Columns {
     let phase = match m {
         ..=15 => 1,
         16..=20 => 4,
+        _ if scalar == Scalar::C128 && target.is_cuda() => 4,
         _ => 8,
     };
-    columns(target, scalar, (m, n), scalar.by_size([36, 18, 16]), 1, phase)
+    let serial_words = if target.is_cuda() { [100, 100, 16] } else { [36, 18, 16] };
+    columns(target, scalar, (m, n), scalar.by_size(serial_words), 1, phase)
 }
 
 /// A factorisation whose lanes hold strips of neighbouring columns.
@@ -165,10 +167,11 @@ pub struct Jacobi {
 
 pub fn jacobi(target: &Target, scalar: Scalar, n: u32, vectors: bool) -> Jacobi {
     let most_serial = match scalar {
-        Scalar::F32 => 7,
-        Scalar::F64 => 6,
-        _ => 5,
-    };
+        Scalar::F32 => [7, 9],
+        Scalar::F64 => [6, 8],
+        Scalar::C64 => [5, 7],
+        _ => [5, 6],
+    }[usize::from(target.is_cuda())];
     let serial = n < 3 || target.knob("serial", n <= most_serial) != 0;
     let split = vectors && target.knob("split", n > scalar.by_size([96, 44, 24])) != 0;
     let size = match (serial, split) {

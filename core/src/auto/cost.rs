@@ -28,16 +28,21 @@ impl GpuKind {
     }
 
     fn of_adapter(device_type: wgpu::DeviceType, name: &str) -> Option<Self> {
+        match device_type {
+            wgpu::DeviceType::Cpu => None,
+            wgpu::DeviceType::DiscreteGpu => Some(Self::of_discrete(name)),
+            _ => Some(Self::Integrated),
+        }
+    }
+
+    pub fn of_discrete(name: &str) -> Self {
         const DATA_CENTRE: [&str; 9] =
             ["V100", "A30", "A100", "H100", "H200", "GH200", "B200", "GB200", "Instinct"];
         let mut words = name.split(|letter: char| !letter.is_ascii_alphanumeric());
-        match device_type {
-            wgpu::DeviceType::Cpu => None,
-            wgpu::DeviceType::DiscreteGpu if words.any(|word| DATA_CENTRE.contains(&word)) => {
-                Some(Self::DataCentre)
-            }
-            wgpu::DeviceType::DiscreteGpu => Some(Self::Discrete),
-            _ => Some(Self::Integrated),
+        if words.any(|word| DATA_CENTRE.contains(&word)) {
+            Self::DataCentre
+        } else {
+            Self::Discrete
         }
     }
 

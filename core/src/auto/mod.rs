@@ -10,10 +10,10 @@ pub use cost::GpuKind;
 
 use crate::backend::stream::stream;
 use crate::backend::{
-    Backend, Block, Context, Data, Dense, Download, Matrices, Primitive, Work, batch_of, elements,
-    output_members, own,
+    Backend, Block, Context, Data, Download, Matrices, Output, Primitive, Work, batch_of, elements,
+    own,
 };
-use crate::{ErrorKind, Gpu, Result};
+use crate::{Gpu, Result};
 
 impl Context {
     /// The CPU or the GPU, whichever is faster for each call. It works on any machine, and opens the device
@@ -30,19 +30,26 @@ impl Context {
     /// # Ok::<(), manymat::Error>(())
     /// ```
     pub fn auto() -> Self {
-        Self::with_backend(Auto { cpu: Self::cpu(), gpu: OnceLock::new() })
+        Self::auto_with(|| {
+            let gpu = Gpu::new_blocking().ok()?;
+            GpuKind::of(&gpu).map(|kind| (gpu.into(), kind))
+        })
     }
 
-    /// The same with this device, taken to be of this kind. For tests.
+    /// The same with the GPU that `open` gives.
     #[doc(hidden)]
-    pub fn auto_on(gpu: Gpu, kind: GpuKind) -> Self {
-        Self::with_backend(Auto { cpu: Self::cpu(), gpu: Some((gpu.into(), kind)).into() })
+    pub fn auto_with(open: impl Fn() -> Opened + Send + Sync + 'static) -> Self {
+        Self::with_backend(Auto { cpu: Self::cpu(), gpu: OnceLock::new(), open: Box::new(open) })
     }
 }
 
+/// The WGSL back end on a GPU, if there is one.
+type Opened = Option<(Context, GpuKind)>;
+
 struct Auto {
     cpu: Context,
-    gpu: OnceLock<Option<(Context, GpuKind)>>,
+    gpu: OnceLock<Opened>,
+    open: Box<dyn Fn() -> Opened + Send + Sync>,
 }
 
 /// An array where it was made, and its copy on the other side once that has been needed.
@@ -60,14 +67,8 @@ impl Placed {
 
 impl Auto {
     fn gpu_for(&self, work: &Work) -> Option<&Context> {
-        let open = || {
-            Gpu::new_blocking()
-                .ok()
-                .and_then(|gpu| Some((GpuKind::of(&gpu)?, gpu)))
-                .map(|(kind, gpu)| (gpu.into(), kind))
-        };
         let (gpu, kind) =
-            GpuKind::FASTEST.pays(work, 0.0).then(|| self.gpu.get_or_init(open))?.as_ref()?;
+            GpuKind::FASTEST.pays(work, 0.0).then(|| self.gpu.get_or_init(&self.open))?.as_ref()?;
         (kind.pays(work, 0.0) && (gpu.limits()?.has_f64 || !work.is_double)).then_some(gpu)
     }
 
@@ -104,7 +105,7 @@ impl Auto {
         gpu: bool,
         primitive: &dyn Primitive,
         inputs: &[Matrices],
-        outputs: usize,
+        outputs: &[Output],
     ) -> Result<Vec<Data>> {
         let made = self.side(gpu).run(primitive, &self.bring(inputs, gpu)?, outputs)?;
         Ok(made.into_iter().map(|data| Placed::data(data, gpu)).collect())
@@ -114,12 +115,11 @@ impl Auto {
     fn stream(
         &self,
         primitive: &dyn Primitive,
-        dense: &dyn Dense,
         inputs: &[Matrices],
+        outputs: &[Output],
     ) -> Result<Vec<Data>> {
-        let (batch, inputs, members) =
-            (batch_of(inputs), self.bring(inputs, false)?, output_members(dense, inputs)?);
-        let blocks = members.iter().map(|&(dtype, len)| Block::typed(dtype, batch * len));
+        let (batch, inputs) = (batch_of(inputs), self.bring(inputs, false)?);
+        let blocks = outputs.iter().map(|output| Block::typed(output.dtype, output.elements()));
         let mut blocks = blocks.collect::<Result<Vec<_>>>()?;
         let run = |count, chunks: &[Data]| {
             let chunks = inputs.iter().zip(chunks).map(|(input, data)| Matrices {
@@ -127,7 +127,7 @@ impl Auto {
                 batch: if input.batch == batch { count } else { 1 },
                 ..*input
             });
-            self.side(true).run(primitive, &Vec::from_iter(chunks), members.len())
+            self.side(true).run(primitive, &Vec::from_iter(chunks), outputs)
         };
         let sources =
             Vec::from_iter(inputs.iter().map(|input| (elements(input.data), input.batch < batch)));
@@ -143,19 +143,12 @@ impl Auto {
 }
 
 /// With the bytes that each side would have to be brought. All outputs are taken to be read.
-fn work_of(primitive: &dyn Primitive, inputs: &[Matrices]) -> Work {
+fn work_of(primitive: &dyn Primitive, inputs: &[Matrices], outputs: &[Output]) -> Work {
     let bytes = |on_gpu: bool| {
         let there = inputs.iter().filter(|input| own::<Placed>(input.data).is_on_gpu == on_gpu);
         there.map(|input| (input.len() * input.dtype.size()) as f64).sum::<f64>()
     };
-    let members = primitive
-        .as_dense()
-        .and_then(|dense| output_members(dense, inputs).ok())
-        .unwrap_or_default();
-    let written = members
-        .iter()
-        .map(|(dtype, len)| (batch_of(inputs) * len * dtype.size()) as f64)
-        .sum::<f64>();
+    let written = outputs.iter().map(|output| output.bytes() as f64).sum::<f64>();
     Work { to_gpu: bytes(false) + written, to_cpu: bytes(true), ..primitive.work(inputs) }
 }
 
@@ -201,21 +194,16 @@ impl Backend for Auto {
         &self,
         primitive: &dyn Primitive,
         inputs: &[Matrices],
-        outputs: usize,
+        outputs: &[Output],
     ) -> Result<Vec<Data>> {
-        if self.gpu_for(&work_of(primitive, inputs)).is_some() {
-            let found = match (self.run_on(true, primitive, inputs, outputs), primitive.as_dense())
-            {
-                (Err(why), Some(dense)) if why.is_out_of_memory => {
-                    self.stream(primitive, dense, inputs)
-                }
-                (found, _) => found,
-            };
-            match found {
-                Err(why) if why.kind() == ErrorKind::Unsupported || why.is_out_of_memory => {}
-                found => return found,
-            }
+        let on_cpu = || self.run_on(false, primitive, inputs, outputs);
+        if self.gpu_for(&work_of(primitive, inputs, outputs)).is_none() {
+            return on_cpu();
         }
-        self.run_on(false, primitive, inputs, outputs)
+        let found = self.run_on(true, primitive, inputs, outputs).or_else(|why| {
+            let fits_in_chunks = why.is_out_of_memory && primitive.as_dense().is_some();
+            if fits_in_chunks { self.stream(primitive, inputs, outputs) } else { Err(why) }
+        });
+        found.or_else(|why| why.unless_of_input().and_then(|()| on_cpu()))
     }
 }

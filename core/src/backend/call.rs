@@ -1,16 +1,13 @@
 //! Calls a primitive: checks the inputs' shapes, and gives the outputs theirs.
 
 use super::context::Context;
-use super::primitive::{Dense, Matrices, Primitive};
+use super::primitive::{Dense, Matrices, Output, Primitive};
 use super::tensor::AnyTensor;
 use crate::data::array::{broadcast, element_count, split_matrices};
 use crate::error::ensure;
 use crate::memory::zeroed;
 use crate::plan::{Extent, Operand};
 use crate::{Dtype, Named, Result};
-
-/// An output's name, type and shape.
-type Output = (&'static str, Dtype, Vec<usize>);
 
 impl Context {
     /// Queues a dense primitive. Its inputs are of this context and of the types that it reads.
@@ -49,12 +46,11 @@ impl Context {
                 Extent::Single => Vec::new(),
                 extent => vec![extent.entries(given[0])],
             };
-            (operand.name, operand.entries.of(inputs[0].dtype()), [&dims[..], &member].concat())
+            let dtype = operand.entries.of(inputs[0].dtype());
+            Output { name: operand.name, dtype, shape: [&dims[..], &member].concat() }
         });
         match dense.is_zero(&given) {
-            true => {
-                outputs.map(|(name, dtype, shape)| Ok((name, self.zeros(dtype, shape)?))).collect()
-            }
+            true => outputs.map(|x| Ok((x.name, self.zeros(x.dtype, x.shape)?))).collect(),
             false => self.run(primitive, &batches, outputs.collect()),
         }
     }
@@ -66,9 +62,10 @@ impl Context {
         inputs: &[Matrices],
         outputs: Vec<Output>,
     ) -> Result<Named<AnyTensor>> {
-        outputs.iter().try_for_each(|(.., shape)| element_count(shape).map(drop))?;
-        let made = self.backend.run(primitive, inputs, outputs.len())?;
-        let tensor = |((name, dtype, shape), data)| (name, self.tensor(data, dtype, shape));
+        outputs.iter().try_for_each(|output| element_count(&output.shape).map(drop))?;
+        let made = self.backend.run(primitive, inputs, &outputs)?;
+        let tensor =
+            |(Output { name, dtype, shape }, data)| (name, self.tensor(data, dtype, shape));
         Ok(outputs.into_iter().zip(made).map(tensor).collect())
     }
 

@@ -36,6 +36,11 @@ impl Context {
         self.backend.device()
     }
 
+    /// What runs the kernels of the WGSL back end: `"wgpu"`, or from manymat-vendor `"cuda"` or `"hip"`.
+    pub fn executor(&self) -> Option<&str> {
+        self.backend.executor()
+    }
+
     /// Frees the device memory that the context keeps for later calls. Dropping it and its tensors does too.
     pub fn release_memory(&self) {
         self.backend.release_memory();

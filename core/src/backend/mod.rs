@@ -18,7 +18,7 @@ mod work;
 pub use block::{Block, elements};
 pub use context::Context;
 pub use primitive::{
-    Backend, Data, Dense, Download, Matrices, Primitive, Progress, batch_of, output_members, own,
+    Backend, Data, Dense, Download, Matrices, Output, Primitive, Progress, batch_of, own,
 };
 pub use stream::Chunking;
 pub use tensor::{AnyTensor, Input, MatrixResult, Tensor};

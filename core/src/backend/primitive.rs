@@ -50,12 +50,34 @@ impl Matrices<'_> {
     }
 }
 
+/// An array that a primitive makes.
+pub struct Output {
+    pub name: &'static str,
+    pub dtype: Dtype,
+    pub shape: Vec<usize>,
+}
+
+impl Output {
+    pub fn elements(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.elements() * self.dtype.size()
+    }
+}
+
 /// Calls queue in order, and only `download` waits.
 pub trait Backend: Send + Sync {
     /// The name that the command's `--backend` takes.
     fn name(&self) -> &'static str;
     /// The device, in words.
     fn device(&self) -> String;
+    /// The name of what runs its programs, if it has any.
+    fn executor(&self) -> Option<&'static str> {
+        None
+    }
+
     /// What it plans for, if it runs programs.
     fn limits(&self) -> Option<&Limits> {
         None
@@ -93,13 +115,13 @@ pub trait Backend: Send + Sync {
     /// Frees what it keeps for later calls, other than kernels.
     fn release_memory(&self) {}
 
-    /// Gives the primitive's outputs, of which there are so many. A vendor's library recognises the
+    /// Gives the primitive's outputs. A vendor's library recognises the
     /// primitives that it has by their types, and refuses the others.
     fn run(
         &self,
         primitive: &dyn Primitive,
         inputs: &[Matrices],
-        outputs: usize,
+        outputs: &[Output],
     ) -> Result<Vec<Data>>;
 }
 
@@ -182,22 +204,6 @@ impl<D: Dense> Primitive for D {
 /// The members of a result of these inputs, of which some may be broadcast.
 pub fn batch_of(inputs: &[Matrices]) -> usize {
     inputs.iter().map(|input| input.batch).find(|&batch| batch != 1).unwrap_or(1)
-}
-
-/// The type of each output of a dense primitive, and the elements that a member has in it.
-pub fn output_members(dense: &dyn Signature, inputs: &[Matrices]) -> Result<Vec<(Dtype, usize)>> {
-    let operands = dense.operands();
-    let matrices = operands.iter().zip(inputs).filter(|(x, _)| x.extent == Extent::Matrix);
-    let given = Vec::from_iter(matrices.map(|(_, a)| a.shape()));
-    let mut shapes = dense.shapes(&given)?.into_iter();
-    let outputs = operands.iter().filter(|operand| operand.written).map(|operand| {
-        let len = match operand.extent {
-            Extent::Matrix => shapes.next().expect("each has its shape").iter().product(),
-            extent => extent.entries(given[0]),
-        };
-        (operand.entries.of(inputs[0].dtype), len)
-    });
-    Ok(outputs.collect())
 }
 
 fn packed_program(

@@ -3,8 +3,9 @@
 use manymat_cpu::{Input, Order, Outputs, PACKING, REDO, Routine, Task};
 use rayon::prelude::*;
 
-use crate::backend::{Block, Data, Dense, Matrices, Work, batch_of, elements, output_members};
-use crate::{Result, Transpose, memory};
+use crate::backend::{Block, Data, Dense, Matrices, Work, batch_of, elements};
+use crate::plan::Extent;
+use crate::{Dtype, Result, Transpose, memory};
 
 /// A primitive's outputs for any members.
 type Scaled<'a> = &'a dyn Fn(&[Matrices]) -> Result<Vec<Data>>;
@@ -35,6 +36,22 @@ fn task<'a>(
     };
     let entry = [dtype.real().size(), 1 + usize::from(dtype.is_complex())];
     Task::new(dense.cpu_kernel(inputs)?, entry, inputs.iter().map(input).collect())
+}
+
+/// The type of each output, and the elements that a member has in it.
+fn output_members(dense: &dyn Dense, inputs: &[Matrices]) -> Result<Vec<(Dtype, usize)>> {
+    let operands = dense.operands();
+    let matrices = operands.iter().zip(inputs).filter(|(x, _)| x.extent == Extent::Matrix);
+    let given = Vec::from_iter(matrices.map(|(_, a)| a.shape()));
+    let mut shapes = dense.shapes(&given)?.into_iter();
+    let outputs = operands.iter().filter(|operand| operand.written).map(|operand| {
+        let len = match operand.extent {
+            Extent::Matrix => shapes.next().expect("each has its shape").iter().product(),
+            extent => extent.entries(given[0]),
+        };
+        (operand.entries.of(inputs[0].dtype), len)
+    });
+    Ok(outputs.collect())
 }
 
 pub fn work(dense: &dyn Dense, inputs: &[Matrices]) -> Work {

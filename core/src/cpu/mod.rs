@@ -19,7 +19,7 @@ pub use members::{COPIES, Len, Outcome, for_counted_members, for_members, member
 pub use scaled::{Scaled, rows_of, transposed, unit_vectors, unscale_factors, unscale_vectors};
 pub(crate) use scaled::{scale_by, tall_columns};
 
-use crate::backend::{Backend, Chunking, Context, Data, Download, Matrices, Primitive};
+use crate::backend::{Backend, Chunking, Context, Data, Download, Matrices, Output, Primitive};
 pub use crate::backend::{Block, elements};
 pub use crate::memory::copy;
 use crate::{Result, memory};
@@ -59,7 +59,12 @@ impl Backend for Cpu {
         Chunking::SideBySide
     }
 
-    fn run(&self, primitive: &dyn Primitive, inputs: &[Matrices], _: usize) -> Result<Vec<Data>> {
+    fn run(
+        &self,
+        primitive: &dyn Primitive,
+        inputs: &[Matrices],
+        _: &[Output],
+    ) -> Result<Vec<Data>> {
         memory::threads()?;
         primitive.on_cpu(inputs)
     }

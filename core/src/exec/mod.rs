@@ -3,22 +3,32 @@
 
 #![allow(missing_docs)]
 
+#[cfg(not(target_arch = "wasm32"))]
+mod cache;
+mod compiled;
 mod neighbours;
 mod pool;
 pub mod wgpu;
 
 use std::sync::Arc;
 
+#[cfg(not(target_arch = "wasm32"))]
+pub use cache::Cache;
+pub use compiled::Compiled;
+use compiled::{cores, distinct};
 use manymat_shaders::Kernel;
 use neighbours::Neighbours;
-use pool::Pool;
+pub use pool::Pool;
 
-use crate::backend::{Backend, Chunking, Context, Data, Download, Matrices, Primitive, Progress};
+use crate::backend::{
+    Backend, Chunking, Context, Data, Download, Matrices, Output, Primitive, Progress,
+};
 use crate::plan::{Launch, Limits, Program};
 use crate::{Dtype, Result};
 
 /// A device that runs our kernels. Its methods are those of a [`Backend`].
 pub trait Executor: Send + Sync + 'static {
+    fn name(&self) -> &'static str;
     fn device(&self) -> String;
     fn limits(&self) -> &Limits;
 
@@ -34,15 +44,16 @@ pub trait Executor: Send + Sync + 'static {
         inputs: &[&Data],
     ) -> Result<Vec<Data>>;
 
+    /// No two of the kernels are equal.
     fn compile(&self, _kernels: &[Kernel], _progress: Progress) -> Result<()> {
         Ok(())
     }
 
     fn release_memory(&self) {}
 
-    /// How many more kernels it could compile while it compiles one, in about the same time.
-    fn spare_compilers(&self) -> usize {
-        0
+    /// Whether it compiles a kernel on each core in about the time of one.
+    fn compiles_side_by_side(&self) -> bool {
+        false
     }
 }
 
@@ -50,6 +61,7 @@ impl Context {
     #[doc(hidden)]
     pub fn with_executor(executor: impl Executor) -> Self {
         Self::with_backend(Wgsl {
+            spare_compilers: if executor.compiles_side_by_side() { cores().min(16) - 1 } else { 0 },
             executor,
             programs: Pool::new(MOST_PROGRAMS, 16 << 20),
             neighbours: Neighbours::default(),
@@ -57,13 +69,14 @@ impl Context {
     }
 }
 
-const MOST_PROGRAMS: usize = 64;
+pub const MOST_PROGRAMS: usize = 64;
 
 /// Each call plans, unless one like it has, and hands the program to the executor.
 struct Wgsl<E> {
     executor: E,
     programs: Pool<Key, Arc<Program>>,
     neighbours: Neighbours,
+    spare_compilers: usize,
 }
 
 /// A dense primitive with its options, and the type and the shape of each input.
@@ -76,13 +89,13 @@ impl<E: Executor> Wgsl<E> {
         key: Option<&Key>,
         inputs: &[Matrices],
     ) -> Result<Program> {
-        let (limits, spare) = (self.executor.limits(), self.executor.spare_compilers());
+        let (limits, spare) = (self.executor.limits(), self.spare_compilers);
         let program = primitive.program(limits, inputs)?;
         let others =
             key.map(|(name, _)| self.neighbours.kernels(primitive, name, inputs, limits, spare));
         if let Some(others) = others.filter(|others| !others.is_empty()) {
             // An error of the call's own kernels comes again when it runs.
-            _ = self.executor.compile(&[&program.kernels[..], &others].concat(), &|_, _| {});
+            _ = self.executor.compile(&distinct(program.kernels.iter().chain(&others)), &|_, _| {});
         }
         Ok(program)
     }
@@ -95,6 +108,10 @@ impl<E: Executor> Backend for Wgsl<E> {
 
     fn device(&self) -> String {
         self.executor.device()
+    }
+
+    fn executor(&self) -> Option<&'static str> {
+        Some(self.executor.name())
     }
 
     fn limits(&self) -> Option<&Limits> {
@@ -114,7 +131,7 @@ impl<E: Executor> Backend for Wgsl<E> {
     }
 
     fn compile(&self, kernels: &[Kernel], progress: Progress) -> Result<()> {
-        self.executor.compile(kernels, progress)
+        self.executor.compile(&distinct(kernels), progress)
     }
 
     fn release_memory(&self) {
@@ -122,7 +139,12 @@ impl<E: Executor> Backend for Wgsl<E> {
         self.executor.release_memory();
     }
 
-    fn run(&self, primitive: &dyn Primitive, inputs: &[Matrices], _: usize) -> Result<Vec<Data>> {
+    fn run(
+        &self,
+        primitive: &dyn Primitive,
+        inputs: &[Matrices],
+        _: &[Output],
+    ) -> Result<Vec<Data>> {
         let shapes = inputs.iter().map(|a| (a.dtype, [a.batch, a.rows, a.cols]));
         let key = primitive.as_dense().map(|dense| (format!("{dense:?}"), shapes.collect()));
         let program = match key.as_ref().and_then(|key| self.programs.take(key)) {

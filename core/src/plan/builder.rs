@@ -26,7 +26,7 @@ impl<'a> Builder<'a> {
 
     pub fn scratch(&mut self, bytes: u64) -> Binding {
         self.program.scratch.push(bytes);
-        Binding::Scratch(self.program.scratch.len() - 1)
+        Binding::Scratch(self.program.scratch.len() - 1, 0..bytes)
     }
 
     /// Binds some elements of an argument, and says at which element the binding really begins.

@@ -8,9 +8,9 @@ use super::program::Binding;
 
 enum Queued {
     Step(Step),
-    /// A kernel for whole members, with a view of each operand that is not turned off, and the
+    /// A kernel for so many whole members, with a view of each operand that is not turned off, and the
     /// parameters that follow `zero`.
-    Whole(DenseKernel, Vec<Option<View>>, Vec<u32>),
+    Whole(DenseKernel, u32, Vec<Option<View>>, Vec<u32>),
 }
 
 /// Each routine adds its methods, in `routines/*/steps.rs`. With no members it only finds their scratch.
@@ -108,7 +108,7 @@ impl<'a> Planner<'a> {
             let kernel = kernel(self.batch.target, self.batch.scalar);
             let find = |name| views.iter().find(|view| view.0 == name).and_then(|view| view.1);
             let views = kernel.operands.iter().map(|operand| find(operand.name)).collect();
-            self.queued.push(Queued::Whole(kernel, views, params.to_vec()));
+            self.queued.push(Queued::Whole(kernel, self.batch.count, views, params.to_vec()));
         }
     }
 
@@ -201,17 +201,17 @@ impl<'a> Planner<'a> {
                         builder.launch(&step.kernel, &params, bound, (groups, step.work));
                     }
                 }
-                Queued::Whole(whole, views, params) => {
+                Queued::Whole(whole, batch, views, params) => {
                     let (DenseKernel { kernel, members, .. }, work) = (&whole, whole.work());
                     let mut bound = Vec::new();
                     for (number, view) in (1..).zip(&views) {
                         let binding = view.map(|view| bindings[view.buffer].clone());
                         bound.push((number, binding.unwrap_or_else(|| builder.scratch(16))));
                     }
-                    let groups = self.batch.count.div_ceil(*members);
+                    let groups = batch.div_ceil(*members);
                     for run in builder.runs(kernel, work, groups.into()) {
                         let (first, groups) = (run.start as u32 * members, run.count() as u32);
-                        let count = (self.batch.count - first).min(groups.saturating_mul(*members));
+                        let count = (batch - first).min(groups.saturating_mul(*members));
                         let mut starts = [0; 8];
                         for (start, view) in starts.iter_mut().zip(&views) {
                             *start = view.map_or(0, |view| view.from_member(first).start);

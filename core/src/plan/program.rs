@@ -53,8 +53,8 @@ pub struct Launch {
 pub enum Binding {
     /// These bytes of the argument with this index.
     Argument(usize, Range<u64>),
-    /// All of the scratch buffer with this index.
-    Scratch(usize),
+    /// The same of a scratch buffer.
+    Scratch(usize, Range<u64>),
 }
 
 impl Launch {

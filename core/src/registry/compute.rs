@@ -142,12 +142,13 @@ impl Call<'_> {
         let intermediate = bytes.fold(totals.written, usize::saturating_sub);
         #[cfg(feature = "cpu")]
         if let Some(chosen) = context.backend.choose(&totals.work) {
-            return match compute(&chosen, &shapes, intermediate) {
-                Err(why) if why.kind() == crate::ErrorKind::Unsupported || why.is_out_of_memory => {
-                    compute(&Context::cpu(), &shapes, intermediate)
-                }
-                found => found,
-            };
+            let is_cpu = chosen.limits().is_none();
+            return compute(&chosen, &shapes, intermediate).or_else(|why| match is_cpu {
+                true => Err(why),
+                false => why
+                    .unless_of_input()
+                    .and_then(|()| compute(&Context::cpu(), &shapes, intermediate)),
+            });
         }
         compute(context, &shapes, intermediate)
     }

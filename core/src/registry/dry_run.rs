@@ -7,9 +7,7 @@ use manymat_shaders::Kernel;
 use super::call::Call;
 #[cfg(feature = "cpu")]
 use crate::backend::Work;
-use crate::backend::{
-    Backend, Context, Data, Download, Matrices, Primitive, batch_of, output_members,
-};
+use crate::backend::{Backend, Context, Data, Download, Matrices, Output, Primitive};
 use crate::data::array::element_count;
 use crate::plan::Limits;
 use crate::{Dtype, Named, Result};
@@ -22,7 +20,7 @@ pub type Shapes = Named<(Dtype, Vec<usize>)>;
 pub(super) struct Totals {
     #[cfg(feature = "cpu")]
     pub work: Work,
-    /// The bytes of all outputs of dense primitives.
+    /// The bytes of all outputs.
     pub written: usize,
     /// Those of their programs, if they were planned.
     pub kernels: Vec<Kernel>,
@@ -101,21 +99,18 @@ impl Backend for DryRun {
         &self,
         primitive: &dyn Primitive,
         inputs: &[Matrices],
-        outputs: usize,
+        outputs: &[Output],
     ) -> Result<Vec<Data>> {
         let mut totals = self.totals.lock().unwrap_or_else(PoisonError::into_inner);
         #[cfg(feature = "cpu")]
         {
             totals.work = totals.work + primitive.work(inputs);
         }
-        for (dtype, len) in
-            primitive.as_dense().map_or(Ok(Vec::new()), |dense| output_members(dense, inputs))?
-        {
-            totals.written = totals.written.saturating_add(batch_of(inputs) * len * dtype.size());
-        }
+        totals.written =
+            outputs.iter().map(Output::bytes).fold(totals.written, usize::saturating_add);
         if let Some(limits) = &self.limits {
             totals.kernels.extend(primitive.program(limits, inputs)?.kernels);
         }
-        Ok(vec![self.upload(&[])?; outputs])
+        Ok(vec![self.upload(&[])?; outputs.len()])
     }
 }

@@ -17,6 +17,7 @@ mod compute;
 pub(crate) mod cross_check;
 mod dry_run;
 mod info;
+mod link;
 mod preparation;
 #[cfg(feature = "cpu")]
 mod samples;

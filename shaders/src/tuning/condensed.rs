@@ -52,7 +52,8 @@ fn condensed(
 pub fn tridiagonal(target: &Target, scalar: Scalar, n: u32, iterates: bool) -> Condensed {
     // Two columns a lane halve the reads of workgroup memory, as long as they fit the registers.
     let lanes = if n * scalar.size() <= 256 && !target.is_software() { n.div_ceil(2) } else { n };
-    condensed(target, scalar, n, [lanes, 4 * WARP], iterates)
+    let is_wide = target.is_cuda() && scalar == Scalar::F32 && !(33..=64).contains(&n);
+    condensed(target, scalar, n, [lanes, if is_wide { 8 * WARP } else { 4 * WARP }], iterates)
 }
 
 /// For m rows.
@@ -83,6 +84,6 @@ pub fn prefers_qr_iteration(target: &Target, scalar: Scalar, n: u32) -> bool {
 
 /// The most lanes in a workgroup, if one lane takes the SVD of a whole m×n matrix.
 pub fn serial_svd(target: &Target, scalar: Scalar, m: u32, n: u32) -> Option<u32> {
-    let fits = m <= 12 && (m + n) * n * scalar.size() <= 300;
+    let fits = m <= 12 && (m + n) * n * scalar.size() <= if target.is_cuda() { 650 } else { 300 };
     (target.knob("serial", fits) != 0).then(|| target.knob("size", 2 * WARP))
 }

@@ -1,6 +1,6 @@
 //! The tuning of the solvers and the product for matrices that are held in registers.
 
-use super::{Columns, WARP, columns, filled_size};
+use super::{Columns, Family, WARP, columns, filled_size};
 use crate::{Scalar, Target};
 
 /// A kernel whose lanes form a grid over each matrix.
@@ -25,8 +25,18 @@ impl Grid {
 }
 
 /// Whether one lane takes a whole n×n matrix, which is then staged to coalesce its accesses.
-pub fn is_serial(target: &Target, scalar: Scalar, n: u32) -> bool {
-    target.knob("serial", n <= scalar.by_size([7, 5, 3])) != 0
+pub fn is_serial(target: &Target, scalar: Scalar, family: Family, n: u32) -> bool {
+    let sides = match (target.is_cuda(), family) {
+        (true, Family::Cholesky) => [15, 10, 5],
+        (true, _) => [11, 9, 3],
+        (false, _) => [7, 5, 3],
+    };
+    target.knob("serial", n <= scalar.by_size(sides)) != 0
+}
+
+/// The most entries of right-hand sides that fit the tile of a member with one lane.
+pub fn serial_sides(target: &Target, scalar: Scalar) -> u32 {
+    target.knob("sides", if target.is_cuda() && scalar == Scalar::F32 { 100_u32 } else { 48 })
 }
 
 /// For a triangle of `count` tiles a side, each of `side` entries a side.
@@ -67,7 +77,7 @@ pub fn lu(
     (m, n): (u32, u32),
     may_be_serial: bool,
 ) -> (Columns, u32) {
-    let serial_words = if may_be_serial { 64 } else { 0 };
+    let serial_words = u32::from(may_be_serial) * if target.is_cuda() { 100 } else { 64 };
     let phase = match m {
         ..=8 => 1,
         9..=20 => 4,

@@ -1,9 +1,5 @@
 //! Makes pipelines of kernels.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
-use std::thread;
-
 use manymat_shaders::Kernel;
 
 use super::device::Gpu;
@@ -11,61 +7,62 @@ use crate::Result;
 use crate::backend::Progress;
 
 impl Gpu {
-    /// The pipelines of these kernels. Those that are new compile side by side, and each is tried even if
-    /// another fails.
     pub(super) fn pipelines_of(
         &self,
         kernels: &[Kernel],
         progress: Progress,
     ) -> Result<Vec<wgpu::ComputePipeline>> {
-        let known = |kernel| {
-            self.pipelines().get(kernel).map_or_else(OnceLock::new, |known| Ok(known).into())
-        };
-        let slots = Vec::from_iter(kernels.iter().map(known));
-        let new =
-            Vec::from_iter(kernels.iter().zip(&slots).filter(|(_, slot)| slot.get().is_none()));
-        let (next, done) = (AtomicUsize::new(0), Mutex::new(0));
-        if !new.is_empty() {
-            progress(0, new.len());
-        }
-        let work = || {
-            while let Some(&(kernel, slot)) = new.get(next.fetch_add(1, Ordering::Relaxed)) {
-                let pipeline = self.compile(kernel.name(), &kernel.render());
-                _ = slot.set(
-                    pipeline.inspect(|made| self.pipelines().insert(kernel.clone(), made.clone())),
-                );
-                let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
-                *done += 1;
-                progress(*done, new.len());
-            }
-        };
-        match if new.len() > 1 { new.len().min(cores()) } else { 1 } {
-            1 => work(),
-            threads => thread::scope(|scope| {
-                // A thread that cannot start leaves its share to the others.
-                (1..threads).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, work));
-                work();
-            }),
-        }
-        slots.into_iter().map(|slot| slot.into_inner().expect("each has been tried")).collect()
+        self.pipelines()
+            .all(kernels, progress, &|kernel| self.compile(kernel.name(), &kernel.render()))
     }
 
     pub(super) fn compile(&self, label: &str, source: &str) -> Result<wgpu::ComputePipeline> {
         #[cfg(not(target_arch = "wasm32"))]
         if let Some(cache) = self.cache.as_ref().filter(|_| self.compiler.is_none()) {
-            return cache.compile(self, source, |source, cache| {
-                self.guarded(|device| compile(device, label, source, cache))
-            });
+            return self.compile_through(cache, label, source);
         }
         self.guarded(|device| match &self.compiler {
             Some(compiler) => compiler(device, label, source),
             None => Ok(compile(device, label, wgpu::ShaderSource::Wgsl(source.into()), None)),
         })?
     }
-}
 
-pub(super) fn cores() -> usize {
-    thread::available_parallelism().map_or(1, usize::from)
+    /// The cache has a kernel as naga's IR, since parsing takes it a time that grows with the square of a
+    /// function's length, and as the driver compiled it, if it gives that out.
+    #[cfg(not(target_arch = "wasm32"))]
+    fn compile_through(
+        &self,
+        disk: &crate::exec::Cache,
+        label: &str,
+        source: &str,
+    ) -> Result<wgpu::ComputePipeline> {
+        let stored = disk.get(source).and_then(|bytes| postcard::from_bytes(&bytes).ok());
+        let is_new = stored.is_none();
+        let parse =
+            || naga::front::wgsl::parse_str(source).map(|module| (module, Vec::<u8>::new()));
+        let (module, compiled) = stored.map_or_else(parse, Ok).map_err(|why| {
+            crate::error::error!(Device, "the GPU failed: {}", why.emit_to_string(source))
+        })?;
+        let open = |data| {
+            let descriptor = wgpu::PipelineCacheDescriptor { label: None, data, fallback: true };
+            #[expect(unsafe_code)]
+            // SAFETY: the data came from `get_data`, as its checksum shows. wgpu and the driver ignore that of
+            // another version.
+            self.guarded(|device| unsafe { device.create_pipeline_cache(&descriptor) })
+        };
+        let has_feature = self.device().features().contains(wgpu::Features::PIPELINE_CACHE);
+        let data = (!compiled.is_empty()).then_some(&compiled[..]);
+        let cache = has_feature.then(|| open(data).or_else(|_| open(None))).transpose()?;
+        let ir = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(module.clone()));
+        let pipeline = self.guarded(|device| compile(device, label, ir, cache.as_ref()))?;
+
+        let found = self.guarded(|_| cache.and_then(|cache| cache.get_data()))?;
+        if is_new || found.as_ref().is_some_and(|found| found.len() != compiled.len()) {
+            let bytes = postcard::to_stdvec(&(module, found.unwrap_or_default()));
+            bytes.iter().for_each(|bytes| disk.put(source, bytes));
+        }
+        Ok(pipeline)
+    }
 }
 
 fn compile(

@@ -9,12 +9,11 @@ use futures_util::FutureExt;
 use manymat_shaders::Target;
 
 use super::pending::{IN_BROWSER, Owned, Pending};
-use super::pipelines::Pipelines;
 use super::read::staging_pool;
 use super::sentinel::Sentinel;
 use super::wait::{Waiter, start_waiter};
 use crate::error::error;
-use crate::exec::pool::Pool;
+use crate::exec::{Compiled, Pool};
 use crate::plan::{Limits, Program};
 use crate::{Dtype, Result};
 
@@ -30,7 +29,7 @@ pub struct Gpu {
     /// A larger buffer fails as if the device were full.
     pub(super) most_bytes: u64,
     #[cfg(not(target_arch = "wasm32"))]
-    pub(super) cache: Option<Arc<super::cache::Cache>>,
+    pub(super) cache: Option<Arc<crate::exec::Cache>>,
 }
 
 /// Makes a pipeline of a label and a source.
@@ -42,7 +41,7 @@ struct Shared {
     device: wgpu::Device,
     queue: wgpu::Queue,
     limits: wgpu::Limits,
-    pipelines: Mutex<Pipelines>,
+    pipelines: Compiled<wgpu::ComputePipeline>,
     pending: Mutex<Pending>,
     staging: Pool<u64, wgpu::Buffer>,
     waiter: OnceLock<Result<Waiter>>,
@@ -96,7 +95,7 @@ impl Gpu {
             device: device.clone(),
             queue: queue.clone(),
             limits: device.limits(),
-            pipelines: Mutex::new(Pipelines::new()),
+            pipelines: Compiled::default(),
             pending: Mutex::default(),
             staging: staging_pool(),
             waiter: OnceLock::new(),
@@ -110,7 +109,14 @@ impl Gpu {
             is_poisoned: false,
             most_bytes: u64::MAX,
             #[cfg(not(target_arch = "wasm32"))]
-            cache: super::cache::Cache::of(device).map(Arc::new),
+            cache: crate::exec::Cache::of((
+                adapter.backend,
+                adapter.vendor,
+                adapter.device,
+                adapter.driver,
+                adapter.driver_info,
+            ))
+            .map(Arc::new),
         }
     }
 
@@ -125,19 +131,6 @@ impl Gpu {
             sentinel,
             ..self.clone()
         }
-    }
-
-    /// The same device, with values of the tuning table overruled. For tuning sweeps and tests.
-    ///
-    /// # Safety
-    ///
-    /// As for [`with_target`](Self::with_target).
-    #[doc(hidden)]
-    #[must_use]
-    #[expect(unsafe_code)]
-    pub unsafe fn with_knobs(&self, knobs: BTreeMap<String, u32>) -> Self {
-        // SAFETY: the caller's.
-        unsafe { self.with_target(Target { knobs, ..self.limits.target.clone() }) }
     }
 
     /// The same device, with kernels tuned for other limits. For tests.
@@ -214,8 +207,8 @@ impl Gpu {
         &self.shared.limits
     }
 
-    pub(super) fn pipelines(&self) -> MutexGuard<'_, Pipelines> {
-        self.shared.pipelines.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn pipelines(&self) -> &Compiled<wgpu::ComputePipeline> {
+        &self.shared.pipelines
     }
 
     pub(super) fn staging(&self) -> &Pool<u64, wgpu::Buffer> {

@@ -1,21 +1,18 @@
 //! The host layer on wgpu. Plans and buffers are kept for later calls, since new device memory costs more than
 //! most kernels. All work is on one queue, so a buffer can be used again as soon as its last use is submitted.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use manymat_shaders::Kernel;
 
-use super::compile::cores;
 use super::device::Gpu;
 use super::pending::IN_BROWSER;
 use super::plan::Plan;
 use super::resident::{Buffers, Resident};
 use crate::Result;
 use crate::backend::{Context, Data, Download, Progress, own};
-use crate::exec::pool::Pool;
-use crate::exec::{Executor, MOST_PROGRAMS};
+use crate::exec::{Executor, MOST_PROGRAMS, Pool};
 use crate::plan::{Limits, Program};
 
 impl Context {
@@ -34,23 +31,26 @@ impl Context {
 
 impl From<Gpu> for Context {
     fn from(gpu: Gpu) -> Self {
+        Self::with_executor(gpu.executor())
+    }
+}
+
+impl Gpu {
+    #[doc(hidden)]
+    pub fn executor(&self) -> impl Executor + use<> {
         // The memory of any other kind of GPU is the host's. A browser frees a call's buffers with the call.
-        let device_type = gpu.device().adapter_info().device_type;
+        let device_type = self.device().adapter_info().device_type;
         let bytes = match device_type {
             _ if IN_BROWSER => 0,
             wgpu::DeviceType::DiscreteGpu => 768 << 20,
             _ => 64 << 20,
         };
-        // A software adapter compiles on one thread.
-        let cores = if device_type == wgpu::DeviceType::Cpu { 1 } else { cores() };
-        let spare_compilers = cores.min(16) - 1;
         let items = if IN_BROWSER { 0 } else { MOST_PROGRAMS };
-        Self::with_executor(Host {
-            gpu,
+        Host {
+            gpu: self.clone(),
             buffers: Arc::new(Pool::new(4 * items, bytes)),
             plans: Pool::new(items, bytes / 2),
-            spare_compilers,
-        })
+        }
     }
 }
 
@@ -59,7 +59,6 @@ struct Host {
     buffers: Arc<Buffers>,
     /// By the address of the program that each holds. A run has its plan alone, since that has the scratch.
     plans: Pool<usize, Plan>,
-    spare_compilers: usize,
 }
 
 impl Host {
@@ -98,6 +97,10 @@ impl Host {
 }
 
 impl Executor for Host {
+    fn name(&self) -> &'static str {
+        "wgpu"
+    }
+
     fn device(&self) -> String {
         self.gpu.device().adapter_info().name
     }
@@ -154,14 +157,11 @@ impl Executor for Host {
     }
 
     fn compile(&self, kernels: &[Kernel], progress: Progress) -> Result<()> {
-        let mut seen = HashSet::new();
-        let distinct =
-            Vec::from_iter(kernels.iter().filter(|&kernel| seen.insert(kernel)).cloned());
-        self.gpu.pipelines_of(&distinct, progress).map(drop)
+        self.gpu.pipelines_of(kernels, progress).map(drop)
     }
 
-    fn spare_compilers(&self) -> usize {
-        self.spare_compilers
+    fn compiles_side_by_side(&self) -> bool {
+        self.gpu.device().adapter_info().device_type != wgpu::DeviceType::Cpu
     }
 
     fn release_memory(&self) {

@@ -1,13 +1,10 @@
 //! The executor on wgpu, for the host layer and for the plans of the device layer.
 
-#[cfg(not(target_arch = "wasm32"))]
-mod cache;
 mod compile;
 mod device;
 mod host;
 mod passes;
 mod pending;
-mod pipelines;
 mod plan;
 mod read;
 mod resident;

@@ -111,8 +111,8 @@ pub(super) fn passes(
                     let mut ranges = vec![resources.params(launched)];
                     for (number, binding) in &launch.bindings {
                         let (buffer, range) = match binding {
-                            &Binding::Scratch(at) => {
-                                (resources.scratch[at].clone(), 0..program.scratch[at])
+                            Binding::Scratch(at, range) => {
+                                (resources.scratch[*at].clone(), range.clone())
                             }
                             Binding::Argument(at, range) => windows.locate(*at, range.clone())?,
                         };

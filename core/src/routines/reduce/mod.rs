@@ -9,7 +9,7 @@ pub(crate) mod host;
 pub(crate) mod compare;
 
 use super::prelude::*;
-use crate::backend::{Matrices, Primitive};
+use crate::backend::{Matrices, Output, Primitive};
 use crate::data::options::validate_reducible;
 use crate::data::segments::Validated;
 use crate::error::ensure;
@@ -53,13 +53,14 @@ impl Operation {
         let Validated { rows, width, segments, offsets, fixed, indices } =
             segments.of(values.shape())?;
         let shape = [&[segments], &values.shape()[1..]].concat();
+        let output = |name, dtype, shape| Output { name, dtype, shape };
         let outputs = match self {
             Self::Value(reduction) => {
-                reduction.validate(dtype).map(|()| vec![("result", dtype, shape)])?
+                reduction.validate(dtype).map(|()| vec![output("result", dtype, shape)])?
             }
             Self::Row(_) => {
                 ensure!(i32::try_from(rows).is_ok(), Input, "an i32 cannot index {rows} rows");
-                vec![("result", Dtype::I32, shape)]
+                vec![output("result", Dtype::I32, shape)]
             }
             Self::Covariance(_) => {
                 ensure!(
@@ -68,8 +69,8 @@ impl Operation {
                     "covariance takes floats, not {dtype}"
                 );
                 vec![
-                    ("matrices", dtype, vec![segments, width, width]),
-                    ("means", dtype, vec![segments, width]),
+                    output("matrices", dtype, vec![segments, width, width]),
+                    output("means", dtype, vec![segments, width]),
                 ]
             }
         };

@@ -148,6 +148,12 @@ impl<T: Real> SparseMatrix<T> {
         let lists =
             [&rows.0, &columns.0, &self.values.0, &columns.0].into_iter().chain(c.map(|c| &c.0));
         let inputs = Vec::from_iter([b].into_iter().chain(lists.map(|list| list.as_row())));
-        Ok(context.run(&csrmm, &inputs, vec![("c", T::DTYPE, shape)])?.tensor("c"))
+        Ok(context
+            .run(
+                &csrmm,
+                &inputs,
+                vec![crate::backend::Output { name: "c", dtype: T::DTYPE, shape }],
+            )?
+            .tensor("c"))
     }
 }

@@ -1,20 +1,14 @@
-//! Kernels on disk: as naga's IR, since parsing takes it a time that grows with the square of a function's
-//! length, and as the driver compiled them, if it gives that out.
+//! Compiled kernels on disk.
 //!
-//! Each kernel has a file, named by a hash of its source and the driver, that begins with a checksum. A file
+//! Each kernel has a file, named by a hash of its source and its compiler, that begins with a checksum. A file
 //! appears by a rename, so processes need no lock. One that cannot be read or written, or is damaged, only costs
 //! the time to compile.
 
-use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{env, fs};
-
-use super::device::Gpu;
-use crate::Result;
-use crate::error::error;
 
 /// Past this, the files that were used longest ago are removed.
 const MOST_BYTES: u64 = 256 << 20;
@@ -24,9 +18,9 @@ const LEAST_FILE: u64 = 128 << 10;
 
 const EXTENSION: &str = "manymat-kernel";
 
-pub(super) struct Cache {
+pub struct Cache {
     folder: PathBuf,
-    driver: u64,
+    compiler: u64,
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -37,64 +31,29 @@ fn hash(value: impl Hash) -> u64 {
 
 impl Cache {
     /// In the folder that `MANYMAT_CACHE` names, or else the user's own. If that is set to nothing there is none.
-    pub fn of(device: &wgpu::Device) -> Option<Self> {
-        let info = device.adapter_info();
+    /// `compiler` is all but the source that decides what a kernel compiles to.
+    pub fn of(compiler: impl Hash) -> Option<Self> {
         let folder = env::var_os("MANYMAT_CACHE")
             .map(PathBuf::from)
             .or_else(|| Some(dirs::cache_dir()?.join("manymat")))?;
-        let versions = (env!("CARGO_PKG_VERSION"), "naga 31");
-        let driver =
-            hash((versions, info.backend, info.vendor, info.device, info.driver, info.driver_info));
-        (folder != Path::new("")).then_some(Self { folder, driver })
+        let compiler = hash((env!("CARGO_PKG_VERSION"), "naga 31", compiler));
+        (folder != Path::new("")).then_some(Self { folder, compiler })
     }
 
-    /// Gives `compile` what is known of a kernel, and keeps what that adds.
-    pub fn compile(
-        &self,
-        gpu: &Gpu,
-        source: &str,
-        compile: impl FnOnce(
-            wgpu::ShaderSource,
-            Option<&wgpu::PipelineCache>,
-        ) -> Result<wgpu::ComputePipeline>,
-    ) -> Result<wgpu::ComputePipeline> {
-        let path = self.folder.join(format!("{:016x}.{EXTENSION}", hash((self.driver, source))));
-        let stored = read(&path)
-            .and_then(|bytes| postcard::from_bytes::<(naga::Module, Vec<u8>)>(&bytes).ok());
-        let is_new = stored.is_none();
-        let (module, compiled) = match stored.map_or_else(
-            || naga::front::wgsl::parse_str(source).map(|module| (module, Vec::new())),
-            Ok,
-        ) {
-            Ok(kernel) => kernel,
-            Err(why) => {
-                return Err(error!(Device, "the GPU failed: {}", why.emit_to_string(source)));
-            }
-        };
-        let open = |data| {
-            let descriptor = wgpu::PipelineCacheDescriptor { label: None, data, fallback: true };
-            #[expect(unsafe_code)]
-            // SAFETY: the data came from `get_data`, as its checksum shows. wgpu and the driver ignore that of
-            // another version.
-            gpu.guarded(|device| unsafe { device.create_pipeline_cache(&descriptor) })
-        };
-        let has_feature = gpu.device().features().contains(wgpu::Features::PIPELINE_CACHE);
-        let data = (!compiled.is_empty()).then_some(&compiled[..]);
-        let cache = has_feature.then(|| open(data).or_else(|_| open(None))).transpose()?;
-        let pipeline =
-            compile(wgpu::ShaderSource::Naga(Cow::Owned(module.clone())), cache.as_ref())?;
+    pub fn get(&self, source: &str) -> Option<Vec<u8>> {
+        let path = self.path(source);
+        let data = read(&path)?;
+        let file = fs::File::options().append(true).open(&path);
+        _ = file.and_then(|file| file.set_modified(SystemTime::now()));
+        Some(data)
+    }
 
-        let found = gpu.guarded(|_| cache.and_then(|cache| cache.get_data()))?;
-        if is_new || found.as_ref().is_some_and(|found| found.len() != compiled.len()) {
-            _ = postcard::to_stdvec(&(module, found.unwrap_or_default()))
-                .map(|bytes| write(&path, &bytes, MOST_BYTES));
-        } else {
-            _ = fs::File::options()
-                .append(true)
-                .open(&path)
-                .and_then(|file| file.set_modified(SystemTime::now()));
-        }
-        Ok(pipeline)
+    pub fn put(&self, source: &str, data: &[u8]) {
+        _ = write(&self.path(source), data, MOST_BYTES);
+    }
+
+    fn path(&self, source: &str) -> PathBuf {
+        self.folder.join(format!("{:016x}.{EXTENSION}", hash((self.compiler, source))))
     }
 }
 
