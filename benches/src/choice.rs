@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use manymat::auto::GpuKind;
 use manymat::registry::{Call, Preparation};
-use manymat::{Context, Dtype, Gpu, routines};
+use manymat::{Context, Dtype, routines};
+use manymat_vendor::{Backend, Backends};
 
 use crate::Result;
 use crate::host::{Case, medians};
@@ -44,8 +45,8 @@ pub fn table(filter: &str) -> Result<String> {
             "no routine's name, with /f32, /f64, /c64 or /c128 after it, contains {filter:?}"
         ))?;
     }
-    let gpu = Gpu::new_blocking()?;
-    let (kind, wgsl, cpu) = (GpuKind::of(&gpu), Context::from(gpu), Context::cpu());
+    let backends = Backends::new();
+    let (kind, wgsl, cpu) = (backends.gpu_kind(), backends.context(Backend::Wgsl)?, Context::cpu());
     let mut csv = "routine,dtype,size,batch,wgsl_us,cpu_us,expected_wgsl_us,expected_cpu_us,chosen_over_best\n".to_owned();
     let (mut ratios, mut preparation) = (Vec::new(), Preparation::new(&wgsl));
     for ((call, dtype), n) in routines.iter().flat_map(|routine| SIDES.map(|n| (routine, n))) {

@@ -1,15 +1,14 @@
 //! Runs cases beside their peers and a plain copy.
 
 use std::cell::LazyCell;
-use std::time::Duration;
 
-use manymat::Context;
 use manymat_vendor::peer::Cuda;
+use manymat_vendor::{Backend, Backends};
 
 use crate::host::{self, Case};
 use crate::rig::{self, LazyRig, Rig, median};
 use crate::workload::workload;
-use crate::{Result, first};
+use crate::{Result, first, queue};
 
 const CASES: &str = include_str!("../cases.txt");
 const ROUNDS: usize = 5;
@@ -33,7 +32,8 @@ pub fn run(rig: &LazyRig, filter: &str) -> Result<Vec<Row>> {
             Cuda::new().inspect_err(|why| println!("The peer is the CPU back end: {why}.")).ok();
         cuda.inspect(|cuda| println!("CUDA on {}", cuda.device()))
     });
-    let (auto, wgsl) = (Context::auto(), LazyCell::new(Context::gpu_blocking));
+    let (auto, wgsl) =
+        (Backends::new().auto(), LazyCell::new(|| Backends::new().context(Backend::Wgsl)));
     let mut cases = Vec::from_iter(
         CASES.lines().filter(|case| filter.split(',').any(|part| case.contains(part))),
     );
@@ -56,6 +56,9 @@ pub fn run(rig: &LazyRig, filter: &str) -> Result<Vec<Row>> {
             ("cpu", _) => Err("it needs the feature cpu-peers".into()),
             #[cfg(feature = "cpu-peers")]
             ("cpu", rest) => crate::cpu::measure(case, &Case::named(rest)?),
+            ("queue", rest) => {
+                queue::measure(case, &Case::named(rest)?, wgsl.as_ref().map_err(Clone::clone)?)
+            }
             ("first", rest) => first::measure(case, rest),
             _ => measure(rig.as_ref().map_err(ToString::to_string)?, cuda.as_ref(), case),
         };
@@ -79,18 +82,18 @@ fn shown(time: Option<f64>) -> String {
 
 /// A case on the device.
 fn measure(rig: &Rig, cuda: Option<&Cuda>, case: &str) -> Result<Row> {
-    let workload = workload(&rig.gpu, case)?;
-    let run = workload.plan(&rig.gpu)?;
-    workload.check(&rig.gpu, &run, usize::MAX)?;
+    let workload = workload(rig, case)?;
+    let run = rig.0.load(&workload.plan(rig, rig.0.limits())?)?;
+    workload.check(rig, &run, usize::MAX)?;
     let mut peers: Vec<_> =
         workload.peers(cuda)?.into_iter().map(|peer| (peer, Vec::new())).collect();
-    let copy = rig.copy(workload.bytes(&rig.gpu)?)?;
+    let copy = rig.0.copy(workload.bytes(rig)?)?;
 
-    rig.warm(&copy, Duration::from_secs(1))?;
+    rig::warm(&copy)?;
     let (mut ours, mut copies) = (Vec::new(), Vec::new());
     for round in 0..ROUNDS {
-        ours.extend(rig.round(&run)?);
-        copies.extend(rig.round(&copy)?);
+        ours.extend(rig::round(&run)?);
+        copies.extend(rig::round(&copy)?);
         // The GPU would idle during the CPU's rounds, so those come last.
         for (peer, times) in peers.iter_mut().filter(|(peer, _)| !peer.is_cpu()) {
             times.extend(rig::round(&mut peer.time)?);

@@ -3,20 +3,20 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use manymat::backend::{Backend, Data, Download, Matrices, Primitive, own};
+use manymat::backend::{Backend, Data, Download, Matrices, Output, Primitive, own};
 use manymat::cpu::Cpu;
+use manymat::plan::Limits;
 use manymat::registry::{Call, Results};
-use manymat::wgpu::Buffer;
 use manymat::{
-    AnyArray, AnyTensor, Array, Complex, Context, Gpu, Named, QrMode, Scalar, Side, Transpose,
+    AnyArray, AnyTensor, Array, Complex, Context, Named, QrMode, Scalar, Side, Transpose,
     for_dtype, for_scalar, routines,
 };
 use manymat_vendor::peer::Cuda;
 
-use crate::recorder::{Arrays, Step};
-use crate::rig::Run;
+use crate::recorder::Arrays;
+use crate::rig::{Buffer, Rig, Run, Step};
 use crate::samples::{judge, members_of};
-use crate::workload::{CPU, Peer, Shape, Workload, read_first, run_on_poison};
+use crate::workload::{CPU, Peer, Shape, Workload};
 use crate::{Result, nvidia};
 
 /// Names of cases that are not the registry's: each with its routine, and the primitives that are timed,
@@ -97,8 +97,13 @@ impl Dense {
     }
 
     /// The steps before those that are timed, those, and those after them; and the results.
-    fn steps(&self, gpu: &Gpu) -> manymat::Result<([Vec<Step>; 3], Named<AnyTensor>)> {
-        let (mut before, results) = self.arrays.record(gpu, |context| self.queue(context))?;
+    fn steps(
+        &self,
+        rig: &Rig,
+        limits: &Limits,
+    ) -> manymat::Result<([Vec<Step>; 3], Named<AnyTensor>)> {
+        let (mut before, results) =
+            self.arrays.record(rig, limits, |context| self.queue(context))?;
         let is_timed = |step: &Step| is_timed(self.timed, step.primitive);
         let after = before.split_off(before.iter().rposition(is_timed).expect("one is timed") + 1);
         let timed = before.split_off(before.iter().position(is_timed).expect("one is timed"));
@@ -128,41 +133,36 @@ fn is_timed(timed: &[&str], primitive: &str) -> bool {
     timed.is_empty() || timed.contains(&primitive)
 }
 
-fn run_of(steps: Vec<Step>) -> Run<'static> {
-    Box::new(move |encoder| steps.iter().try_for_each(|step| step.record(encoder)))
-}
-
 impl Workload for Dense {
-    fn bytes(&self, gpu: &Gpu) -> Result<u64> {
-        let ([_, timed, _], _) = self.steps(gpu)?;
+    fn bytes(&self, rig: &Rig) -> Result<u64> {
+        let ([_, timed, _], _) = self.steps(rig, rig.0.limits())?;
         let all = Vec::from_iter(timed.iter().flat_map(|step| &step.buffers));
         Ok(all
             .iter()
             .enumerate()
             .filter(|(at, buffer)| !all[..*at].contains(buffer))
-            .map(|(_, buffer)| buffer.size())
+            .map(|(_, buffer)| buffer.bytes)
             .sum())
     }
 
-    fn plan(&self, gpu: &Gpu) -> manymat::Result<Run<'_>> {
-        self.steps(gpu).map(|([_, timed, _], _)| run_of(timed))
+    fn plan(&self, rig: &Rig, limits: &Limits) -> manymat::Result<Vec<Step>> {
+        self.steps(rig, limits).map(|([_, timed, _], _)| timed)
     }
 
-    fn check(&self, gpu: &Gpu, run: &Run, members: usize) -> Result<()> {
-        let ([before, timed, after], tensors) = self.steps(gpu)?;
+    fn check(&self, rig: &Rig, run: &Run, members: usize) -> Result<()> {
+        let ([before, timed, after], tensors) = self.steps(rig, rig.0.limits())?;
         let (batch, outputs) =
             (self.inputs[0].shape()[0], Vec::from_iter(timed.iter().flat_map(Step::outputs)));
         let members = members.min(batch);
-        let bytes =
-            outputs.iter().map(|output| output.size() / batch as u64 * members as u64).max();
-        run_on_poison(gpu, &run_of(before), &[], 0)?;
-        run_on_poison(gpu, run, &outputs, bytes.unwrap_or(0))?;
-        run_on_poison(gpu, &run_of(after), &[], 0)?;
+        let bytes = outputs.iter().map(|output| output.bytes / batch as u64 * members as u64).max();
+        rig.0.load(&before)?(1)?;
+        rig.run_on_poison(run, &outputs, bytes.unwrap_or(0))?;
+        rig.0.load(&after)?(1)?;
         let read = |(name, tensor): (&'static str, AnyTensor)| {
             let (shape, buffer) =
                 ([&[members], &tensor.shape()[1..]].concat(), own::<Buffer>(tensor.data()));
             let array = for_dtype!(
-                tensor.dtype(), T => Array::new(shape.clone(), read_first::<T>(gpu, buffer, shape.iter().product())?)?.into(),
+                tensor.dtype(), T => Array::new(shape.clone(), rig.read_first::<T>(buffer, shape.iter().product())?)?.into(),
                 F32 f32, F64 f64, C64 Complex<f32>, C128 Complex<f64>, I32 i32, U32 u32
             );
             Ok((name, array))
@@ -210,7 +210,7 @@ impl Backend for Stopwatch {
         &self,
         primitive: &dyn Primitive,
         inputs: &[Matrices],
-        outputs: usize,
+        outputs: &[Output],
     ) -> manymat::Result<Vec<Data>> {
         let (start, outputs) = (Instant::now(), Cpu.run(primitive, inputs, outputs));
         if is_timed(self.timed, primitive.name()) {

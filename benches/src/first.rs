@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use manymat::Context;
+use manymat_vendor::{Backend, Backends};
 
 use crate::Result;
 use crate::compare::Row;
@@ -14,8 +14,13 @@ use crate::rig::median;
 use crate::workload::number;
 
 /// Where manymat and the drivers keep compiled kernels.
-const CACHES: [&str; 4] =
-    ["MANYMAT_CACHE", "XDG_CACHE_HOME", "__GL_SHADER_DISK_CACHE_PATH", "MESA_SHADER_CACHE_DIR"];
+const CACHES: [&str; 5] = [
+    "MANYMAT_CACHE",
+    "CUDA_CACHE_PATH",
+    "XDG_CACHE_HOME",
+    "__GL_SHADER_DISK_CACHE_PATH",
+    "MESA_SHADER_CACHE_DIR",
+];
 
 /// Times `auto`, and as its peer WGSL. `case` is like `cold/eigh/f32/n2-65/b1024`, which has one call a size.
 pub fn measure(name: &str, case: &str) -> Result<Row> {
@@ -55,7 +60,11 @@ pub fn child(case: &str) -> Result<()> {
     let [backend, routine, dtype, sides, batch] = case.split('/').collect::<Vec<_>>()[..] else {
         Err(format!("no case is named {case}"))?
     };
-    let context = if backend == "auto" { Context::auto() } else { Context::gpu_blocking()? };
+    let context = if backend == "auto" {
+        Backends::new().auto()
+    } else {
+        Backends::new().context(Backend::Wgsl)?
+    };
     let (first, last) = sides.split_once('-').unwrap_or((sides, sides.trim_start_matches('n')));
     let mut found = Vec::new();
     for n in number(first, "n")?..=number(last, "")? {

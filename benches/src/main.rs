@@ -11,6 +11,7 @@ mod first;
 mod host;
 mod nvidia;
 mod plot;
+mod queue;
 mod recorder;
 mod rig;
 mod samples;
@@ -76,7 +77,7 @@ fn run(arguments: Arguments) -> Result<()> {
         let rows = compare::run(&lazy_rig, &arguments.filter)?;
         write(&arguments.csv, compare::csv(&rows))?;
         if arguments.plot.is_some() {
-            write(&arguments.plot, plot::svg(&rows, &rig()?.gpu.device().adapter_info().name))?;
+            write(&arguments.plot, plot::svg(&rows, &rig()?.0.name()))?;
         }
     }
     Ok(())

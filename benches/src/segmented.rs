@@ -1,14 +1,15 @@
 //! The cases on segments of 2²⁶ random f32 values.
 
 use fastrand::Rng;
-use manymat::gpu::{ReduceInputs, SegmentLayout};
-use manymat::wgpu::Buffer;
-use manymat::{Context, CovarianceOptions, Extreme, Gpu, Reduction, Segments, Tensor, View};
+use manymat::gpu::SegmentLayout;
+use manymat::plan::Limits;
+use manymat::plan::segments::Task;
+use manymat::{Context, CovarianceOptions, Dtype, Extreme, Reduction, Segments, Tensor, View};
 use manymat_vendor::peer::Cuda;
 
 use crate::Result;
-use crate::rig::Run;
-use crate::workload::{Peer, Workload, number, read_first, run_on_poison};
+use crate::rig::{Buffer, Rig, Run, Step};
+use crate::workload::{Peer, Workload, number};
 
 const VALUES: usize = 1 << 26;
 
@@ -30,9 +31,8 @@ pub struct Segmented {
     cpu_values: Tensor<f32>,
     /// The CPU back end's results, with rows as floats' bits.
     expected: Vec<f32>,
-    values: Buffer,
-    offsets_buffer: Option<Buffer>,
-    indices_buffer: Option<Buffer>,
+    /// The values, the offsets and the indices.
+    inputs: [Buffer; 3],
     results: Buffer,
     means: Buffer,
     status: Buffer,
@@ -72,7 +72,7 @@ fn offsets(pattern: &str, rows: usize, rng: &mut Rng) -> Result<Vec<u32>> {
 impl Segmented {
     /// `more` may hold `k3` for rows of 3, and `gather` to pick the rows of a sixteenth as many
     /// through indices, each within 256 of its own place, as a point's neighbours are.
-    pub fn new(gpu: &Gpu, routine: &str, pattern: &str, more: &[&str]) -> Result<Self> {
+    pub fn new(rig: &Rig, routine: &str, pattern: &str, more: &[&str]) -> Result<Self> {
         let routine = match routine {
             "sum" => Routine::Sum,
             "argmax" => Routine::ArgMax,
@@ -103,12 +103,14 @@ impl Segmented {
             cpu_values: cpu.upload(View::new([rows, width], &values)?)?,
             cpu,
             expected: Vec::new(),
-            values: gpu.upload(&values)?,
-            offsets_buffer: (!fixed).then(|| gpu.upload(&offsets)).transpose()?,
-            indices_buffer: indices.as_ref().map(|indices| gpu.upload(indices)).transpose()?,
-            results: gpu.buffer::<f32>(segments.max(means) * width)?,
-            means: gpu.buffer::<f32>(means)?,
-            status: gpu.buffer::<i32>(1)?,
+            inputs: [
+                rig.upload(&values)?,
+                rig.upload(if fixed { &[] } else { &offsets })?,
+                rig.upload(indices.as_deref().unwrap_or_default())?,
+            ],
+            results: rig.buffer::<f32>(segments.max(means) * width)?,
+            means: rig.buffer::<f32>(means)?,
+            status: rig.buffer::<i32>(1)?,
             offsets,
             indices,
         };
@@ -143,39 +145,27 @@ impl Segmented {
 }
 
 impl Workload for Segmented {
-    fn bytes(&self, _: &Gpu) -> Result<u64> {
-        let always = [&self.values, &self.results, &self.means];
-        Ok(always
-            .into_iter()
-            .chain(&self.offsets_buffer)
-            .chain(&self.indices_buffer)
-            .map(Buffer::size)
-            .sum())
+    fn bytes(&self, _: &Rig) -> Result<u64> {
+        Ok(self.inputs.iter().chain([&self.results, &self.means]).map(|buffer| buffer.bytes).sum())
     }
 
-    fn plan(&self, gpu: &Gpu) -> manymat::Result<Run<'_>> {
-        let inputs = ReduceInputs::new(&self.values);
-        let inputs = self.offsets_buffer.as_ref().map_or(inputs, |offsets| inputs.offsets(offsets));
-        let inputs = self.indices_buffer.as_ref().map_or(inputs, |indices| inputs.indices(indices));
-        let Self { results, means, status, .. } = self;
-        let plan = match self.routine {
-            Routine::Sum => gpu.plan_reduce::<f32>(self.layout, Reduction::Sum)?,
-            Routine::ArgMax => gpu.plan_arg_reduce::<f32>(self.layout, Extreme::Max)?,
+    fn plan(&self, _: &Rig, limits: &Limits) -> manymat::Result<Vec<Step>> {
+        let task = match self.routine {
+            Routine::Sum => Task::reduce(Dtype::F32, self.layout, Reduction::Sum)?,
+            Routine::ArgMax => Task::arg_reduce(Dtype::F32, self.layout, Extreme::Max),
             Routine::Covariance => {
-                let plan =
-                    gpu.plan_covariance::<f32>(self.layout, &CovarianceOptions::new().ddof(0))?;
-                return Ok(Box::new(move |encoder| {
-                    plan.record(encoder, inputs, means, results, status)
-                }));
+                Task::covariance(Dtype::F32, self.layout, &CovarianceOptions::new().ddof(0))
             }
         };
-        Ok(Box::new(move |encoder| plan.record(encoder, inputs, results, status)))
+        let means = (self.routine == Routine::Covariance).then_some(&self.means);
+        let buffers = self.inputs.iter().chain([&self.results]).chain(means).chain([&self.status]);
+        Ok(vec![Step::new("reduce", task.program(limits)?, &Vec::from_iter(buffers))])
     }
 
-    fn check(&self, gpu: &Gpu, run: &Run, members: usize) -> Result<()> {
-        let len = (self.results.size() as usize / 4).min(members.saturating_mul(self.width));
-        run_on_poison(gpu, run, &[&self.results, &self.status], 4 * len as u64)?;
-        let results = read_first::<f32>(gpu, &self.results, len)?;
+    fn check(&self, rig: &Rig, run: &Run, members: usize) -> Result<()> {
+        let len = (self.results.bytes as usize / 4).min(members.saturating_mul(self.width));
+        rig.run_on_poison(run, &[&self.results, &self.status], 4 * len as u64)?;
+        let results = rig.read_first::<f32>(&self.results, len)?;
         // Values are between 0 and 1, so a sum is its own scale.
         let agree = |(ours, theirs): (&f32, &f32)| match self.routine {
             Routine::Sum => (ours - theirs).abs() <= 13.0 * f32::EPSILON * theirs,
@@ -183,7 +173,7 @@ impl Workload for Segmented {
             Routine::Covariance => (ours - theirs).abs() <= 4.0 * f32::EPSILON,
         };
         let agreeing = results.iter().zip(&self.expected).take_while(|&pair| agree(pair)).count();
-        let status = gpu.read_blocking::<i32>(&self.status)?[0];
+        let status = rig.read_first::<i32>(&self.status, 1)?[0];
         if agreeing < len || status != 0 {
             Err(format!(
                 "status {status}, and only the first {agreeing} of {len} results are right"

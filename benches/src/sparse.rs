@@ -3,15 +3,16 @@
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use manymat::gpu::{CsrBuffers, Layout};
-use manymat::wgpu::Buffer;
-use manymat::{Array, Context, Gpu, Pattern, Real, SparseMatrix, Tensor};
+use manymat::gpu::Layout;
+use manymat::plan::Limits;
+use manymat::plan::segments::SparseLayout;
+use manymat::{Array, Context, Pattern, Real, SparseMatrix, Tensor};
 use manymat_vendor::peer::{Cuda, SparseProblem};
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::rig::Run;
-use crate::workload::{Peer, Workload, read_first, run_on_poison};
+use crate::rig::{Buffer, Rig, Run, Step};
+use crate::workload::{Peer, Workload};
 
 const SIDE: usize = 1 << 20;
 
@@ -56,7 +57,7 @@ fn csr(name: &str, rng: &mut Rng) -> Result<(Vec<u32>, Vec<u32>)> {
 }
 
 pub fn workload<T: Real>(
-    gpu: &Gpu,
+    rig: &Rig,
     routine: &str,
     pattern: &str,
     width: usize,
@@ -83,12 +84,12 @@ pub fn workload<T: Real>(
     Ok(Box::new(Sparse {
         expected: on_cpu.0.multiply(&on_cpu.1)?.read_blocking()?.into_data(),
         buffers: [
-            gpu.upload(arranged.offsets())?,
-            gpu.upload(arranged.columns())?,
-            gpu.upload(&values)?,
-            gpu.upload(b.data())?,
-            gpu.buffer::<T>(SIDE * width)?,
-            gpu.buffer::<i32>(1)?,
+            rig.upload(arranged.offsets())?,
+            rig.upload(arranged.columns())?,
+            rig.upload(&values)?,
+            rig.upload(b.data())?,
+            rig.buffer::<T>(SIDE * width)?,
+            rig.upload(&[0_i32])?,
         ],
         pattern,
         values,
@@ -122,28 +123,29 @@ impl<T: Real> Sparse<T> {
 }
 
 impl<T: Real> Workload for Sparse<T> {
-    fn bytes(&self, _: &Gpu) -> Result<u64> {
-        Ok(self.buffers.iter().map(Buffer::size).sum())
+    fn bytes(&self, _: &Rig) -> Result<u64> {
+        Ok(self.buffers.iter().map(|buffer| buffer.bytes).sum())
     }
 
-    fn plan(&self, gpu: &Gpu) -> manymat::Result<Run<'_>> {
-        let (dense, [one, zero]) =
-            (Layout::new(1, SIDE, self.width()), [1.0, 0.0].map(T::from_f64));
+    fn plan(&self, rig: &Rig, limits: &Limits) -> manymat::Result<Vec<Step>> {
+        let dense = [Layout::new(1, SIDE, self.width()); 2];
+        let product = SparseLayout::new(T::DTYPE, self.values.len(), dense, [1.0, 0.0])?;
         let [offsets, columns, values, b, c, status] = &self.buffers;
         if self.form == Form::Unprepared {
-            let plan = gpu.plan_spmm_csr(one, self.values.len(), dense, zero, dense)?;
-            let a = CsrBuffers { offsets, columns, values };
-            return Ok(Box::new(move |encoder| plan.record(encoder, a, b, c, status)));
+            let buffers = [b, offsets, columns, c, values, columns, status];
+            return Ok(vec![Step::new("csrmm", product.program(limits, None, true)?, &buffers)]);
         }
-        let plan = gpu.plan_spmm(one, &self.arranged, dense, zero, dense)?;
-        Ok(Box::new(move |encoder| plan.record(encoder, values, b, c)))
+        let (program, schedule) = product.program_for(limits, &self.arranged)?;
+        let [schedule, order] =
+            &[rig.upload(&schedule)?, rig.upload(self.arranged.order().unwrap_or_default())?];
+        Ok(vec![Step::new("csrmm", program, &[b, schedule, columns, c, values, order])])
     }
 
-    fn check(&self, gpu: &Gpu, run: &Run, members: usize) -> Result<()> {
+    fn check(&self, rig: &Rig, run: &Run, members: usize) -> Result<()> {
         let ([.., c, status], len) = (&self.buffers, SIDE.min(members) * self.width());
-        run_on_poison(gpu, run, &[c], (len * size_of::<T>()) as u64)?;
-        match gpu.read_blocking::<i32>(status)?[0] {
-            0 => self.judge(&read_first(gpu, c, len)?, |len| len.min(8.0 + len.log2() / 2.0)),
+        rig.run_on_poison(run, &[c], (len * size_of::<T>()) as u64)?;
+        match rig.read_first::<i32>(status, 1)?[0] {
+            0 => self.judge(&rig.read_first(c, len)?, |len| len.min(8.0 + len.log2() / 2.0)),
             status => Err(format!("status {status}"))?,
         }
     }

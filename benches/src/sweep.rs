@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::rig::{Rig, Run, median};
+use crate::rig::{Rig, Run, median, round, warm};
 use crate::workload::{Workload, workload};
 
 /// The members of each variant's result that are checked.
@@ -20,23 +20,23 @@ fn time_all(
     rig: &Rig,
     variants: &[(&dyn Workload, Knobs)],
 ) -> Result<Vec<Result<(f64, Duration)>>> {
-    let plan = |(workload, knobs): &(&dyn Workload, Knobs)| {
-        let start = Instant::now();
-        workload.plan(&tuned(&rig.gpu, knobs)).map(|_| start.elapsed())
+    let load = |(workload, knobs): &(&dyn Workload, Knobs)| {
+        let (start, mut limits) = (Instant::now(), rig.0.limits().clone());
+        limits.target.knobs.extend(knobs.clone());
+        Ok((rig.0.load(&workload.plan(rig, &limits)?)?, start.elapsed()))
     };
-    let plannings: Vec<_> = variants.par_iter().map(plan).collect();
-    let checked = variants.iter().zip(plannings).map(|((workload, knobs), planning)| {
-        let planning = planning?;
-        let run = workload.plan(&tuned(&rig.gpu, knobs))?;
-        workload.check(&rig.gpu, &run, SAMPLE).map(|()| (run, planning))
+    let loaded: Vec<Result<_>> = variants.par_iter().map(load).collect();
+    let checked = variants.iter().zip(loaded).map(|((workload, _), loaded)| {
+        let (run, planning) = loaded?;
+        workload.check(rig, &run, SAMPLE).map(|()| (run, planning))
     });
     let checked: Vec<Result<_>> = checked.collect();
-    let copy = rig.copy(1 << 28)?;
-    rig.warm(&copy, Duration::from_secs(1))?;
+    let copy = rig.0.copy(1 << 28)?;
+    warm(&copy)?;
     let time = |checked: Result<(Run, Duration)>| {
         let (run, planning) = checked?;
-        rig.round(&copy)?;
-        Ok((median(rig.round(&run)?), planning))
+        round(&copy)?;
+        Ok((median(round(&run)?), planning))
     };
     Ok(checked.into_iter().map(time).collect())
 }
@@ -52,7 +52,7 @@ pub fn sizes(rig: &Rig, routines: &[String]) -> Result<String> {
         let cases: Vec<String> =
             sizes.iter().map(|(n, batch)| format!("{routine}/n{n}/b{batch}")).collect();
         let workloads: Vec<_> =
-            cases.par_iter().map(|case| workload(&rig.gpu, case)).collect::<Result<_>>()?;
+            cases.par_iter().map(|case| workload(rig, case)).collect::<Result<_>>()?;
         let variants: Vec<_> =
             workloads.iter().map(|workload| (&**workload, Knobs::new())).collect();
         let (mut costs, mut slowest_plan) = (Vec::new(), Duration::ZERO);
@@ -84,7 +84,7 @@ pub fn knobs(rig: &Rig, lines: &str) -> Result<String> {
     let mut cases: Vec<&str> = lines.iter().filter_map(|words| words.first().copied()).collect();
     cases.dedup();
     let workloads: Vec<_> =
-        cases.par_iter().map(|case| workload(&rig.gpu, case)).collect::<Result<_>>()?;
+        cases.par_iter().map(|case| workload(rig, case)).collect::<Result<_>>()?;
     let (mut names, mut variants) = (Vec::new(), Vec::new());
     for (case, settings) in lines.iter().filter_map(|words| words.split_first()) {
         let index = cases.iter().position(|known| known == case).ok_or("listed above")?;
@@ -126,12 +126,4 @@ fn combinations(settings: &[&str]) -> Result<Vec<Knobs>> {
         all = all.iter().flat_map(|knobs| values.iter().map(|&value| with(knobs, value))).collect();
     }
     Ok(all)
-}
-
-fn tuned(gpu: &manymat::Gpu, knobs: &BTreeMap<String, u32>) -> manymat::Gpu {
-    #[expect(unsafe_code)]
-    // SAFETY: whoever tunes the kernels answers for the values in the file.
-    unsafe {
-        gpu.with_knobs(knobs.clone())
-    }
 }

@@ -2,11 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use manymat::{Dtype, Gpu, Result as Planned};
+use manymat::plan::Limits;
+use manymat::{Dtype, Result as Planned};
 use manymat_vendor::peer::Cuda;
 
 use crate::dense::Dense;
-use crate::rig::Run;
+use crate::rig::{Rig, Run, Step};
 use crate::samples::Spectrum;
 use crate::segmented::Segmented;
 use crate::{Result, sparse};
@@ -41,29 +42,29 @@ impl<'a> Peer<'a> {
 
 pub trait Workload: Send + Sync {
     /// The bytes that the routine must read and write.
-    fn bytes(&self, gpu: &Gpu) -> Result<u64>;
+    fn bytes(&self, rig: &Rig) -> Result<u64>;
 
-    /// Our routine, as the library plans it on `gpu`.
-    fn plan(&self, gpu: &Gpu) -> Planned<Run<'_>>;
+    /// Our routine, as the library plans it within these limits.
+    fn plan(&self, rig: &Rig, limits: &Limits) -> Planned<Vec<Step>>;
 
     /// Runs once on outputs full of NaN, and judges the first `members` results.
-    fn check(&self, gpu: &Gpu, run: &Run, members: usize) -> Result<()>;
+    fn check(&self, rig: &Rig, run: &Run, members: usize) -> Result<()>;
 
     /// The vendor's routines for this case, or else the CPU back end.
     fn peers<'a>(&'a self, cuda: Option<&'a Cuda>) -> Result<Vec<Peer<'a>>>;
 }
 
 /// Makes the data of a case such as `geqrf/f32/n32/b16384`, `lstsq/f64/m64n7/b1024/graded` or `sum/f32/power-law`.
-pub fn workload(gpu: &Gpu, case: &str) -> Result<Box<dyn Workload>> {
+pub fn workload(rig: &Rig, case: &str) -> Result<Box<dyn Workload>> {
     let parts: Vec<&str> = case.split('/').collect();
     Ok(match parts[..] {
         [routine @ ("sum" | "argmax" | "covariance"), "f32", pattern, ref more @ ..] => {
-            Box::new(Segmented::new(gpu, routine, pattern, more)?)
+            Box::new(Segmented::new(rig, routine, pattern, more)?)
         }
         [routine, dtype @ ("f32" | "f64"), pattern, k] if routine.starts_with("csrmm") => {
             let new =
                 if dtype == "f32" { sparse::workload::<f32> } else { sparse::workload::<f64> };
-            new(gpu, routine, pattern, number(k, "k")?)?
+            new(rig, routine, pattern, number(k, "k")?)?
         }
         _ => Box::new(Dense::new(Shape::parse(case)?)?),
     })
@@ -105,33 +106,4 @@ pub fn number(part: &str, prefix: &str) -> Result<usize> {
     let number =
         part.strip_prefix(prefix).and_then(|digits| digits.parse().ok()).filter(|&n| n > 0);
     Ok(number.ok_or_else(|| format!("expected {prefix} and a positive number, not {part}"))?)
-}
-
-/// Fills the outputs with a pattern that is NaN as a float and −1 as a status, and runs once.
-pub fn run_on_poison(
-    gpu: &Gpu,
-    run: &Run,
-    outputs: &[&manymat::wgpu::Buffer],
-    bytes: u64,
-) -> Result<()> {
-    for output in outputs {
-        gpu.queue().write_buffer(output, 0, &vec![0xff; output.size().min(bytes) as usize]);
-    }
-    let mut encoder = gpu.device().create_command_encoder(&Default::default());
-    run(&mut encoder)?;
-    gpu.queue().submit([encoder.finish()]);
-    Ok(())
-}
-
-/// The first `len` elements of a buffer.
-pub fn read_first<T: manymat::Element>(
-    gpu: &Gpu,
-    buffer: &manymat::wgpu::Buffer,
-    len: usize,
-) -> Result<Vec<T>> {
-    let part = gpu.buffer::<T>(len)?;
-    let mut encoder = gpu.device().create_command_encoder(&Default::default());
-    encoder.copy_buffer_to_buffer(buffer, 0, &part, 0, part.size());
-    gpu.queue().submit([encoder.finish()]);
-    Ok(gpu.read_blocking(&part)?)
 }

@@ -4,7 +4,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use manymat::registry::{Call, Info};
+use manymat_vendor::Executor;
 
 pub const STATUS: &str = "status";
 
@@ -38,6 +40,9 @@ pub struct Common {
     /// Where to compute; auto takes wgsl or cpu, whichever is faster and can do the job, and says why
     #[arg(long, value_enum, default_value_t = Backend::Auto)]
     pub backend: Backend,
+    /// What runs the kernels of wgsl [default: MANYMAT_EXECUTOR, or else the fastest that has a GPU]
+    #[arg(long, value_parser = executors())]
+    pub executor: Option<Executor>,
     /// Convert the input to this type; for complex input, f32 and f64 mean c64 and c128 [default:
     /// the file's]
     #[arg(long, value_enum)]
@@ -51,6 +56,11 @@ pub struct Common {
     /// Print one JSON object instead of the summary
     #[arg(long)]
     pub json: bool,
+}
+
+fn executors() -> impl TypedValueParser<Value = Executor> {
+    PossibleValuesParser::new(Executor::ALL.iter().map(|executor| executor.name()))
+        .try_map(|name| name.parse::<Executor>())
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -35,7 +35,8 @@ impl<'a> Runner<'a> {
     pub fn new(call: &'a Call, common: &'a Common, dtype: Dtype, shapes: &[&[usize]]) -> Self {
         let job = Job::new(call, dtype, shapes).once();
         let job = if common.check { job.checked() } else { job };
-        Self { backends: Backends::new(), job, call, common, noted: Once::new() }
+        let backends = common.executor.into_iter().fold(Backends::new(), Backends::with_executor);
+        Self { backends, job, call, common, noted: Once::new() }
     }
 
     /// The results, with the statistics and with all that a check needs.
@@ -134,6 +135,12 @@ impl<'a> Runner<'a> {
             );
         }
     }
+}
+
+/// A context's device, with the executor that runs any kernels there.
+pub fn device(context: &Context) -> String {
+    let through = context.executor().map_or(String::new(), |name| format!(" through {name}"));
+    context.device() + &through
 }
 
 /// The back ends that were tried first, as JSON.

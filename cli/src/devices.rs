@@ -1,11 +1,11 @@
 //! `manymat devices`
 
 use manymat::{Dtype, EighOptions, Gpu, wgpu};
-use manymat_vendor::{Backend, Backends, Job};
+use manymat_vendor::{Backend, Backends, Device, Executor, Job};
 use serde_json::{Value, json};
 
-use crate::console;
 use crate::error::Result;
+use crate::{backend, console};
 
 const WGSL_ABILITIES: &str = "dense routines up to 16,384 a side; every reduction; spmm";
 
@@ -16,6 +16,23 @@ pub fn run(as_json: bool) -> Result<()> {
     let (mut texts, mut devices): (Vec<_>, Vec<_>) = adapters.iter().map(describe).unzip();
 
     let (backends, mut absent) = (Backends::new(), serde_json::Map::new());
+    let mut absent_executors = serde_json::Map::new();
+    for executor in [Executor::Cuda, Executor::Hip] {
+        let found = backends.devices(executor).unwrap_or_else(|why| vec![Err(why)]);
+        for (ordinal, device) in found.iter().enumerate() {
+            match device {
+                Ok(device) => {
+                    let (text, value) = describe_device(device, executor, ordinal);
+                    texts.push(text);
+                    devices.push(value);
+                }
+                Err(why) => {
+                    texts.push(format!("wgsl  not through {executor}: {why}"));
+                    absent_executors.insert(executor.name().into(), why.to_string().into());
+                }
+            }
+        }
+    }
     for &backend in Backend::ALL {
         match backends.context(backend) {
             Ok(_) if backend == Backend::Wgsl => {}
@@ -48,18 +65,30 @@ pub fn run(as_json: bool) -> Result<()> {
 
     let typical = Job::eigh(Dtype::F32, &[65_536, 64, 64], &EighOptions::new());
     let ((), auto) = backends.run(&typical, |_| Ok(()))?;
-    let (backend, device, reason) = (auto.backend.name(), auto.context.device(), auto.reason);
+    let (backend, context, reason) = (auto.backend.name(), auto.context, auto.reason);
     if as_json {
-        let auto = json!({ "backend": backend, "device": device, "reason": reason });
+        let auto = json!({ "backend": backend, "device": context.device(), "executor": context.executor(), "reason": reason });
         return console::print(&format!(
             "{:#}",
-            json!({ "devices": devices, "absent": absent, "auto": auto })
+            json!({ "devices": devices, "absent": absent, "absent_executors": absent_executors, "auto": auto })
         ));
     }
-    let texts = texts.join("\n");
+    let (texts, device) = (texts.join("\n"), backend::device(&context));
     console::print(&format!(
         "{texts}\n\nFor many small matrices auto takes {backend}, on {device}: {reason}"
     ))
+}
+
+fn describe_device(device: &Device, executor: Executor, ordinal: usize) -> (String, Value) {
+    let (name, version) = (device.name(), device.version());
+    let text = format!(
+        "wgsl  {name}\n      GPU; through {executor}, as device {ordinal}; {version}\n      f64: yes; {WGSL_ABILITIES}"
+    );
+    let value = json!({
+        "backend": "wgsl", "executor": executor.name(), "device": name, "ordinal": ordinal, "type": "GPU",
+        "version": version, "f64": true, "abilities": WGSL_ABILITIES,
+    });
+    (text, value)
 }
 
 /// An adapter in words, and as JSON.
@@ -76,7 +105,7 @@ fn describe(adapter: &wgpu::Adapter) -> (String, Value) {
     let driver = format!("{} {}", info.driver, info.driver_info).trim().to_owned();
     let has_f64 = adapter.features().contains(Gpu::F64_FEATURES);
     let text = format!(
-        "wgsl  {name}\n      {kind}; {api}; driver: {driver}\n      f64: {}; workgroups of {} \
+        "wgsl  {name}\n      {kind}; through wgpu, on {api}; driver: {driver}\n      f64: {}; workgroups of {} \
          lanes and {} KiB; buffers of {} MiB, bindings of {} MiB\n      {WGSL_ABILITIES}",
         if has_f64 { "yes" } else { "no" },
         limits.max_compute_invocations_per_workgroup,
@@ -85,7 +114,7 @@ fn describe(adapter: &wgpu::Adapter) -> (String, Value) {
         limits.max_storage_buffer_binding_size >> 20,
     );
     let value = json!({
-        "backend": "wgsl", "device": name, "type": kind, "api": api, "version": driver,
+        "backend": "wgsl", "executor": "wgpu", "device": name, "type": kind, "api": api, "version": driver,
         "f64": has_f64, "abilities": WGSL_ABILITIES,
         "limits": {
             "workgroup_lanes": limits.max_compute_invocations_per_workgroup,

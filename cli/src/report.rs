@@ -106,7 +106,7 @@ impl Report {
         let mut line = |label: &str, text: String| lines.push(format!("{label:7} {text}"));
         let Place { backend, context, reason, .. } = &self.place;
         line(self.command, format!("{}, in {}", self.job, self.dtype));
-        line("device", format!("{}, by the {backend} back end", context.device()));
+        line("device", format!("{}, by the {backend} back end", backend::device(context)));
         line("why", reason.clone());
         if let Some(Failures { count, members, .. }) = &self.failures {
             line("failed", format!("{count} of {members}"));
@@ -152,6 +152,7 @@ impl Report {
             "command": self.command,
             "backend": self.place.backend.name(),
             "device": self.place.context.device(),
+            "executor": self.place.context.executor(),
             "reason": self.place.reason,
             "passed_over": backend::reasons(&self.place.passed_over),
             "dtype": self.dtype.to_string(),

@@ -340,3 +340,44 @@ fn kernels_come_from_the_cache_unless_it_is_damaged_or_cannot_be_written() {
     ["", "a.npy/cache"].into_iter().for_each(factor);
     assert_eq!(sandbox.list("."), before);
 }
+
+#[needs(stand_in)]
+#[test]
+fn with_no_adapter_the_kernels_run_through_cuda_or_hip() {
+    let sandbox = Sandbox::new();
+    sandbox.save("a.npy", &[2, 2], &[4.0_f32, 2.0, 2.0, 2.0]);
+    let run = |arguments: &str, variable: (&str, &str), exit_code| {
+        let (folder, mut command) = (stand_in().join("executors"), sandbox.command(arguments));
+        command.envs(["MANYMAT_CUDA_PATH", "MANYMAT_ROCM_PATH"].map(|name| (name, &folder)));
+        Run::of(without_adapter(&sandbox, &mut command).env(variable.0, variable.1), exit_code)
+    };
+    let unset = ("MANYMAT_EXECUTOR", "");
+    for (option, variable, executor) in [
+        ("", unset, "cuda"),
+        ("", ("MANYMAT_EXECUTOR", "hip"), "hip"),
+        ("--executor cuda", ("MANYMAT_EXECUTOR", "hip"), "cuda"),
+        ("", ("MANYMAT_CUDA_PATH", "nowhere"), "hip"),
+    ] {
+        let json =
+            run(&format!("cholesky a.npy --backend wgsl -o out --json {option}"), variable, 0)
+                .json();
+        assert!(json["backend"] == "wgsl" && json["executor"] == executor, "{json}");
+        sandbox.assert_file("out/l.npy", &[2, 2], &[2.0, 0.0, 1.0, 1.0], 1e-6);
+    }
+    let checked = run("cholesky a.npy --check", unset, 0).stdout;
+    assert!(
+        checked.contains("stand-in through cuda, by the wgsl back end")
+            && checked.contains("passed"),
+        "{checked}"
+    );
+
+    let json = run("devices --json", unset, 0).json();
+    let wgsl =
+        json["devices"].as_array().unwrap().iter().filter(|device| device["backend"] == "wgsl");
+    let listed =
+        Vec::from_iter(wgsl.map(|device| format!("{} {}", device["executor"], device["ordinal"])));
+    assert_eq!(listed, [r#""cuda" 0"#, r#""cuda" 1"#, r#""hip" 0"#, r#""hip" 1"#]);
+    assert_eq!(json["auto"]["executor"], "cuda");
+    let refused = run("cholesky a.npy --backend wgsl", ("MANYMAT_EXECUTOR", "vulkan"), 2).stderr;
+    assert!(refused.contains("MANYMAT_EXECUTOR: there is no executor vulkan"), "{refused}");
+}

@@ -17,6 +17,8 @@ fn main() -> io::Result<()> {
         ("vendor", stand_in || required("cuda") || required("rocm")),
         ("cuda", required("cuda")),
         ("hip", required("hip")),
+        ("nvrtc", required("nvrtc")),
+        ("hiprtc", required("hiprtc")),
     ];
     let present = Vec::from_iter(found.iter().filter(|(_, is)| *is).map(|(name, _)| *name));
     println!("cargo::rustc-env=PRESENT={}", present.join(","));

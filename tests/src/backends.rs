@@ -1,17 +1,17 @@
 //! The devices under test. With no adapter every test that needs one fails.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use manymat::registry::Call;
 use manymat::{Context, Gpu, wgpu};
 use manymat_shaders::Target;
-use manymat_vendor::{Backend, Backends};
+use manymat_vendor::{Backend, Backends, Device};
 
 use crate::{StandIn, note};
 
 /// What `MANYMAT_REQUIRE` and `MANYMAT_ONLY` can name.
-const NAMES: [&str; 6] = ["cpu", "wgsl", "cuda", "rocm", "stand-in", "hip"];
+const NAMES: [&str; 10] =
+    ["cpu", "wgsl", "wgsl-cuda", "wgsl-hip", "cuda", "rocm", "stand-in", "hip", "nvrtc", "hiprtc"];
 
 /// The adapter with all its limits, as the library opens it. On every device here, scratch and results
 /// begin as NaN.
@@ -42,19 +42,10 @@ pub fn portable_gpu() -> Gpu {
     GPU.clone()
 }
 
-/// A device with values of the tuning table overruled.
-pub fn with_knobs(gpu: &Gpu, knobs: BTreeMap<String, u32>) -> Gpu {
-    #[expect(unsafe_code)]
-    // SAFETY: the tests ask only for sizes and switches that the kernels are written for.
-    unsafe {
-        gpu.with_knobs(knobs)
-    }
-}
-
 /// A device with kernels that are tuned for other limits.
 pub fn with_target(gpu: &Gpu, target: Target) -> Gpu {
     #[expect(unsafe_code)]
-    // SAFETY: as for the knobs.
+    // SAFETY: the tests ask only for sizes and switches that the kernels are written for.
     unsafe {
         gpu.with_target(target)
     }
@@ -73,14 +64,31 @@ pub fn abridged<C>(cases: impl IntoIterator<Item = C>, step: usize) -> Vec<C> {
 }
 
 /// The back ends that are always there, and have every routine: the CPU, WGSL within WebGPU's default
-/// limits, and unless the cases are abridged WGSL with all the adapter's.
+/// limits, unless the cases are abridged WGSL with all the adapter's, and WGSL on any device of CUDA or HIP.
 pub fn own_backends() -> Vec<Context> {
     let mut all = Vec::from_iter(wanted("cpu").then(Context::cpu));
     if wanted("wgsl") {
         all.push(portable_gpu().into());
         all.extend((!is_abridged()).then(|| gpu().into()));
     }
+    all.extend(devices().iter().map(|device| device.context().unwrap()));
     all
+}
+
+/// The first device of CUDA and of HIP, as far as they are present and wanted.
+pub fn devices() -> Vec<Device> {
+    static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(|| {
+        let platforms = [("wgsl-cuda", Device::cuda as fn(_) -> _), ("wgsl-hip", Device::hip)];
+        let open = |(name, open): (_, fn(usize) -> manymat::Result<Device>)| {
+            present(name, open(0).map_err(|why| why.to_string()))
+        };
+        let found = platforms.into_iter().filter(|(name, _)| wanted(name)).filter_map(open);
+        found
+            .map(|device| device.poisoned())
+            .inspect(|device| note(&format!("testing {device:?}")))
+            .collect()
+    });
+    DEVICES.clone()
 }
 
 /// Every back end that is present.

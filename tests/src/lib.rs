@@ -1,6 +1,7 @@
 //! What the tests share: the back ends under test, seeded matrices, and assertions.
 
 mod backends;
+mod laid_out;
 mod matrices;
 mod stand_in;
 mod triplets;
@@ -10,9 +11,10 @@ use std::io::Write;
 use std::path::PathBuf;
 
 pub use backends::{
-    abridged, backends, gpu, has, limited_gpu, own_backends, portable_gpu, present,
-    present_vendors, vendors, wanted, with_knobs, with_target,
+    abridged, backends, devices, gpu, has, limited_gpu, own_backends, portable_gpu, present,
+    present_vendors, vendors, wanted, with_target,
 };
+pub use laid_out::{LaidOutCall, Memories};
 use manymat::check::{self, Ratios};
 use manymat::field::{Field, widened};
 use manymat::registry::{Call, Results};

@@ -1,4 +1,4 @@
-//! The stand-in for AMD's libraries, from tests/stand-in, which the real binding code loads.
+//! The stand-in for a GPU and its libraries, from tests/stand-in, which the real binding code loads.
 
 #![allow(unsafe_code)]
 
@@ -6,7 +6,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use manymat::Context;
-use manymat_vendor::{Backend, Backends};
+use manymat_vendor::{Backend, Backends, Device, Executor};
 
 use crate::present;
 
@@ -69,6 +69,47 @@ impl StandIn {
         self.backends().context(Backend::Rocm).unwrap()
     }
 
+    /// Gives the library these names too.
+    #[must_use]
+    pub fn also_as(self, names: &[&str]) -> Self {
+        let folder = self.folder.path();
+        names.iter().for_each(|name| {
+            fs::hard_link(folder.join("libamdhip64.so"), folder.join(name)).unwrap()
+        });
+        self
+    }
+
+    /// One with what CUDA or HIP needs to run manymat's own kernels, which g++ compiles for the CPU.
+    pub fn for_executor(executor: Executor) -> Self {
+        let is_cuda = executor == Executor::Cuda;
+        Self::required().also_as(if is_cuda {
+            &["libcuda.so.1", "libnvrtc.so.13"]
+        } else {
+            &["libhiprtc.so"]
+        })
+    }
+
+    /// One of its two devices.
+    pub fn device(&self, executor: Executor, ordinal: usize) -> Device {
+        self.backends().devices(executor).unwrap().remove(ordinal).unwrap().poisoned()
+    }
+
+    /// As CUDA, it has a driver for this version, such as 12040, and this compute capability, such as 75.
+    pub fn set_cuda(&self, driver: i64, capability: i64) {
+        self.set("stand_in_set_driver", driver);
+        self.set("stand_in_set_capability", capability);
+    }
+
+    /// The calling thread's device.
+    pub fn current(&self) -> i32 {
+        let mut device = -2;
+        // SAFETY: it writes one number.
+        unsafe { self.library.get::<extern "C" fn(&mut i32) -> i32>("hipGetDevice") }.unwrap()(
+            &mut device,
+        );
+        device
+    }
+
     /// Makes one call other than a wait fail, after `skip` more have not. −1 takes that back.
     pub fn fail_call(&self, skip: i64) {
         self.set("stand_in_fail_call", skip);
@@ -85,7 +126,7 @@ impl StandIn {
     }
 
     fn set(&self, function: &str, value: i64) {
-        // SAFETY: this is the type of all three in runtime.cpp.
+        // SAFETY: this is the type of all its setters.
         unsafe { self.library.get::<extern "C" fn(i64)>(function) }.unwrap()(value);
     }
 

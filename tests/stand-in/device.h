@@ -8,12 +8,25 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <mutex>
 
 #include "numbers.h"
 
+struct ihipStream_t {
+    int device;
+    std::deque<std::function<void()>> queue;
+    // While it is captured, its work goes here instead.
+    std::deque<std::function<void()>>* captured = nullptr;
+};
+
 namespace stand_in {
+
+constexpr int DEVICES = 2;
+
+// The calling thread's device, or -1 if CUDA has been told that it has none.
+extern thread_local int current;
 
 // Every entry point holds this.
 extern std::mutex lock;
@@ -30,8 +43,16 @@ const char* architecture();
 void require(bool holds, const char* what);
 void enqueue(hipStream_t stream, std::function<void()> work);
 
-// Counts allocations, handles and descriptors, as `stand_in_counts` reports them.
-void count_object(int change);
+// Runs a stream's work until `is_done`. It says false if a test has asked for this wait to fail, which stands
+// for a device fault, and loses the work.
+bool wait(hipStream_t stream, const std::function<bool()>& is_done);
+
+// The same for all work of the current device.
+bool wait_for_device();
+
+// Counts allocations, handles and descriptors, as `stand_in_counts` reports them. Most may be destroyed only
+// while no work is in flight.
+void count_object(int change, bool needs_idle = true);
 
 // The host's view of some device bytes.
 void* resolve(const void* address, size_t bytes);

@@ -9,15 +9,18 @@
 
 #include "device.h"
 
-struct ihipStream_t {
-    std::vector<std::function<void()>> queue;
-};
-
 namespace {
 
 // Addresses are never used twice, and lie where no host memory can.
 uintptr_t next_address = uintptr_t(1) << 60;
-std::map<uintptr_t, std::vector<char>> allocations;
+struct alignas(256) Line {
+    char bytes[256];
+};
+struct Allocation {
+    size_t size;
+    std::vector<Line> lines;
+};
+std::map<uintptr_t, Allocation> allocations;
 std::set<hipStream_t> streams;
 int64_t objects, bytes_live, bytes_peak, capacity = INT64_MAX;
 int64_t calls, waits, failing_call = -1, failing_wait = -1;
@@ -25,6 +28,7 @@ int64_t calls, waits, failing_call = -1, failing_wait = -1;
 }  // namespace
 
 std::mutex stand_in::lock;
+thread_local int stand_in::current;
 
 bool stand_in::fails() { return calls++ == failing_call; }
 
@@ -46,13 +50,30 @@ void stand_in::require(bool holds, const char* what) {
 
 void stand_in::enqueue(hipStream_t stream, std::function<void()> work) {
     require(streams.count(stream), "work went to the null stream, or to a destroyed one");
-    stream->queue.push_back(std::move(work));
+    require(stream->device == current, "work went to a stream of a device that is not current");
+    (stream->captured ? *stream->captured : stream->queue).push_back(std::move(work));
 }
 
-void stand_in::count_object(int change) {
+bool stand_in::wait(hipStream_t stream, const std::function<bool()>& is_done) {
+    require(streams.count(stream) && !stream->captured, "a wait for the null stream, or a destroyed or captured one");
+    if (waits++ == failing_wait) {
+        stream->queue.clear();
+        return false;
+    }
+    for (; !stream->queue.empty() && !is_done(); stream->queue.pop_front()) stream->queue.front()();
+    return true;
+}
+
+bool stand_in::wait_for_device() {
+    return std::all_of(streams.begin(), streams.end(), [](hipStream_t stream) {
+        return stream->device != current || wait(stream, [] { return false; });
+    });
+}
+
+void stand_in::count_object(int change, bool needs_idle) {
     objects += change;
     for (hipStream_t stream : streams) {
-        require(change > 0 || stream->queue.empty(), "something was destroyed with work in flight");
+        require(change > 0 || !needs_idle || stream->queue.empty(), "something was destroyed with work in flight");
     }
 }
 
@@ -62,8 +83,8 @@ void* stand_in::resolve(const void* address, size_t bytes) {
     auto after = allocations.upper_bound(at);
     require(after != allocations.begin(), "a device address is in no allocation");
     auto& [start, memory] = *--after;
-    require(at - start + bytes <= memory.size(), "an access passes the end of a live allocation");
-    return memory.data() + (at - start);
+    require(at - start + bytes <= memory.size, "an access passes the end of a live allocation");
+    return memory.lines.data()->bytes + (at - start);
 }
 
 using namespace stand_in;
@@ -98,18 +119,20 @@ void stand_in_counts(int64_t* counts) {
 
 hipError_t hipGetDeviceCount(int* count) {
     ENTER(hipErrorUnknown);
-    *count = 1;
+    *count = DEVICES;
     return hipSuccess;
 }
 
 hipError_t hipSetDevice(int device) {
     ENTER(hipErrorUnknown);
-    return device ? hipErrorInvalidDevice : hipSuccess;
+    if (device < 0 || device >= DEVICES) return hipErrorInvalidDevice;
+    current = device;
+    return hipSuccess;
 }
 
-hipError_t hipDeviceGetName(char* name, int len, hipDevice_t) {
+hipError_t hipDeviceGetName(char* name, int len, hipDevice_t device) {
     ENTER(hipErrorUnknown);
-    std::snprintf(name, len, "ROCm stand-in");
+    std::snprintf(name, len, device ? "second stand-in" : "ROCm stand-in");
     return hipSuccess;
 }
 
@@ -134,19 +157,13 @@ hipError_t hipGetLastError() { return hipSuccess; }
 
 hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned int) {
     ENTER(hipErrorUnknown);
-    streams.insert(*stream = new ihipStream_t);
+    streams.insert(*stream = new ihipStream_t{current, {}});
     return hipSuccess;
 }
 
-// A failed wait stands for a device fault, which loses the work.
 hipError_t hipStreamSynchronize(hipStream_t stream) {
     std::lock_guard<std::mutex> entered(lock);
-    require(streams.count(stream), "a wait for the null stream, or for a destroyed one");
-    auto queue = std::move(stream->queue);
-    stream->queue.clear();
-    if (waits++ == failing_wait) return hipErrorLaunchFailure;
-    for (auto& work : queue) work();
-    return hipSuccess;
+    return wait(stream, [] { return false; }) ? hipSuccess : hipErrorLaunchFailure;
 }
 
 hipError_t hipStreamDestroy(hipStream_t stream) {
@@ -160,7 +177,9 @@ hipError_t hipStreamDestroy(hipStream_t stream) {
 hipError_t hipMalloc(void** address, size_t bytes) {
     ENTER(hipErrorOutOfMemory);
     if (int64_t(bytes) > capacity - bytes_live) return hipErrorOutOfMemory;
-    allocations[next_address].assign(bytes, char(0xff));
+    std::vector<Line> lines(bytes / 256 + 1);
+    std::memset(lines.data(), 0xff, bytes);
+    allocations[next_address] = {bytes, std::move(lines)};
     *address = reinterpret_cast<void*>(next_address);
     next_address += (bytes / 256 + 2) * 256;
     bytes_peak = std::max(bytes_peak, bytes_live += bytes);
@@ -172,7 +191,7 @@ hipError_t hipFree(void* address) {
     std::lock_guard<std::mutex> entered(lock);
     auto found = allocations.find(reinterpret_cast<uintptr_t>(address));
     require(found != allocations.end(), "a free of what is not allocated");
-    bytes_live -= found->second.size();
+    bytes_live -= found->second.size;
     allocations.erase(found);
     count_object(-1);
     return hipSuccess;

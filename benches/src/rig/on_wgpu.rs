@@ -1,28 +1,24 @@
-//! The device under test, with its timers and the copy that is its yardstick.
+//! The rig on wgpu, timed by timestamps.
 
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
+use manymat::backend::own;
+use manymat::plan::Limits;
 use manymat::{Gpu, wgpu};
 
+use super::{Buffer, Device, Run, Step};
 use crate::Result;
 
-/// Records one run of what is timed.
-pub type Run<'a> = Box<dyn Fn(&mut wgpu::CommandEncoder) -> manymat::Result<()> + Send + Sync + 'a>;
-
-/// One round of timing aims at this much device time, in at most [`MOST_RUNS`] runs.
-const ROUND: Duration = Duration::from_millis(20);
-const MOST_RUNS: usize = 40;
 const COPY_GROUP_BYTES: u64 = 16 << 10;
 const INLINE_STAMPS: wgpu::Features = wgpu::Features::TIMESTAMP_QUERY_INSIDE_ENCODERS;
 
-pub type LazyRig = std::cell::LazyCell<Result<Rig>>;
-
-pub struct Rig {
-    pub gpu: Gpu,
+pub struct OnWgpu {
+    gpu: Gpu,
     copy: wgpu::ComputePipeline,
 }
 
-impl Rig {
+impl OnWgpu {
     /// Opens the adapter that the library would, with timestamps.
     pub fn new() -> Result<Self> {
         let instance =
@@ -30,8 +26,6 @@ impl Rig {
         let power_preference = wgpu::PowerPreference::HighPerformance;
         let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
         let adapter = pollster::block_on(instance.request_adapter(&options))?;
-        let info = adapter.get_info();
-        println!("WGSL on {} ({}, {} {})", info.name, info.backend, info.driver, info.driver_info);
         let (device, queue) =
             pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
                 required_features: wgpu::Features::TIMESTAMP_QUERY
@@ -50,53 +44,6 @@ impl Rig {
         Ok(Self { gpu: Gpu::from_device(&device, &queue), copy })
     }
 
-    /// A copy that reads and writes this many bytes in all.
-    pub fn copy(&self, bytes: u64) -> Result<Run<'_>> {
-        let device = self.gpu.device();
-        let limits = device.limits();
-        let most_groups = (limits.max_storage_buffer_binding_size / COPY_GROUP_BYTES)
-            .min(limits.max_compute_workgroups_per_dimension.into());
-        let groups = bytes.div_ceil(2 * COPY_GROUP_BYTES);
-        let mut rng = fastrand::Rng::with_seed(0);
-        let mut parts = Vec::new();
-        for first in (0..groups).step_by(most_groups as usize) {
-            let groups = most_groups.min(groups - first);
-            let words: Vec<u32> = (0..groups * COPY_GROUP_BYTES / 4).map(|_| rng.u32(..)).collect();
-            let buffers = [self.gpu.upload(&words)?, self.gpu.buffer::<u32>(words.len())?];
-            let entry = |binding: u32| wgpu::BindGroupEntry {
-                binding,
-                resource: buffers[binding as usize].as_entire_binding(),
-            };
-            let layout = &self.copy.get_bind_group_layout(0);
-            let descriptor =
-                wgpu::BindGroupDescriptor { label: None, layout, entries: &[entry(0), entry(1)] };
-            parts.push((device.create_bind_group(&descriptor), groups as u32));
-        }
-        Ok(Box::new(move |encoder| {
-            let mut pass = encoder.begin_compute_pass(&Default::default());
-            pass.set_pipeline(&self.copy);
-            for (bind_group, groups) in &parts {
-                pass.set_bind_group(0, bind_group, &[]);
-                pass.dispatch_workgroups(*groups, 1, 1);
-            }
-            Ok(())
-        }))
-    }
-
-    /// Keeps the device busy. An idle GPU drops its clocks, for instance while a kernel compiles.
-    pub fn warm(&self, run: &Run, duration: Duration) -> Result<()> {
-        let start = Instant::now();
-        while start.elapsed() < duration {
-            self.round(run)?;
-        }
-        Ok(())
-    }
-
-    /// The times of one round of runs.
-    pub fn round(&self, run: &Run) -> Result<Vec<Duration>> {
-        round(|runs| self.time(run, runs))
-    }
-
     fn stamp(&self, encoder: &mut wgpu::CommandEncoder, query_set: &wgpu::QuerySet, index: u32) {
         if self.gpu.device().features().contains(INLINE_STAMPS) {
             return encoder.write_timestamp(query_set, index);
@@ -110,9 +57,12 @@ impl Rig {
         encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
     }
 
-    /// Submits `runs` runs at once, with a timestamp between each two. A run waits for the one
-    /// before it, since both write the same buffers.
-    pub fn time(&self, run: &Run, runs: usize) -> Result<Vec<Duration>> {
+    /// Submits `runs` runs at once, with a timestamp between each two.
+    fn time(
+        &self,
+        run: impl Fn(&mut wgpu::CommandEncoder) -> manymat::Result<()>,
+        runs: usize,
+    ) -> Result<Vec<Duration>> {
         let (device, count) = (self.gpu.device(), runs as u32 + 1);
         let ty = wgpu::QueryType::Timestamp;
         let query_set =
@@ -142,17 +92,81 @@ impl Rig {
     }
 }
 
-/// Times one run, and then as many as fill a round. The first counts only if it fills one itself.
-pub fn round(mut time: impl FnMut(usize) -> Result<Vec<Duration>>) -> Result<Vec<Duration>> {
-    let first = time(1)?;
-    match (ROUND.div_duration_f64(first[0]) as usize).min(MOST_RUNS) {
-        0 => Ok(first),
-        runs => time(runs),
+impl Device for OnWgpu {
+    fn name(&self) -> String {
+        self.gpu.device().adapter_info().name
     }
-}
 
-/// The median, in microseconds.
-pub fn median(mut times: Vec<Duration>) -> f64 {
-    times.sort();
-    times[times.len() / 2].as_secs_f64() * 1e6
+    fn limits(&self) -> &Limits {
+        self.gpu.limits()
+    }
+
+    fn allocate(&self, bytes: u64) -> manymat::Result<Buffer> {
+        Ok(Buffer { data: Arc::new(self.gpu.buffer::<u32>(bytes as usize / 4)?), bytes })
+    }
+
+    fn write(&self, buffer: &Buffer, bytes: &[u8]) -> manymat::Result<()> {
+        self.gpu.queue().write_buffer(own(&buffer.data), 0, bytes);
+        Ok(())
+    }
+
+    fn read(&self, buffer: &Buffer, bytes: &mut [u8]) -> Result<()> {
+        let part = self.gpu.buffer::<u32>(bytes.len() / 4)?;
+        let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
+        encoder.copy_buffer_to_buffer(own(&buffer.data), 0, &part, 0, part.size());
+        self.gpu.queue().submit([encoder.finish()]);
+        bytes.copy_from_slice(bytemuck::cast_slice(&self.gpu.read_blocking::<u32>(&part)?));
+        Ok(())
+    }
+
+    fn load(&self, steps: &[Step]) -> Result<Run<'_>> {
+        #[expect(unsafe_code)]
+        // SAFETY: see the trait.
+        let load = |step: &Step| {
+            Ok((unsafe { self.gpu.load_unchecked(step.program.clone()) }?, step.buffers.clone()))
+        };
+        let plans = steps.iter().map(load).collect::<Result<Vec<_>>>()?;
+        let record = move |encoder: &mut wgpu::CommandEncoder| {
+            plans.iter().try_for_each(|(plan, buffers)| {
+                plan.record(
+                    encoder,
+                    &Vec::from_iter(buffers.iter().map(|buffer| own(&buffer.data))),
+                )
+            })
+        };
+        Ok(Box::new(move |runs| self.time(&record, runs)))
+    }
+
+    fn copy(&self, bytes: u64) -> Result<Run<'_>> {
+        let device = self.gpu.device();
+        let limits = device.limits();
+        let most_groups = (limits.max_storage_buffer_binding_size / COPY_GROUP_BYTES)
+            .min(limits.max_compute_workgroups_per_dimension.into());
+        let groups = bytes.div_ceil(2 * COPY_GROUP_BYTES);
+        let mut parts = Vec::new();
+        for first in (0..groups).step_by(most_groups as usize) {
+            let groups = most_groups.min(groups - first);
+            let words: Vec<u32> =
+                bytemuck::pod_collect_to_vec(&super::random_bytes(groups * COPY_GROUP_BYTES));
+            let buffers = [self.gpu.upload(&words)?, self.gpu.buffer::<u32>(words.len())?];
+            let entry = |binding: u32| wgpu::BindGroupEntry {
+                binding,
+                resource: buffers[binding as usize].as_entire_binding(),
+            };
+            let layout = &self.copy.get_bind_group_layout(0);
+            let descriptor =
+                wgpu::BindGroupDescriptor { label: None, layout, entries: &[entry(0), entry(1)] };
+            parts.push((device.create_bind_group(&descriptor), groups as u32));
+        }
+        let record = move |encoder: &mut wgpu::CommandEncoder| {
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            pass.set_pipeline(&self.copy);
+            for (bind_group, groups) in &parts {
+                pass.set_bind_group(0, bind_group, &[]);
+                pass.dispatch_workgroups(*groups, 1, 1);
+            }
+            Ok(())
+        };
+        Ok(Box::new(move |runs| self.time(&record, runs)))
+    }
 }

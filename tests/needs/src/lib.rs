@@ -4,12 +4,14 @@
 use proc_macro::TokenStream;
 
 /// What a test can need, and why it is ignored without that.
-const NEEDS: [(&str, &str); 5] = [
+const NEEDS: [(&str, &str); 7] = [
     ("data", "needs the public data in ../shared/data or MANYMAT_TEST_DATA"),
     ("stand_in", "needs the ROCm stand-in: run scripts/rocm-stand-in"),
     ("vendor", "needs the ROCm stand-in, or cuda or rocm in MANYMAT_REQUIRE"),
     ("cuda", "needs cuda in MANYMAT_REQUIRE"),
     ("hip", "needs hip in MANYMAT_REQUIRE"),
+    ("nvrtc", "needs nvrtc in MANYMAT_REQUIRE, after scripts/compilers"),
+    ("hiprtc", "needs hiprtc in MANYMAT_REQUIRE, after scripts/compilers"),
 ];
 
 /// `#[needs(data)]`, written above `#[test]`. A test that is run all the same has to fail.

@@ -142,7 +142,10 @@ fn hard_tridiagonals_converge() {
     let wgsl = [64, 0].map(|side| {
         let mut all = portable_gpu().limits().target.knobs.clone();
         all.extend(knobs(side).map(|(name, x)| (name.into(), x)));
-        with_knobs(&portable_gpu(), all)
+        with_target(
+            &portable_gpu(),
+            manymat_shaders::Target { knobs: all, ..portable_gpu().limits().target.clone() },
+        )
     });
     for context in wgsl.map(Context::from).into_iter().chain([Context::cpu()]) {
         converge::<f32>(&context, 16);

@@ -128,9 +128,11 @@ fn auto_gives_each_call_to_the_faster_side() {
     let (few, many) = (random::<f32>(&[8, 3, 3], 1), random::<f32>(&[100_000, 3, 3], 1));
     let values = |context: &Context, a| read(&context.eigh(a, &jacobi).unwrap().values);
     let (on_cpu, on_gpu) = (values(&Context::cpu(), &few), values(&portable_gpu().into(), &many));
+    let auto_on =
+        |gpu: Gpu| Context::auto_with(move || Some((gpu.clone().into(), GpuKind::DataCentre)));
     // The model counts the CPU's threads.
     rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap().install(|| {
-        let auto = Context::auto_on(gpu.clone(), GpuKind::DataCentre);
+        let auto = auto_on(gpu.clone());
         assert!(values(&auto, &few) == on_cpu && loaded() == 0);
         assert!(values(&auto, &many) == on_gpu && loaded() == 1);
         let whole = call("eigh method=jacobi").compute(&auto, &[&many.clone().into()]).unwrap();
@@ -149,11 +151,11 @@ fn auto_gives_each_call_to_the_faster_side() {
         );
 
         // A GPU with no room takes the batch in chunks, and one without f64 leaves it to the CPU.
-        let small = Context::auto_on(gpu.with_room_for(1 << 20), GpuKind::DataCentre);
+        let small = auto_on(gpu.with_room_for(1 << 20));
         assert!(values(&small, &many) == on_gpu);
         let (narrow, double) =
             (limited_gpu(wgpu::Limits::default(), false), many.map(|&x| f64::from(x)));
-        let [found, expected] = [Context::auto_on(narrow, GpuKind::DataCentre), Context::cpu()]
+        let [found, expected] = [auto_on(narrow), Context::cpu()]
             .map(|context| read(&context.eigh(&double, &jacobi).unwrap().values));
         assert!(found == expected);
     });

@@ -5,17 +5,19 @@ mod condensed;
 mod solvers;
 mod sparse;
 mod subjects;
+mod tuned;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
-use manymat::plan::Program;
+use manymat::exec::Executor;
 use manymat::wgpu::naga;
 use manymat::{Dtype, Gpu};
 use manymat_shaders::{Kernel, SOURCES, Target};
-use manymat_tests::gpu;
+use manymat_tests::{devices, wanted};
 use subjects::{Load, Subject};
+use tuned::Tuned;
 
 /// Workgroups stop here even where a device has larger ones.
 const MOST_LANES: u32 = 1024;
@@ -51,15 +53,30 @@ fn all_sizes_on_large_batches() {
     sweep(sizes, Load { groups: 300, values: 1 << 20, runs: 4 });
 }
 
-/// Asks for each subject's `sizes`. A kernel takes the largest that it can, up to the one asked for.
 fn sweep(sizes: impl Fn(&Subject) -> Vec<u32>, load: Load) {
-    let limits = gpu().device().limits();
-    let lanes =
-        limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
-    let workgroup_bytes = limits.max_compute_workgroup_storage_size;
+    assert!(wanted("wgsl") || !devices().is_empty(), "no executor is wanted, so nothing is tested");
+    if wanted("wgsl") {
+        // lavapipe compiles a device's kernels on one thread, so each worker has its own.
+        sweep_on(&|| Arc::new(Gpu::new_blocking().unwrap().poisoned().executor()), &sizes, load);
+    }
+    for device in devices() {
+        sweep_on(&|| Arc::new(device.executor().unwrap()), &sizes, load);
+    }
+}
+
+/// Asks for each subject's `sizes`. A kernel takes the largest that it can, up to the one asked for.
+fn sweep_on(
+    open: &(dyn Fn() -> Arc<dyn Executor> + Sync),
+    sizes: impl Fn(&Subject) -> Vec<u32>,
+    load: Load,
+) {
+    let first = open();
+    let (device, has_f64) =
+        (format!("{} through {}", first.device(), first.name()), first.limits().has_f64);
+    let Target { lanes, workgroup_bytes, .. } = first.limits().target;
     let (subjects, mut jobs) = (subjects::all(), Vec::new());
     // Without f64 a device never gets the f64 kernels.
-    for subject in subjects.iter().filter(|subject| gpu().supports(subject.dtype)) {
+    for subject in subjects.iter().filter(|subject| has_f64 || subject.dtype.real() != Dtype::F64) {
         let mut taken = BTreeSet::new();
         for size in sizes(subject) {
             let knobs = ["size", "carry", "search"].map(|name| (name, size)).into_iter();
@@ -77,14 +94,13 @@ fn sweep(sizes: impl Fn(&Subject) -> Vec<u32>, load: Load) {
         }
     }
 
-    println!("{} jobs on {:?}, f64: {}", jobs.len(), gpu(), gpu().supports(Dtype::F64));
+    println!("{} jobs on {device}, f64: {has_f64}", jobs.len());
     let (queue, failed) = (Mutex::new(jobs.iter()), Mutex::new(Vec::new()));
     let next = || queue.lock().unwrap().next();
-    // lavapipe compiles a device's kernels on one thread, so each worker has its own.
     let work = || {
-        let gpu = Gpu::new_blocking().unwrap().poisoned();
+        let executor = open();
         for job in std::iter::from_fn(next) {
-            if catch_unwind(AssertUnwindSafe(|| job.run(&gpu, load))).is_err() {
+            if catch_unwind(AssertUnwindSafe(|| job.run(&executor, load))).is_err() {
                 failed.lock().unwrap().push(format!("{} at {:?}", job.subject.name, job.expected));
             }
         }
@@ -97,10 +113,9 @@ fn sweep(sizes: impl Fn(&Subject) -> Vec<u32>, load: Load) {
     let failed = failed.into_inner().unwrap();
     assert!(
         failed.is_empty(),
-        "{} of {} failed on {:?}: {failed:#?}",
+        "{} of {} failed on {device}: {failed:#?}",
         failed.len(),
         jobs.len(),
-        gpu()
     );
 
     let used: Sizes = jobs.into_iter().flat_map(|job| job.expected).collect();
@@ -131,23 +146,14 @@ fn sweep(sizes: impl Fn(&Subject) -> Vec<u32>, load: Load) {
 
 impl Job<'_> {
     /// Also asserts that the source which the device got has the forced size.
-    fn run(&self, gpu: &Gpu, load: Load) {
-        let dispatched = Arc::new(Mutex::new(HashSet::new()));
-        let notes = dispatched.clone();
-        let watch = move |program: &Program| notes.lock().unwrap().extend(program.kernels.clone());
+    fn run(&self, executor: &Arc<dyn Executor>, load: Load) {
+        let tuned = Tuned::new(executor, self.knobs.clone());
         let largest = self.expected.iter().map(|&(_, size)| size as usize).max().unwrap();
-        (self.subject.run)(
-            &manymat_tests::with_knobs(gpu, self.knobs.clone()).with_observer(watch),
-            load,
-            largest,
-        );
+        (self.subject.run)(&tuned, load, largest);
         let declared = |kernel: &Kernel| {
             let module = naga::front::wgsl::parse_str(&kernel.render()).unwrap();
             (kernel.name(), module.entry_points[0].workgroup_size.iter().product())
         };
-        assert_eq!(
-            dispatched.lock().unwrap().iter().map(declared).collect::<Sizes>(),
-            self.expected
-        );
+        assert_eq!(tuned.dispatched().iter().map(declared).collect::<Sizes>(), self.expected);
     }
 }

@@ -47,6 +47,10 @@ pub fn matrices<T: Scalar>(result: manymat::Result<MatrixResult<T>>) -> Tensor<T
 struct KernelList(Limits, Arc<Mutex<Vec<Kernel>>>);
 
 impl Executor for KernelList {
+    fn name(&self) -> &'static str {
+        "list"
+    }
+
     fn device(&self) -> String {
         "no device".into()
     }
@@ -83,7 +87,14 @@ pub fn subject<T: Scalar>(name: &str, n: usize, calls: Calls<T>, judge: Judge<T>
     };
     let kernels = move |target: &Target| {
         let seen = Arc::new(Mutex::new(Vec::new()));
-        let limits = Limits { target: target.clone(), ..gpu().limits().clone() };
+        let limits = Limits {
+            target: target.clone(),
+            has_f64: true,
+            binding_bytes: 1 << 27,
+            alignment: 256,
+            groups: 65_535,
+            budget: 1 << 32,
+        };
         let (context, (a, b)) =
             (Context::with_executor(KernelList(limits, seen.clone())), inputs());
         calls(&context, &context.upload(&a).unwrap(), &context.upload(&b).unwrap());
@@ -93,7 +104,7 @@ pub fn subject<T: Scalar>(name: &str, n: usize, calls: Calls<T>, judge: Judge<T>
         format!("{name} of {} {n}×{n}", T::DTYPE),
         kernels,
         move |gpu, load, lanes| {
-            let (context, (a, b)) = (Context::from(gpu.clone()), inputs());
+            let (context, (a, b)) = (gpu.context(), inputs());
             let batch = load.batch(n * n, if n > 32 { 1 } else { lanes });
             let batches = [&a, &b].map(|members| repeated(&context, members, batch));
             let mut first_run = Vec::new();

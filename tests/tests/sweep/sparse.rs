@@ -1,10 +1,12 @@
 //! The subjects of the sparse products, and of reductions by key. Their sums are exact in any order.
 
 use fastrand::Rng;
-use manymat::gpu::{ReduceInputs, SegmentLayout};
-use manymat::{Real, Reduction};
+use manymat::exec::Executor;
+use manymat::gpu::SegmentLayout;
+use manymat::plan::segments::{SparseLayout, Task};
+use manymat::{Dtype, Real, Reduction};
 use manymat_shaders::{self as shaders, Op, ReduceKernels, Scalar, ScheduleTile, Target};
-use manymat_tests::{Triplets, assert_planned_product};
+use manymat_tests::{LaidOutProduct, Triplets, bits};
 
 use crate::subjects::{Subject, scalar};
 
@@ -35,9 +37,25 @@ fn product<T: Real>(packs: u32, pack: u32) -> Subject {
     let width = (packs * pack) as usize;
     Subject::new::<T>(format!("sparse times {width} {}", T::DTYPE), kernels, move |gpu, load, _| {
         let a = Triplets::uneven(load.values / 4 / packs as usize, 500, &mut Rng::with_seed(6));
+        let product =
+            LaidOutProduct::<T>::new(&a, (width, 1.0), |_| (pack as usize, [width as isize, 1]));
+        let LaidOutProduct { pattern, values: [values, _], dense: [b, c], .. } = &product;
+        let layout =
+            SparseLayout::new(T::DTYPE, values.len(), product.layouts, product.factors).unwrap();
+        let (program, offsets) =
+            layout.with_addend(true).program_for(gpu.limits(), pattern).unwrap();
+        let inputs = [
+            bits(b),
+            bits(&offsets),
+            bits(pattern.columns()),
+            bits(values),
+            bits(pattern.order().unwrap_or_default()),
+            bits(c),
+        ];
         for _ in 0..load.runs {
-            let place = |_| (pack as usize, [width as isize, 1]);
-            assert_planned_product::<T>(gpu, (&a, true), (width, 1.0), place);
+            product.assert_result(bytemuck::pod_collect_to_vec(
+                &gpu.compute(program.clone(), &inputs)[0],
+            ));
         }
     })
 }
@@ -54,15 +72,12 @@ fn keys() -> Subject {
         let keys = counts.iter().zip(0_u32..).flat_map(|(&count, key)| vec![key; count as usize]);
         let keys: Vec<u32> = keys.collect();
         let layout = SegmentLayout::keys(keys.len(), 20, counts.len());
-        let plan = gpu.plan_reduce::<u32>(layout, Reduction::Sum).unwrap();
-        let [ones, keys, sums, status] =
-            &[vec![1; 20 * keys.len()], keys, vec![9; 20 * counts.len()], vec![9]]
-                .map(|list| gpu.upload(&list).unwrap());
-        let mut encoder = gpu.device().create_command_encoder(&Default::default());
-        plan.record(&mut encoder, ReduceInputs::new(ones).keys(keys), sums, status).unwrap();
-        gpu.queue().submit([encoder.finish()]);
+        let program = Task::reduce(Dtype::U32, layout, Reduction::Sum)
+            .unwrap()
+            .program(gpu.limits())
+            .unwrap();
+        let found = gpu.compute(program, &[bits(&vec![1; 20 * keys.len()]), bits(&keys), &[]]);
         let expected: Vec<u32> = counts.iter().flat_map(|&count| [count; 20]).collect();
-        assert!(gpu.read_blocking::<u32>(sums).unwrap() == expected);
-        assert_eq!(gpu.read_blocking::<i32>(status).unwrap(), [0]);
+        assert!(found == [bits(&expected), bits(&[0])]);
     })
 }

@@ -4,13 +4,14 @@
 //! independent and runs repeat, every other member of every run must have its twin's bits.
 
 use fastrand::Rng;
-use manymat::gpu::{EighOutputs, Layout};
 use manymat::{
-    Array, Context, CovarianceOptions, Dtype, EighMethod, EighOptions, Element, Gpu, QrMode,
-    Reduction, Scalar as Number, Segments, Tensor, Triangle, check,
+    Array, Context, CovarianceOptions, Dtype, EighMethod, EighOptions, Element, QrMode, Reduction,
+    Scalar as Number, Segments, Tensor, Triangle, check,
 };
 use manymat_shaders::{self as shaders, Kernel, Op, Reflected, Report, Scalar, Shape, Target};
 use manymat_tests::*;
+
+use crate::tuned::Tuned;
 
 /// The distinct matrices of a batch. Being prime, it moves each through all places in a workgroup.
 pub const PERIOD: usize = 13;
@@ -33,7 +34,7 @@ impl Load {
 
 type Kernels = dyn Fn(&Target) -> Vec<Kernel> + Sync;
 /// Its last argument is the lanes of the largest workgroup.
-type Run = dyn Fn(&Gpu, Load, usize) + Sync;
+type Run = dyn Fn(&Tuned, Load, usize) + Sync;
 
 pub struct Subject {
     pub name: String,
@@ -51,7 +52,7 @@ impl Subject {
     pub fn new<T: Element>(
         name: String,
         kernels: impl Fn(&Target) -> Vec<Kernel> + Sync + 'static,
-        run: impl Fn(&Gpu, Load, usize) + Sync + 'static,
+        run: impl Fn(&Tuned, Load, usize) + Sync + 'static,
     ) -> Self {
         let (kernels, run) = (Box::new(kernels), Box::new(run));
         Self { name, dtype: T::DTYPE, knobs: &[], large: false, kernels, run }
@@ -161,7 +162,7 @@ fn qr<T: Number>(m: u32, n: u32) -> Subject {
     };
     let (m, n) = (m as usize, n as usize);
     Subject::new::<T>(format!("QR of {} {m}×{n}", T::DTYPE), kernels, move |gpu, load, lanes| {
-        let (context, a) = (Context::from(gpu.clone()), general::<T>(PERIOD, m, n, 1));
+        let (context, a) = (gpu.context(), general::<T>(PERIOD, m, n, 1));
         let batch = repeated(&context, &a, load.batch(m * n, lanes));
         let (mut q, mut r, mut status) = (None, None, None);
         for _ in 0..load.runs {
@@ -199,7 +200,7 @@ fn jacobi<T: Number>(
         ]
     };
     Subject::new::<T>(name, kernels, move |gpu, load, lanes| {
-        let context = Context::from(gpu.clone());
+        let context = gpu.context();
         let members = if n > 7 { lanes.div_ceil(n) * 2 } else { lanes };
         let batch = repeated(&context, &a, load.batch(n * n, members));
         let (mut values, mut vectors, mut status) = (None, None, None);
@@ -276,7 +277,7 @@ fn segmented<T: Element + From<u8>>(
             offsets.push((end + length).min(rows as u32));
         }
         let run = |context: &Context| call(context, &values, Segments::offsets(&offsets));
-        let context = Context::from(gpu.clone());
+        let context = gpu.context();
         let first = run(&context);
         // A segment of under two rows has no covariance.
         let numbers = |results: &[f64]| {
@@ -303,7 +304,6 @@ fn covariance(width: usize) -> Subject {
     })
 }
 
-/// Through a plan, so that the status can hold something else beforehand.
 fn empty() -> Subject {
     let kernels = |target: &Target| {
         [false, true]
@@ -312,16 +312,10 @@ fn empty() -> Subject {
     };
     Subject::new::<f32>("eigh of 0×0".into(), kernels, |gpu, load, lanes| {
         let batch = load.batch(0, lanes);
-        let plan = gpu.plan_eigvalsh::<f32>(Layout::new(batch, 0, 0), &EighOptions::new()).unwrap();
         for _ in 0..load.runs {
-            let (nothing, status) =
-                (gpu.buffer::<f32>(0).unwrap(), gpu.upload(&vec![9; batch + 1]).unwrap());
-            let mut encoder = gpu.device().create_command_encoder(&Default::default());
-            plan.record(&mut encoder, &nothing, EighOutputs::new(&nothing, &status)).unwrap();
-            gpu.queue().submit([encoder.finish()]);
-            assert!(
-                gpu.read_blocking::<i32>(&status).unwrap() == [vec![0; batch], vec![9]].concat()
-            );
+            let nothing = array::<f32>(&[batch, 0, 0], []);
+            let found = gpu.context().eigvalsh(&nothing, &EighOptions::new()).unwrap();
+            assert!(read(&found.status).data() == vec![0; batch]);
         }
     })
 }

@@ -9,7 +9,7 @@ use manymat_tests::{assert_close, general, random, read, symmetric, wide};
 
 use crate::dense::{self, HUGE, NON_FINITE, assert_members, batch_for, shapes, with_failures};
 use crate::device::Device;
-use crate::emulator::{Answer, Case, SCALARS, TARGETS, target};
+use crate::emulator::{Answer, CUDA, Case, SCALARS, TARGETS, target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Routine {
@@ -77,9 +77,15 @@ impl Problem {
 }
 
 /// Every routine, type and shape that is not wide and fits registers.
-fn problems(limits: (u32, u32)) -> Vec<Problem> {
-    let (mut problems, target) = (Vec::new(), target(limits, &[("iterate", 1)]));
-    for shape in shapes().filter(|(m, n)| m >= n) {
+fn problems() -> Vec<Problem> {
+    let (mut problems, targets) = (
+        Vec::new(),
+        [&[], CUDA].map(|knobs| target(TARGETS[0], &[knobs, &[("iterate", 1)]].concat())),
+    );
+    for (shape, target) in shapes()
+        .filter(|(m, n)| m >= n)
+        .flat_map(|shape| targets.each_ref().map(|target| (shape, target)))
+    {
         let routines = [Bidiagonal, Svd, Svdvals, Tridiagonal, Eigh, Eigvalsh];
         for &routine in &routines[..if shape.0 == shape.1 { 6 } else { 3 }] {
             let problem = |scalar| Problem { routine, scalar, shape, target: target.clone() };
@@ -90,19 +96,19 @@ fn problems(limits: (u32, u32)) -> Vec<Problem> {
 }
 
 pub fn every_shape() -> Vec<Case> {
-    problems(TARGETS[0]).into_iter().map(Problem::case).collect()
+    problems().into_iter().map(Problem::case).collect()
 }
 
 pub fn cases() -> Vec<Case> {
     // Nearly every order has a workgroup size of its own, so here those count as one tuning. Of each
     // other tuning, one of its least shapes is drawn.
-    let mut problems = problems(TARGETS[0]);
+    let mut problems = problems();
     Rng::with_seed(1).shuffle(&mut problems);
     problems.sort_by_key(|problem| (problem.shape.0 / 4, problem.shape.1 < problem.shape.0.min(9)));
     let mut reached = BTreeSet::new();
     problems.retain(|problem| {
         reached.insert((problem.routine, problem.kernel().kernel.rough_answer()))
-            || problem.shape.0 <= 3
+            || problem.shape.0 <= 3 && problem.target.knobs.len() == 1
     });
     problems.sort_by_key(|problem| problem.shape);
 

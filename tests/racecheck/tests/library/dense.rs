@@ -15,7 +15,7 @@ use manymat_shaders::{
 use manymat_tests::{array, assert_close, general, random, read, symmetric, wide};
 
 use crate::device::Device;
-use crate::emulator::{Answer, Case, SCALARS, TARGETS, target};
+use crate::emulator::{Answer, CUDA, Case, SCALARS, TARGETS, all_targets, target};
 
 /// The members of each batch that hold a NaN, and that overflow.
 pub const NON_FINITE: usize = 1;
@@ -120,19 +120,18 @@ pub fn shapes() -> impl Iterator<Item = (u32, u32)> {
 }
 
 /// Every routine, type and shape, on these targets.
-fn problems(targets: &[(u32, u32)]) -> Vec<Problem> {
+fn problems(targets: &[Target]) -> Vec<Problem> {
     use Routine::*;
     let mut problems = Vec::new();
     for (m, n) in shapes() {
         let routines = [Factor, Apply, FormQ, Eigh, Eigvalsh];
         for &routine in &routines[..if m == n { 5 } else { 2 + usize::from(n < m) }] {
-            for (scalar, &limits) in SCALARS
+            for (scalar, target) in SCALARS
                 .into_iter()
-                .flat_map(|scalar| targets.iter().map(move |limits| (scalar, limits)))
+                .flat_map(|scalar| targets.iter().map(move |target| (scalar, target.clone())))
             {
                 let family =
                     if matches!(routine, Eigh | Eigvalsh) { Family::Jacobi } else { Family::Qr };
-                let target = target(limits, &[]);
                 if m.max(n) <= shaders::register_side(&target, scalar, family) {
                     problems.push(Problem { routine, scalar, m, n, target });
                 }
@@ -143,22 +142,26 @@ fn problems(targets: &[(u32, u32)]) -> Vec<Problem> {
 }
 
 pub fn tunings() -> BTreeSet<String> {
-    problems(&TARGETS).iter().map(|problem| problem.kernel().kernel.answer()).collect()
+    problems(&all_targets()).iter().map(|problem| problem.kernel().kernel.answer()).collect()
 }
 
 pub fn every_shape() -> Vec<Case> {
-    problems(&TARGETS[..1]).into_iter().map(Problem::case).collect()
+    problems(&[target(TARGETS[0], &[]), target(TARGETS[0], CUDA)])
+        .into_iter()
+        .map(Problem::case)
+        .collect()
 }
 
 pub fn cases() -> Vec<Case> {
     // All tiny shapes, every order of the real eigensolver, and for each other tuning of each routine
     // one shape drawn at random.
-    let mut problems = problems(&TARGETS);
+    let mut problems = problems(&all_targets());
     Rng::with_seed(1).shuffle(&mut problems);
     let always = |&Problem { routine, scalar, m, n, ref target }: &Problem| {
         let is_jacobi = matches!(routine, Routine::Eigh | Routine::Eigvalsh);
         target.workgroup_bytes == TARGETS[0].1
             && if scalar.is_complex() { m == n && n <= 10 } else { m.max(n) <= 6 || is_jacobi }
+            && (target.knobs.is_empty() || n <= 9 && is_jacobi)
     };
     problems.sort_by_key(|problem| !always(problem));
     let mut reached = BTreeSet::new();

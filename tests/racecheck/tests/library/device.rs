@@ -89,7 +89,7 @@ impl Plan<'_> {
         for (number, binding) in &launch.bindings {
             let (buffer, bytes) = match binding {
                 Binding::Argument(at, bytes) => (arguments[*at], bytes.clone()),
-                &Binding::Scratch(at) => (&self.scratch[at], 0..self.program.scratch[at]),
+                Binding::Scratch(at, bytes) => (&self.scratch[*at], bytes.clone()),
             };
             assert!(
                 bytes.end - bytes.start <= binding_bytes && bytes.start % u64::from(alignment) == 0,
@@ -112,6 +112,10 @@ impl Plan<'_> {
 }
 
 impl Executor for Device {
+    fn name(&self) -> &'static str {
+        "checker"
+    }
+
     fn device(&self) -> String {
         "the race checker".into()
     }

@@ -10,11 +10,14 @@ use manymat_shaders::{Kernel, Scalar, Target};
 
 use crate::device::Device;
 use crate::origins::{Origin, Traced};
+use crate::translated::Sample;
 
 /// Lanes and bytes of workgroup memory: NVIDIA's under Vulkan, WebGPU's default, the least that
 /// the library takes, lavapipe's and Apple's, and AMD's. No case depends on the adapter's own.
 pub const TARGETS: [(u32, u32); 5] =
     [(1024, 49_152), (256, 16_384), (128, 16_384), (1024, 32_768), (1024, 65_536)];
+
+pub const CUDA: &[(&str, u32)] = &[("cuda", 1)];
 
 pub const SCALARS: [Scalar; 4] = [Scalar::F32, Scalar::F64, Scalar::C64, Scalar::C128];
 
@@ -57,6 +60,11 @@ impl Answer for Kernel {
 pub fn target((lanes, workgroup_bytes): (u32, u32), knobs: &[(&str, u32)]) -> Target {
     let knobs = knobs.iter().map(|&(name, value)| (name.to_owned(), value)).collect();
     Target { lanes, workgroup_bytes, knobs }
+}
+
+/// Those five, and last CUDA's.
+pub fn all_targets() -> Vec<Target> {
+    TARGETS.iter().map(|&limits| target(limits, &[])).chain([target(TARGETS[0], CUDA)]).collect()
 }
 
 /// Some calls of the library, which assert their own results.
@@ -112,6 +120,8 @@ pub struct Seen {
     pub run: BTreeSet<Origin>,
     /// Each barrier in each template that has or calls it, with the first objection to its removal.
     pub barriers: BTreeMap<(&'static str, Origin), Option<String>>,
+    /// For each template, with entries of 4 bytes and with wider ones, a dispatch that is worth repeating in C++.
+    pub samples: BTreeMap<(&'static str, bool), Sample>,
 }
 
 /// Runs the cases on all cores.
@@ -202,6 +212,13 @@ impl Emulator {
         let report = shader.check(dispatch, &patient).unwrap_or_else(|why| panic!("{why}"));
         let mut notes = lock(seen);
         notes.dispatches += 1;
+        Sample::offer(
+            &mut notes.samples,
+            kernel,
+            [&before, dispatch],
+            report.lines_run.len(),
+            traced.source.len(),
+        );
         let new_lines = report.lines_run.iter().filter(|&&line| run.insert(line));
         notes.run.extend(new_lines.flat_map(|&line| traced.of(line)));
         for finding in &report.findings {

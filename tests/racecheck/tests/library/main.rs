@@ -13,6 +13,7 @@ mod registry;
 mod segmented;
 mod solvers;
 mod sparse;
+mod translated;
 
 use std::collections::BTreeSet;
 use std::fmt::Display;

@@ -1,9 +1,11 @@
 //! Cases for every routine on matrices that the registry has, with each of its options, in registers and
-//! in blocks.
+//! in blocks; and as one program, on matrices with strides.
 
 use manymat::cross_check::CrossCheck;
 use manymat::{Context, Dtype, routines};
+use manymat_tests::LaidOutCall;
 
+use crate::device::Buffer;
 use crate::emulator::{Case, TARGETS, target};
 
 pub fn cases() -> Vec<Case> {
@@ -26,6 +28,21 @@ pub fn cases() -> Vec<Case> {
                 assert!(report.as_ref().is_ok_and(|report| report.passed()), "{report:?}");
             }));
         }
+        let name = format!("{call} as one program");
+        cases.push(Case::new(name, target(TARGETS[1], &[]), move |device| {
+            for case in LaidOutCall::all(&call) {
+                let program = call.program(&device.limits, case.dtype(), &case.layouts).unwrap();
+                let words = |bytes: &[u8]| Buffer::of::<u32>(&bytemuck::pod_collect_to_vec(bytes));
+                let buffers = Vec::from_iter(case.arrays.iter().map(|(_, bytes)| words(bytes)));
+                device.load(program).run(&Vec::from_iter(&buffers));
+                case.assert_results(
+                    buffers
+                        .iter()
+                        .map(|buffer| bytemuck::pod_collect_to_vec(&buffer.read::<u32>()))
+                        .collect(),
+                );
+            }
+        }));
     }
     cases
 }

@@ -16,7 +16,7 @@ use manymat_tests::{array, random, read, wide};
 
 use crate::dense::{batch_for, shapes};
 use crate::device::Device;
-use crate::emulator::{Answer, Case, SCALARS, TARGETS, target};
+use crate::emulator::{Answer, CUDA, Case, SCALARS, TARGETS, all_targets, target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Routine {
@@ -211,7 +211,7 @@ impl Problem {
 }
 
 /// Every routine, type and shape that fits registers, on these targets.
-fn problems(targets: &[(u32, u32)]) -> Vec<(Problem, Target)> {
+fn problems(targets: &[Target]) -> Vec<(Problem, Target)> {
     use Routine::*;
     let (mut problems, mut rng) = (Vec::new(), Rng::with_seed(5));
     for (m, n) in shapes().chain([161, 193, 256, 257].map(|n| (n, n))) {
@@ -231,10 +231,10 @@ fn problems(targets: &[(u32, u32)]) -> Vec<(Problem, Target)> {
                     shape: [m, n, k],
                     variant: rng.u32(..8) + 8 * (n % 3) * u32::from(routine == Substitute),
                 };
-                let targets = targets.iter().map(|&limits| target(limits, &[]));
                 let targets = targets
+                    .iter()
                     .filter(|target| m.max(n) <= shaders::register_side(target, scalar, family));
-                problems.extend(targets.map(|target| (problem, target)));
+                problems.extend(targets.map(|target| (problem, target.clone())));
             }
         }
     }
@@ -242,23 +242,29 @@ fn problems(targets: &[(u32, u32)]) -> Vec<(Problem, Target)> {
 }
 
 pub fn tunings() -> BTreeSet<String> {
-    problems(&TARGETS)
+    problems(&all_targets())
         .iter()
         .map(|(problem, target)| problem.kernel(target).kernel.answer())
         .collect()
 }
 
 pub fn every_shape() -> Vec<Case> {
-    problems(&TARGETS[..1]).into_iter().map(|(problem, target)| problem.case(target)).collect()
+    problems(&[target(TARGETS[0], &[]), target(TARGETS[0], CUDA)])
+        .into_iter()
+        .map(|(problem, target)| problem.case(target))
+        .collect()
 }
 
 pub fn cases() -> Vec<Case> {
     // All small squares, and the smallest shape of each other tuning.
-    let (mut problems, mut reached) = (problems(&TARGETS), BTreeSet::new());
+    let (mut problems, mut reached) = (problems(&all_targets()), BTreeSet::new());
     problems.sort_by_key(|(problem, _)| problem.shape[0] * problem.shape[1]);
     problems.retain(|(problem @ Problem { shape: [m, n, _], .. }, target)| {
         let small = *n <= if problem.scalar.is_complex() { 6 } else { 12 };
-        let always = m == n && small && target.workgroup_bytes == TARGETS[0].1;
+        let always = m == n
+            && small
+            && (target.knobs.is_empty() || *n > 7)
+            && target.workgroup_bytes == TARGETS[0].1;
         reached.insert(problem.kernel(target).kernel.answer()) || always
     });
     // Every way to use given factors: in one lane, in packs, and in several chunks.
