@@ -5,7 +5,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::{self, Write};
 
-use crate::error::BACKEND_FAILED;
+use manymat_cli::BACKEND_FAILED;
 
 struct Exiting;
 

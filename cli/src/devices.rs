@@ -10,13 +10,23 @@ use crate::{backend, console};
 const WGSL_ABILITIES: &str = "dense routines up to 16,384 a side; every reduction; spmm";
 
 pub fn run(as_json: bool) -> Result<()> {
+    let (text, json) = list(&Backends::new())?;
+    console::print(&if as_json { json } else { text })
+}
+
+/// What `manymat devices --json` prints.
+pub fn json(backends: &Backends) -> manymat::Result<String> {
+    Ok(list(backends)?.1)
+}
+
+/// In words, and as JSON.
+fn list(backends: &Backends) -> manymat::Result<(String, String)> {
     let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
     let apis = descriptor.backends;
     let adapters = pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(apis));
     let (mut texts, mut devices): (Vec<_>, Vec<_>) = adapters.iter().map(describe).unzip();
 
-    let (backends, mut absent) = (Backends::new(), serde_json::Map::new());
-    let mut absent_executors = serde_json::Map::new();
+    let (mut absent, mut absent_executors) = (serde_json::Map::new(), serde_json::Map::new());
     for executor in [Executor::Cuda, Executor::Hip] {
         let found = backends.devices(executor).unwrap_or_else(|why| vec![Err(why)]);
         for (ordinal, device) in found.iter().enumerate() {
@@ -66,16 +76,12 @@ pub fn run(as_json: bool) -> Result<()> {
     let typical = Job::eigh(Dtype::F32, &[65_536, 64, 64], &EighOptions::new());
     let ((), auto) = backends.run(&typical, |_| Ok(()))?;
     let (backend, context, reason) = (auto.backend.name(), auto.context, auto.reason);
-    if as_json {
-        let auto = json!({ "backend": backend, "device": context.device(), "executor": context.executor(), "reason": reason });
-        return console::print(&format!(
-            "{:#}",
-            json!({ "devices": devices, "absent": absent, "absent_executors": absent_executors, "auto": auto })
-        ));
-    }
+    let auto = json!({ "backend": backend, "device": context.device(), "executor": context.executor(), "reason": reason });
+    let json = json!({ "devices": devices, "absent": absent, "absent_executors": absent_executors, "auto": auto });
     let (texts, device) = (texts.join("\n"), backend::device(&context));
-    console::print(&format!(
-        "{texts}\n\nFor many small matrices auto takes {backend}, on {device}: {reason}"
+    Ok((
+        format!("{texts}\n\nFor many small matrices auto takes {backend}, on {device}: {reason}"),
+        format!("{json:#}"),
     ))
 }
 

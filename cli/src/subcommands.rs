@@ -35,8 +35,8 @@ pub enum Request {
 }
 
 /// On a mistake in usage, or `--help`, the process ends here.
-pub fn parse() -> Result<Request> {
-    let matches = command().get_matches();
+pub fn parse(arguments: Vec<std::ffi::OsString>) -> Result<Request> {
+    let matches = command().get_matches_from(arguments);
     let (name, matches) = matches.subcommand().expect("one is required");
     let Some(main) = main_routines().find(|routine| kebab(routine.info.name) == name) else {
         return Ok(Request::Devices { json: matches.get_flag("json") });

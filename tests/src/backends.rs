@@ -53,7 +53,7 @@ pub fn with_target(gpu: &Gpu, target: Target) -> Gpu {
 
 /// A software adapter takes long to compile each kernel, so it gets fewer cases, unless `MANYMAT_REQUIRE` or
 /// `MANYMAT_ONLY` names WGSL.
-fn is_abridged() -> bool {
+pub fn is_abridged() -> bool {
     let is_software = || gpu().device().adapter_info().device_type == wgpu::DeviceType::Cpu;
     wanted("wgsl") && !required("wgsl") && is_software()
 }

@@ -11,8 +11,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 pub use backends::{
-    abridged, backends, devices, gpu, has, limited_gpu, own_backends, portable_gpu, present,
-    present_vendors, vendors, wanted, with_target,
+    abridged, backends, devices, gpu, has, is_abridged, limited_gpu, own_backends, portable_gpu,
+    present, present_vendors, vendors, wanted, with_target,
 };
 pub use laid_out::{LaidOutCall, Memories};
 use manymat::check::{self, Ratios};
@@ -25,7 +25,7 @@ use manymat::{
 pub use manymat_needs::needs;
 pub use matrices::{KINDS, Kind, general, positive_definite, random, symmetric, with_spectrum};
 use rayon::prelude::*;
-pub use stand_in::{Counts, StandIn, stand_in_folder};
+pub use stand_in::{Counts, StandIn, compiler_folder, stand_in_folder};
 pub use triplets::{LaidOutProduct, Triplets, assert_planned_product, small};
 pub use two_sided::{checked_bidiagonal, checked_svd, checked_tridiagonal, oblong};
 

@@ -16,6 +16,11 @@ pub fn stand_in_folder() -> PathBuf {
     std::env::var_os("MANYMAT_TEST_ROCM").unwrap_or(default.into()).into()
 }
 
+/// Where `scripts/compilers` puts one.
+pub fn compiler_folder(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "../target/compilers", name].iter().collect()
+}
+
 /// A copy of the library with a device of its own.
 pub struct StandIn {
     folder: tempfile::TempDir,

@@ -10,6 +10,12 @@ int driver_version = 13000, capability = 90;
 // A context is the address of its device's entry here.
 int references[DEVICES];
 
+struct KernelNode {
+    hipFunction_t function;
+    unsigned groups[3], lanes[3], dynamic_bytes;
+    void **arguments, **extra;
+};
+
 }  // namespace
 
 // Defines a function that jumps to another, whatever its arguments.
@@ -45,12 +51,7 @@ ALIAS(cuModuleLoadData, hipModuleLoadData)
 ALIAS(cuModuleGetFunction, hipModuleGetFunction)
 ALIAS(cuModuleUnload, hipModuleUnload)
 ALIAS(cuLaunchKernel, hipModuleLaunchKernel)
-ALIAS(cuStreamBeginCapture_v2, hipStreamBeginCapture)
-ALIAS(cuStreamEndCapture, hipStreamEndCapture)
-ALIAS(cuGraphInstantiateWithFlags, hipGraphInstantiateWithFlags)
-ALIAS(cuGraphLaunch, hipGraphLaunch)
-ALIAS(cuGraphDestroy, hipGraphDestroy)
-ALIAS(cuGraphExecDestroy, hipGraphExecDestroy)
+ALIAS(cuStreamIsCapturing, hipStreamIsCapturing)
 ALIAS(nvrtcVersion, hiprtcVersion)
 ALIAS(nvrtcCreateProgram, hiprtcCreateProgram)
 ALIAS(nvrtcCompileProgram, hiprtcCompileProgram)
@@ -110,6 +111,41 @@ int cuCtxGetCurrent(int** context) {
 
 int cuCtxSetCurrent(int* context) {
     current = context ? context - references : -1;
+    return 0;
+}
+
+// A graph is a stream whose work never runs, and its nodes are counted.
+int cuGraphCreate(hipStream_t* graph, unsigned) { return hipStreamCreateWithFlags(graph, 0); }
+
+int cuGraphAddKernelNode_v2(size_t* node, hipStream_t graph, const size_t* before, size_t count, const KernelNode* own) {
+    require(count ? *before == graph->queue.size() : graph->queue.empty(), "a node does not follow the last");
+    *node = graph->queue.size() + 1;
+    return hipModuleLaunchKernel(own->function, own->groups[0], own->groups[1], own->groups[2], own->lanes[0], own->lanes[1],
+                                 own->lanes[2], own->dynamic_bytes, graph, own->arguments, own->extra);
+}
+
+int cuGraphDestroy(hipStream_t graph) {
+    graph->queue.clear();
+    return hipStreamDestroy(graph);
+}
+
+int cuGraphInstantiateWithFlags(hipStream_t* made, hipStream_t graph, unsigned long long) {
+    ENTER(hipErrorOutOfMemory);
+    *made = new ihipStream_t(*graph);
+    count_object(1);
+    return 0;
+}
+
+int cuGraphLaunch(hipStream_t graph, hipStream_t stream) {
+    ENTER(hipErrorUnknown);
+    for (auto& work : graph->queue) enqueue(stream, work);
+    return 0;
+}
+
+int cuGraphExecDestroy(hipStream_t graph) {
+    std::lock_guard<std::mutex> entered(lock);
+    delete graph;
+    count_object(-1, false);
     return 0;
 }
 

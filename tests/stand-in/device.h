@@ -17,8 +17,6 @@
 struct ihipStream_t {
     int device;
     std::deque<std::function<void()>> queue;
-    // While it is captured, its work goes here instead.
-    std::deque<std::function<void()>>* captured = nullptr;
 };
 
 namespace stand_in {

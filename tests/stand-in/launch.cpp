@@ -1,4 +1,4 @@
-// What the executor needs of the HIP runtime: modules, launches, pinned memory, events and graphs. A module is a
+// What the executor needs of the HIP runtime: modules, launches, pinned memory and events. A module is a
 // shared library from compiler.cpp, and the lanes of a workgroup are coroutines that take turns at barriers.
 #include <dlfcn.h>
 #include <elf.h>
@@ -11,7 +11,6 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "device.h"
@@ -28,10 +27,6 @@ struct ihipEvent_t {
     hipStream_t stream;
     // Only the work that marks it holds another reference.
     std::shared_ptr<bool> mark;
-};
-
-struct ihipGraph {
-    std::deque<std::function<void()>> work;
 };
 
 namespace {
@@ -146,7 +141,7 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned groups, unsign
         for (const std::string& value : values) {
             void*& address = addresses[places.size()];
             if (!places.empty()) std::memcpy(&address, value.data(), sizeof address);
-            address = resolve(address, address != nullptr);
+            if (!pinned.count(address)) address = resolve(address, address != nullptr);
             places.push_back(places.empty() ? const_cast<char*>(value.data()) : static_cast<void*>(&address));
         }
         running.lane = reinterpret_cast<decltype(running.lane)>(dlsym(module.library, "stand_in_lane"));
@@ -227,40 +222,10 @@ hipError_t hipEventDestroy(hipEvent_t event) {
     return hipSuccess;
 }
 
-hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode) {
+hipError_t hipStreamIsCapturing(hipStream_t, hipStreamCaptureStatus* status) {
     ENTER(hipErrorUnknown);
-    stream->captured = new std::deque<std::function<void()>>;
+    *status = hipStreamCaptureStatusNone;
     return hipSuccess;
 }
-
-hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) {
-    std::lock_guard<std::mutex> entered(lock);
-    *graph = new ihipGraph{*stream->captured};
-    delete std::exchange(stream->captured, nullptr);
-    count_object(1);
-    return hipSuccess;
-}
-
-hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t* made, hipGraph_t graph, unsigned long long) {
-    ENTER(hipErrorOutOfMemory);
-    *made = reinterpret_cast<hipGraphExec_t>(new ihipGraph(*graph));
-    count_object(1);
-    return hipSuccess;
-}
-
-hipError_t hipGraphLaunch(hipGraphExec_t graph, hipStream_t stream) {
-    ENTER(hipErrorUnknown);
-    for (auto& work : reinterpret_cast<hipGraph_t>(graph)->work) enqueue(stream, work);
-    return hipSuccess;
-}
-
-hipError_t hipGraphDestroy(hipGraph_t graph) {
-    std::lock_guard<std::mutex> entered(lock);
-    delete graph;
-    count_object(-1, false);
-    return hipSuccess;
-}
-
-hipError_t hipGraphExecDestroy(hipGraphExec_t graph) { return hipGraphDestroy(reinterpret_cast<hipGraph_t>(graph)); }
 
 }  // extern "C"

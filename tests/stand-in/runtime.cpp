@@ -51,11 +51,11 @@ void stand_in::require(bool holds, const char* what) {
 void stand_in::enqueue(hipStream_t stream, std::function<void()> work) {
     require(streams.count(stream), "work went to the null stream, or to a destroyed one");
     require(stream->device == current, "work went to a stream of a device that is not current");
-    (stream->captured ? *stream->captured : stream->queue).push_back(std::move(work));
+    stream->queue.push_back(std::move(work));
 }
 
 bool stand_in::wait(hipStream_t stream, const std::function<bool()>& is_done) {
-    require(streams.count(stream) && !stream->captured, "a wait for the null stream, or a destroyed or captured one");
+    require(streams.count(stream), "a wait for the null stream, or for a destroyed one");
     if (waits++ == failing_wait) {
         stream->queue.clear();
         return false;

@@ -83,7 +83,7 @@ impl Device for OnStream {
     /// The driver's own.
     fn copy(&self, bytes: u64) -> Result<Run<'_>> {
         let arguments =
-            [false, true].map(|written| Argument { name: "", bytes: bytes / 2, written });
+            [false, true].map(|written| Argument { name: "", first: 0, bytes: bytes / 2, written });
         let program = Program {
             arguments: arguments.into(),
             steps: vec![plan::Step::Copy { from: 0, to: 1 }],

@@ -121,8 +121,8 @@ impl Device for OnWgpu {
 
     fn load(&self, steps: &[Step]) -> Result<Run<'_>> {
         #[expect(unsafe_code)]
-        // SAFETY: see the trait.
         let load = |step: &Step| {
+            // SAFETY: see the trait.
             Ok((unsafe { self.gpu.load_unchecked(step.program.clone()) }?, step.buffers.clone()))
         };
         let plans = steps.iter().map(load).collect::<Result<Vec<_>>>()?;

@@ -49,7 +49,7 @@ pub(crate) fn zeroed<T: bytemuck::Pod + Send>(len: usize) -> Result<Vec<T>> {
 /// Has the system map the pages of new zeros, on all cores. A copy that comes in pieces would have too few of
 /// them at a time.
 #[cfg_attr(not(feature = "cpu"), expect(unused_variables))]
-pub(crate) fn map_pages(zeros: &mut [u8]) {
+pub fn map_pages(zeros: &mut [u8]) {
     #[cfg(feature = "cpu")]
     if zeros.len() > LARGEST_CLEARED && threads().is_ok() {
         let touch = |piece: &mut [u8]| piece.iter_mut().step_by(4096).for_each(|byte| *byte = 0);

@@ -72,13 +72,15 @@ impl<P: Clone + Send + Sync> Compiled<P> {
     }
 
     fn insert(&self, kernel: &Kernel, compiled: &P) {
-        let Known { kernels, clock } = &mut *self.lock();
+        let mut known = self.lock();
+        let Known { kernels, clock } = &mut *known;
         *clock += 1;
-        kernels.insert(kernel.clone(), (compiled.clone(), *clock));
-        if kernels.len() > CAPACITY {
-            let oldest = kernels.values().map(|&(_, used)| used).min();
-            kernels.retain(|_, &mut (_, used)| Some(used) != oldest);
-        }
+        let replaced = kernels.insert(kernel.clone(), (compiled.clone(), *clock));
+        let oldest =
+            kernels.values().map(|&(_, used)| used).min().filter(|_| kernels.len() > CAPACITY);
+        let evicted = kernels.extract_if(|_, &mut (_, used)| Some(used) == oldest).next();
+        // Dropping one may wait for its device.
+        drop((known, replaced, evicted));
     }
 
     fn lock(&self) -> MutexGuard<'_, Known<P>> {

@@ -124,9 +124,15 @@ impl Placed {
 
     fn argument(&self) -> Argument {
         let groups = self.groups.iter().filter(|group| !group.is_empty());
+        let first = groups.clone().map(|group| group.reach(0, group.batch).0).min().unwrap_or(0);
         let elements = groups.map(|group| group.reach(0, group.batch).1 + 1).max().unwrap_or(0);
         let Operand { name, written, .. } = self.operand;
-        Argument { name, bytes: elements as u64 * self.size(), written }
+        Argument {
+            name,
+            first: first as u64 * self.size(),
+            bytes: elements as u64 * self.size(),
+            written,
+        }
     }
 
     /// How many members of a group one binding of `room` bytes holds, with under 2³¹ entries.

@@ -19,6 +19,8 @@ pub struct Program {
 #[derive(Clone, Debug)]
 pub struct Argument {
     pub name: &'static str,
+    /// No byte before this one is touched.
+    pub first: u64,
     pub bytes: u64,
     pub written: bool,
 }

@@ -13,6 +13,9 @@ use crate::plan::{
 };
 use crate::{Dtype, Named, Result};
 
+/// The number and the shape of a result.
+type Traced = (usize, Vec<usize>);
+
 impl Call<'_> {
     /// For a routine on matrices. `layouts` has one for each input, and for those results that hold matrices
     /// and are not packed. The program's arguments are the inputs and then the results, by their names. No
@@ -70,18 +73,22 @@ impl Call<'_> {
                 );
             }
             linker.given.push((array, layout));
-            linker.program.arguments.push(Argument { name, bytes: 0, written: shape.is_some() });
+            linker.program.arguments.push(Argument {
+                name,
+                first: 0,
+                bytes: 0,
+                written: shape.is_some(),
+            });
         }
         Ok(self.trace(dtype, &inputs, linker)?.1.program)
     }
 
-    /// Gives the number and the shape of each result.
     fn trace(
         &self,
         dtype: Dtype,
         inputs: &[Layout],
         linker: Linker,
-    ) -> Result<(Vec<(usize, Vec<usize>)>, Linker)> {
+    ) -> Result<(Vec<Traced>, Linker)> {
         let tracer = Tracer(Arc::new(Mutex::new(linker)));
         let context = Context::with_backend(tracer.clone());
         let tensors = inputs.iter().map(|&Layout { batch, rows, cols, .. }| {
@@ -133,7 +140,8 @@ impl Linker {
             plan_dense(limits, *dtype, routine, placement)?;
         for (argument, array) in arguments.iter().zip(arrays) {
             if let Some(at) = self.given.iter().position(|given| given.0 == *array) {
-                self.program.arguments[at].bytes = argument.bytes;
+                let own = &mut self.program.arguments[at];
+                (own.first, own.bytes) = (argument.first, argument.bytes);
             }
         }
         for step in steps {

@@ -15,7 +15,7 @@ use manymat::exec::Executor;
 use manymat::wgpu::naga;
 use manymat::{Dtype, Gpu};
 use manymat_shaders::{Kernel, SOURCES, Target};
-use manymat_tests::{devices, wanted};
+use manymat_tests::{devices, is_abridged, wanted};
 use subjects::{Load, Subject};
 use tuned::Tuned;
 
@@ -34,9 +34,10 @@ struct Job<'a> {
 
 #[test]
 fn some_sizes_of_every_template() {
-    // A software adapter takes seconds to compile a large kernel, so those run at one size.
+    // A software adapter takes seconds to compile a kernel, so it gets fewer sizes, and one for a large kernel.
     let sizes = |subject: &Subject| match subject.large {
         true => vec![MOST_LANES],
+        false if is_abridged() => vec![1, 32, 100, MOST_LANES],
         false => vec![1, 32, 100, 256, 544, MOST_LANES],
     };
     sweep(sizes, Load { groups: 3, values: 100_000, runs: 2 });

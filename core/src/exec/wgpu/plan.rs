@@ -92,7 +92,7 @@ impl Plan {
             buffers.len()
         );
         let used = || arguments.iter().zip(buffers).filter(|(argument, _)| argument.bytes > 0);
-        for (&Argument { name, bytes, written }, buffer) in used() {
+        for (&Argument { name, bytes, written, .. }, buffer) in used() {
             let size = buffer.size();
             ensure!(
                 size >= bytes,

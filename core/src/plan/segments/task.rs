@@ -151,6 +151,7 @@ impl Sizes {
     pub fn arguments(&self) -> Vec<Argument> {
         let argument = |name, elements: u64, size: u32, written| Argument {
             name,
+            first: 0,
             bytes: elements * u64::from(size),
             written,
         };

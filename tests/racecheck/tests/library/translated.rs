@@ -57,6 +57,7 @@ fn run(device: &Device, source: &str, lanes: u32, dispatch: &Dispatch) -> Vec<Ve
     };
     let arguments = arrays.iter().map(|(name, bytes)| Argument {
         name,
+        first: 0,
         bytes: bytes.len() as u64,
         written: true,
     });
@@ -123,6 +124,7 @@ fn the_language_keeps_its_meaning() {
     let mut before = shader.zeroed_dispatch(2, 1 << 17);
     before.buffers[0][..8].copy_from_slice(bytemuck::cast_slice(&[0_u32, 7]));
     fastrand::Rng::with_seed(1).fill(&mut before.buffers[1]);
+    before.buffers[3].fill(0x55);
     let mut after = before.clone();
     let report = shader.check(&mut after, &Options::default()).unwrap();
     assert!(

@@ -122,4 +122,5 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_inde
     record.wide = vec4<f64>(a); record.wide[a.x % 4u] = -1.0lf; record.last = 9u;
     let list = array(a.xyz, a.wzy);
     record.list[0].y = list[a.y % 2u].z; record.list[1].x = list[1][a.z % 3u];
+    records[own + 2u * LANES] = Record(a.x, vec3f(1), 2.0, vec4<f64>(a), list, 3u);
 }

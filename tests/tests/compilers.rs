@@ -1,24 +1,20 @@
-//! NVIDIA's and AMD's real compilers take every template. They need no GPU.
+//! NVIDIA's and AMD's real compilers take every template. They need no GPU, and a process in which no Vulkan
+//! driver has loaded another LLVM.
 
-#[path = "../../../shaders/tests/variants/mod.rs"]
+#[path = "../../shaders/tests/variants/mod.rs"]
 #[expect(dead_code, reason = "only naga's test looks at the operands")]
 mod variants;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use manymat_shaders::{Kernel, Scalar, Target};
 use manymat_tests::*;
 use manymat_vendor::exec::compiler::Compiler;
 
-/// Where `scripts/compilers` puts one.
-pub fn folder(name: &str) -> PathBuf {
-    [env!("CARGO_MANIFEST_DIR"), "../target/compilers", name].iter().collect()
-}
-
 /// For each family, one of the first variants of each of its templates in this type.
 fn kernels(scalar: Scalar) -> impl Iterator<Item = Vec<Kernel>> {
-    let target = Target { lanes: 1024, workgroup_bytes: 48 << 10, knobs: Default::default() };
+    let target =
+        Target { lanes: 1024, workgroup_bytes: 48 << 10, knobs: [("cuda".into(), 1)].into() };
     variants::FAMILIES.iter().map(move |family| {
         let mut templates = BTreeMap::<_, Vec<_>>::new();
         family(&target, scalar)
@@ -38,8 +34,8 @@ fn assert_compiles(compiler: &Compiler, kernel: &Kernel) {
 #[needs(nvrtc)]
 #[test]
 fn nvrtc_compiles_every_template() {
-    let compilers =
-        [90, 75].map(|capability| Compiler::nvrtc(Some(&folder("cuda")), 13, capability).unwrap());
+    let compilers = [90, 75]
+        .map(|capability| Compiler::nvrtc(Some(&compiler_folder("cuda")), 13, capability).unwrap());
     let all = [Scalar::F32, Scalar::C128].into_iter().zip(&compilers);
     let all = all.flat_map(|(scalar, compiler)| {
         kernels(scalar).flatten().map(move |kernel| (compiler, kernel))
@@ -52,8 +48,8 @@ fn nvrtc_compiles_every_template() {
 #[test]
 fn hiprtc_compiles_every_family_for_three_architectures() {
     let compilers = ["gfx90a", "gfx942", "gfx1100"]
-        .map(|name| Compiler::hiprtc(Some(&folder("hip")), name).unwrap());
-    for (single, double) in kernels(Scalar::F32).zip(kernels(Scalar::F64)) {
+        .map(|name| Compiler::hiprtc(Some(&compiler_folder("hip")), name).unwrap());
+    for (single, double) in kernels(Scalar::F32).zip(kernels(Scalar::C128)) {
         for turn in 0..single.len().max(compilers.len()) {
             let kernel =
                 double.get(turn).filter(|own| turn % 2 == 1 && own.name() == single[turn].name());
