@@ -1,0 +1,76 @@
+//! `manymat._native`: the registry's routines on buffers in host memory, and plans for CUDA and HIP. The package
+//! around it holds all that is particular to numpy, PyTorch and the other array libraries.
+
+#![allow(unsafe_code)]
+
+mod device;
+mod dlpack;
+mod host;
+mod process;
+mod routine;
+
+use manymat::{Dtype, ErrorKind};
+use pyo3::exceptions::{
+    PyMemoryError, PyNotImplementedError, PyRuntimeError, PyTypeError, PyValueError,
+};
+use pyo3::prelude::*;
+
+#[pymodule(gil_used = false)]
+mod _native {
+    #[pymodule_export]
+    use crate::device::Plan;
+    #[pymodule_export]
+    use crate::dlpack::describe_capsule;
+    #[pymodule_export]
+    use crate::host::{multiply_sparse, reduce_segments};
+    #[pymodule_export]
+    use crate::process::{after_fork, command, devices};
+    #[pymodule_export]
+    use crate::routine::Routine;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}
+
+fn raise(error: manymat::Error) -> PyErr {
+    let message = error.to_string();
+    match error.kind() {
+        ErrorKind::Input => PyValueError::new_err(message),
+        ErrorKind::Unsupported => PyNotImplementedError::new_err(message),
+        _ if error.is_out_of_memory => PyMemoryError::new_err(message),
+        _ => PyRuntimeError::new_err(message),
+    }
+}
+
+/// Each type with numpy's name for it.
+const DTYPES: [(Dtype, &str); 6] = [
+    (Dtype::F32, "float32"),
+    (Dtype::F64, "float64"),
+    (Dtype::C64, "complex64"),
+    (Dtype::C128, "complex128"),
+    (Dtype::I32, "int32"),
+    (Dtype::U32, "uint32"),
+];
+
+fn dtype_named(name: &str) -> PyResult<Dtype> {
+    let found = DTYPES.iter().find(|known| known.1 == name);
+    found
+        .map(|known| known.0)
+        .ok_or_else(|| PyTypeError::new_err(format!("manymat has no type {name}")))
+}
+
+fn name_of(dtype: Dtype) -> &'static str {
+    DTYPES.iter().find(|known| known.0 == dtype).expect("every type is listed").1
+}
+
+/// Evaluates an expression in which `T` is the type of a [`Dtype`].
+macro_rules! for_element {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        manymat::for_dtype!(
+            $dtype, $T => $body,
+            F32 f32, F64 f64, C64 manymat::Complex<f32>, C128 manymat::Complex<f64>, I32 i32, U32 u32
+        )
+    };
+}
+
+use for_element;

@@ -1,0 +1,32 @@
+"""The examples of the docstrings, the README, the manual and python/examples."""
+
+import doctest
+import importlib
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("name", ["", "._segments", "._sparse", ".linalg", ".linalg.status", ".torch"])
+def test_docstrings(name):
+    found = doctest.testmod(importlib.import_module("manymat" + name))
+    assert found.attempted and not found.failed
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_pages(page):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+    assert blocks
+    exec("\n".join(blocks), {})
+
+
+@pytest.mark.parametrize("name", ["normals.py", "train_rotations.py"])
+def test_examples(name, monkeypatch, capsys):
+    """Each asserts its own results."""
+    monkeypatch.setattr("sys.argv", [name])
+    runpy.run_path(str(ROOT / "python/examples" / name), run_name="__main__")
+    assert capsys.readouterr().out
