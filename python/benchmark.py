@@ -151,7 +151,7 @@ def plot(table: Path, picture: Path) -> None:
         f"{name.replace('-', ' ')}: {int(batch[1:]):,} of {n[1:]}×{n[1:]}, {dtype}" for name, dtype, n, batch in parts
     ]
     axes.set(yticks=range(len(rows)), yticklabels=names, xscale="log", xlabel="Speed-up of a whole call")
-    axes.set_xlim(0.5, 2 * axes.get_xlim()[1])
+    axes.set_xlim(0.25, 2 * axes.get_xlim()[1])
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="lower right", frameon=False)
     figure.savefig(picture, metadata={"Date": None, "Creator": None})

@@ -12,14 +12,15 @@ _plan = lru_cache(maxsize=64)(_native.Plan.sparse)
 
 
 def _csr(a: Array) -> tuple[Array, Array, Array]:
-    """Its offsets, columns and values."""
+    """Its offsets, columns and values. Integers become floats before repeated entries are added."""
     if hasattr(a, "tocsr") and a.ndim == 2:
-        a = a.tocsr()
+        a = (a if a.dtype.kind in "fc" else a * 1.0).tocsr()
         return a.indptr, a.indices, a.data
-    if hasattr(a, "to_sparse_csr") and a.ndim == 2:
-        a = a.to_sparse_csr()
+    if hasattr(a, "to_sparse_csr") and a.ndim == 2 and not (a.is_sparse and a.dense_dim()):
+        a = a if a.is_floating_point() or a.is_complex() else a.double()
+        a = (a.to_sparse_coo() if "sparse_bs" in str(a.layout) else a).to_sparse_csr()
         return a.crow_indices(), a.col_indices(), a.values()
-    raise TypeError(f"spmm takes one sparse matrix of scipy, PyTorch or CuPy, not {type(a).__name__}")
+    raise TypeError(f"spmm takes one matrix, sparse along both axes, of scipy, PyTorch or CuPy, not {type(a).__name__}")
 
 
 def spmm(a: Array, b: Array, *, backend: Backend = "auto") -> Array:

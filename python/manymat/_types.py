@@ -11,3 +11,6 @@ Backend: TypeAlias = Literal["auto", "wgsl", "cpu", "cuda", "rocm"]
 NEVER = 0
 IF_POSITIVE = 1
 IF_POSITIVE_OR_NOT_FINITE = 2
+
+# The status of a member whose result has overflowed.
+OVERFLOW = -2

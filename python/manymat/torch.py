@@ -184,8 +184,9 @@ def lstsq(
 ) -> LstsqResult:
     """The X of least norm that minimises ‖A·X − B‖, at any rank and on any device.
 
-    The residuals, if m > n, and the singular values come with the drivers "gelsd" and "gelss", and are else empty.
-    `driver` changes nothing else. By default a column is dependent if it is within a few rounding errors of the others.
+    `driver` only says which results are not empty. As in PyTorch, "gelsd" and "gelss" give the singular values, and
+    if m > n all but "gelsy", the default on the CPU, give the residuals. By default a column is dependent if it is
+    within a few rounding errors of the others.
     """
     a, b = _routines.floats(TORCH, (A, B))
     _routines.expect_matrices(TORCH, a)
@@ -197,6 +198,6 @@ def lstsq(
     residuals = values = x.real.new_empty(0)
     if driver in ("gelsd", "gelss"):
         values = svdvals(a, backend=backend)
-        if a.shape[-2] > a.shape[-1]:
-            residuals = _routines.squared_residuals(TORCH, a, b, x, backend)
+    if a.shape[-2] > a.shape[-1] and (driver or ("gels" if a.is_cuda else "gelsy")) != "gelsy":
+        residuals = _routines.squared_residuals(TORCH, a, b, x, backend)
     return LstsqResult(x[..., 0] if are_vectors else x, residuals, rank.to(torch.int64), values)

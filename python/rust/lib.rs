@@ -17,6 +17,8 @@ use pyo3::prelude::*;
 
 #[pymodule(gil_used = false)]
 mod _native {
+    use pyo3::prelude::*;
+
     #[pymodule_export]
     use crate::device::Plan;
     #[pymodule_export]
@@ -30,6 +32,15 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        let entries = module.py().import("sys")?.getattr("path")?.try_iter()?;
+        manymat_vendor::set_module_path(
+            entries.filter_map(|entry| entry.ok()?.extract().ok()).collect(),
+        );
+        Ok(())
+    }
 }
 
 fn raise(error: manymat::Error) -> PyErr {

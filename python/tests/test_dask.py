@@ -48,3 +48,13 @@ def test_chunks_of_unknown_size_are_refused():
     a = da.ones((4, 2, 2), chunks=2)
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
         la.inv(a[a[:, 0, 0] > 0])
+
+
+def test_a_solution_alone_raises_for_its_matrix():
+    with pytest.raises(np.linalg.LinAlgError, match="did not converge"):
+        la.lstsq(da.full((2, 3, 2), np.nan), np.ones(3))[0].compute()
+
+
+def test_empty_shapes():
+    assert la.det(da.ones((4, 0, 0), chunks=2)).compute().tolist() == [1] * 4
+    assert la.solve(da.eye(3)[None], np.ones((0, 3, 2))).compute().shape == (0, 3, 2)

@@ -135,3 +135,15 @@ def test_one_matrix_is_computed_in_double_precision(random):
 
 def test_a_logarithm_has_no_status_of_overflow():
     assert la.status.slogdet([1e200 * np.eye(2), np.ones((2, 2))])[-1].tolist() == [0, 2]
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize("options", [{}, {"hermitian": True}, {"rcond": np.float32([1e-3])}])
+def test_pseudoinverses_at_the_ends_of_the_range(options):
+    np.testing.assert_allclose(la.pinv(np.full((1, 2, 2), 3e38, "f4"), **options), 1 / 12e38, rtol=1e-4)
+    assert la.status.pinv(np.eye(2, dtype="f4")[None] * 1e-39, **options)[-1].tolist() == [-2]
+    assert la.pinv(np.ones((1, 0, 0)), **options).shape == (1, 0, 0)
+
+
+def test_a_nan_in_b_shows_in_the_residuals():
+    assert np.isnan(la.lstsq(np.eye(3, 2), [1, np.nan, 1])[1]).tolist() == [True]

@@ -5,9 +5,11 @@ import subprocess
 import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import skip_unless
 from references import close
 
 import manymat
@@ -91,6 +93,15 @@ def test_python_exits_while_a_thread_computes(backend):
     print(ready.wait())
     """
     assert run(source) == ["True"]
+
+
+def test_vendor_libraries_are_found_among_pythons_packages(tmp_path):
+    stand_in = Path(__file__).parents[2] / "target/rocm/stand-in"
+    skip_unless(stand_in.is_dir(), "stand-in")
+    (tmp_path / "_rocm_sdk_core").mkdir()
+    (tmp_path / "_rocm_sdk_core/lib").symlink_to(stand_in)
+    source = "import sys; sys.path += sys.argv[1:]; import manymat; print(manymat.linalg.inv([[2]], backend='rocm'))"
+    assert subprocess.check_output([sys.executable, "-c", source, tmp_path], text=True) == "[[0.5]]\n"
 
 
 def test_the_command_lists_the_same_devices():

@@ -67,3 +67,11 @@ def test_sparse_products(random, backend, form):
 def test_a_gradient_is_not_dropped_without_a_word():
     with pytest.raises(NotImplementedError, match="no gradient"):
         manymat.segment_reduce(torch.ones(4, requires_grad=True), length=2)
+
+
+@pytest.mark.filterwarnings("ignore:Sparse")
+def test_repeated_integers_and_blocks():
+    values, places = np.int8([100, 100]), np.zeros((2, 2), int)
+    for a in (scipy.sparse.coo_array((values, places)), torch.sparse_coo_tensor(places, values)):
+        assert manymat.spmm(a, [1.0]).tolist() == [200]
+    assert manymat.spmm(torch.eye(4).to_sparse_bsr((2, 2)), torch.ones(4)).tolist() == [1] * 4

@@ -241,3 +241,14 @@ def test_numpys_names_take_tensors(random):
 
 def test_tensors_with_no_data():
     assert mt.svd(torch.empty(5, 4, 2, device="meta")).U.shape == (5, 4, 4)
+    assert manymat.linalg.lstsq(torch.empty(3, 2, device="meta"), np.ones(3))[1].shape == (1,)
+
+
+@pytest.mark.parametrize("driver", [None, "gels"])
+def test_residuals_come_as_in_pytorch(driver):
+    a, b = draw(2, 5, 2), draw(2, 5, 1)
+    assert_close(mt.lstsq(a, b, driver=driver).residuals, torch.linalg.lstsq(a, b, driver=driver).residuals)
+
+
+def test_numpys_arrays_of_any_strides_go_beside_tensors():
+    assert manymat.linalg.solve(torch.eye(1), np.ones((1, 1, 1))[::-1]).tolist() == [[[1]]]

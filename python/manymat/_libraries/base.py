@@ -100,9 +100,17 @@ class Library(ABC):
         """With no gradient."""
         return array
 
-    def has_values(self) -> bool:
-        """Whether a result can be read at once."""
+    def largest(self, matrices: Array) -> Array:
+        """Of each one's entries."""
+        return matrices.max((-2, -1))
+
+    def has_values(self, result: Array) -> bool:
+        """Whether it can be read at once."""
         return True
+
+    def after(self, matrices: Array, status: Array) -> Array:
+        """The same, but not to be computed unless the call that gives this status is."""
+        return matrices
 
     def as_pinv_of(self, a: Array, x: Array, backend: str) -> Array:
         """X, with the gradient of a pseudoinverse of A."""

@@ -29,6 +29,9 @@ class Cupy(DeviceLibrary):
         found: NDArray[Any] = array.get()
         return found
 
+    def has_values(self, result: Array) -> bool:
+        return _EXECUTOR == "hip" or not cupy.cuda.get_current_stream().is_capturing()
+
     def device(self, array: Array) -> Place:
         return _EXECUTOR, array.device.id
 

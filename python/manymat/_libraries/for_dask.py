@@ -27,14 +27,17 @@ class Dask(Library):
     name = "Dask"
     xp = da
 
-    def has_values(self) -> bool:
+    def has_values(self, result: Array) -> bool:
         return False
+
+    def after(self, matrices: Array, status: Array) -> Array:
+        return da.where(status[..., None, None] == -1, np.nan, matrices).astype(matrices.dtype)
 
     def owns(self, array: Array) -> bool:
         return isinstance(array, da.Array)
 
     def adopt(self, array: Array, like: Array) -> Array:
-        return da.asarray(array)
+        return array if self.owns(array) else da.asarray(array, like=like._meta)
 
     def to_host(self, array: Array) -> Any:
         raise TypeError("only the routines on matrices take Dask's arrays")
@@ -51,6 +54,10 @@ class Dask(Library):
             raise ValueError("the sizes of the chunks are unknown: call compute_chunk_sizes() on the array")
         specs = routine_of(words).specs(self.dtype(arrays[0]), [array.shape for array in arrays])
         batch = len(specs[-1][1])
+        # Dask cannot cut such arrays, and their values do not matter.
+        if arrays[0].size == 0 or 0 in specs[-1][1]:
+            blanks = [np.broadcast_to(np.zeros((), array.dtype), array.shape) for array in arrays]
+            return [self.adopt(result, arrays[0]) for result in _run_block(words, backend, raises, *blanks)]
         # A member lies in one block, and each of its axes has a name of its own.
         arrays = [array.rechunk({-2: -1, -1: -1}) for array in arrays]
         given = [f"(rows{at},columns{at})" for at in range(len(arrays))]

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._types import Array
+from .._types import OVERFLOW, Array
 from .base import Library, default_cutoff
 
 _DOUBLE = {"float32": "float64", "complex64": "complex128"}
 _SINGLE = {double: single for single, double in _DOUBLE.items()}
-_OVERFLOW = -2
 
 
 class Numpy(Library):
@@ -40,7 +39,7 @@ class Numpy(Library):
         with np.errstate(over="ignore"):
             results = [result.astype(_SINGLE.get(self.dtype(result), result.dtype)) for result in results]
         if not status and not all(np.isfinite(result).all() for result in results):
-            status[()] = _OVERFLOW
+            status[()] = OVERFLOW
         return [*results, status]
 
     def wrap(self, result: Array, given: Array) -> Array:

@@ -36,8 +36,10 @@ class Torch(Tensors):
                 return _through_operator(words, arrays, backend, raises)
         return _compute(list(arrays), words, backend, raises)
 
-    def has_values(self) -> bool:
-        return not (torch.compiler.is_compiling() or _is_transformed())
+    def has_values(self, result: Array) -> bool:
+        if torch.compiler.is_compiling() or _is_transformed() or result.is_meta:
+            return False
+        return not (result.is_cuda and torch.cuda.is_current_stream_capturing())
 
     def as_pinv_of(self, a: Array, x: Array, backend: str) -> Array:
         return self.run("known_pinv", [a, x.detach()], backend, NEVER)[0]

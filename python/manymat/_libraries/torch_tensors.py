@@ -16,6 +16,11 @@ _HALVES = (torch.float16, torch.bfloat16)
 _NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 
 
+def _is_plain(array: NDArray[Any]) -> bool:
+    """Whether a tensor can share its memory."""
+    return array.flags.carray and array.dtype.isnative and min(array.strides, default=0) >= 0
+
+
 class LinAlgError(np.linalg.LinAlgError, torch.linalg.LinAlgError):  # type: ignore[misc, name-defined]
     """Either library's handler takes it."""
 
@@ -32,7 +37,9 @@ class Tensors(DeviceLibrary):
         if isinstance(array, torch.Tensor):
             return array.float() if array.dtype in _HALVES and torch.is_autocast_enabled(array.device.type) else array
         array = np.asarray(array)
-        return torch.from_numpy(np.require(array, array.dtype.newbyteorder("="), ["C", "W"])).to(like.device)
+        return torch.from_numpy(
+            array if _is_plain(array) else array.astype(array.dtype.newbyteorder("="), order="C")
+        ).to(like.device)
 
     def dtype(self, array: Array) -> str:
         return _NAMES.get(array.dtype) or str(array.dtype).removeprefix("torch.")
@@ -53,6 +60,9 @@ class Tensors(DeviceLibrary):
     def broadcast_shapes(self, *shapes: Sequence[int]) -> Sequence[int]:
         found: Sequence[int] = torch.broadcast_shapes(*shapes)
         return found
+
+    def largest(self, matrices: Array) -> Array:
+        return matrices.amax((-2, -1))
 
     def detach(self, array: Array) -> Array:
         return array.detach()

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from .._libraries import library_of
 from .._libraries.base import FLOATS, Library, default_cutoff, epsilon
-from .._types import IF_POSITIVE, IF_POSITIVE_OR_NOT_FINITE, NEVER, Array
+from .._types import IF_POSITIVE, IF_POSITIVE_OR_NOT_FINITE, NEVER, OVERFLOW, Array
 
 Results = Sequence[Array]
 
@@ -143,16 +143,20 @@ def pinv(
         words = "pinv" if relative is None else f"pinv rcond={float(min(max(relative, 0), 1))}"
         x, _, status = library.run(words, [a], backend, checked * IF_POSITIVE_OR_NOT_FINITE)
         return x, status
-    u, s, vh, status = svd(library, library.detach(a), False, True, hermitian, backend, checked)
+    # Each member is scaled, so that neither its singular values nor their inverses overflow.
+    scaled = library.detach(xp.tril(a) if hermitian else a)
+    scale = library.largest(abs(scaled)) if a.shape[-2] and a.shape[-1] else abs(scaled).sum((-2, -1))
+    scale = xp.where(xp.isfinite(scale) & (scale > 0), scale, 1)[..., None, None]
+    u, s, vh, status = svd(library, scaled / scale, False, True, hermitian, backend, checked)
     if relative is None:
         relative = 0.0 if absolute is not None else default_cutoff(s.shape[-1], library.dtype(a))
     counts = s > _each_member(library, relative, s) * s[..., :1]
     if absolute is not None:
-        counts = counts & (s > _each_member(library, absolute, s))
-    scaled = xp.where(counts[..., None], vh / xp.where(counts, s, 1)[..., None], 0)
-    x = library.run(
-        "matmul transpose_a=conjugate transpose_b=conjugate", broadcast(library, scaled, u), backend, NEVER
-    )[0]
+        counts = counts & (s * scale[..., 0] > _each_member(library, absolute, s))
+    rows = xp.where(counts[..., None], vh / xp.where(counts, s, 1)[..., None], 0)
+    words = "matmul transpose_a=conjugate transpose_b=conjugate"
+    x = library.run(words, broadcast(library, rows, u), backend, NEVER)[0] / scale
+    status = xp.where((status == 0) & ~xp.isfinite(x).all(-1).all(-1), OVERFLOW, status)
     return library.as_pinv_of(broadcast(library, a, x)[0], x, backend), status
 
 
@@ -188,13 +192,14 @@ def lstsq(
     elif not 0 < rcond < 1:
         rcond = unit / 2
     x, rank, status = least_squares(library, a, b, rcond, backend, checked)
-    s = library.run("svd values_only=true", [a], backend, checked * IF_POSITIVE_OR_NOT_FINITE)[0]
+    s, status_of_a = library.run("svd values_only=true", [a], backend, checked * IF_POSITIVE_OR_NOT_FINITE)
+    x = library.after(x, status_of_a) if checked else x
     if s.shape[:-1] != rank.shape:
         s = library.xp.broadcast_to(s, (*rank.shape, s.shape[-1]))
     residuals = squared_residuals(library, a, b, x, backend)
     # Only where a result is waited for anyway may its shape follow the rank, as numpy's does.
-    is_known = checked and x.ndim == 2 and library.has_values()
-    if m <= n or (is_known and int(rank) < n):
+    is_known = checked and x.ndim == 2 and library.has_values(rank)
+    if m <= n or (is_known and int(rank) < n and int(status) == 0):
         residuals = residuals[..., :0]
     return x[..., 0] if is_vector else x, residuals, rank, s, status
 
