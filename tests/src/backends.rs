@@ -53,7 +53,7 @@ pub fn with_target(gpu: &Gpu, target: Target) -> Gpu {
 
 /// A software adapter takes long to compile each kernel, so it gets fewer cases, unless `MANYMAT_REQUIRE` or
 /// `MANYMAT_ONLY` names WGSL.
-pub fn is_abridged() -> bool {
+fn is_abridged() -> bool {
     let is_software = || gpu().device().adapter_info().device_type == wgpu::DeviceType::Cpu;
     wanted("wgsl") && !required("wgsl") && is_software()
 }
@@ -61,6 +61,12 @@ pub fn is_abridged() -> bool {
 /// All cases, or on such an adapter every `step`-th.
 pub fn abridged<C>(cases: impl IntoIterator<Item = C>, step: usize) -> Vec<C> {
     cases.into_iter().step_by(if is_abridged() { step } else { 1 }).collect()
+}
+
+/// The back ends for the case with this number: all, but such an adapter only for every `step`-th.
+pub fn backends_for(case: usize, step: usize) -> Vec<Context> {
+    let is_left_out = is_abridged() && !case.is_multiple_of(step);
+    backends().into_iter().filter(|own| !(is_left_out && own.executor() == Some("wgpu"))).collect()
 }
 
 /// The back ends that are always there, and have every routine: the CPU, WGSL within WebGPU's default

@@ -11,7 +11,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 pub use backends::{
-    abridged, backends, devices, gpu, has, is_abridged, limited_gpu, own_backends, portable_gpu,
+    abridged, backends, backends_for, devices, gpu, has, limited_gpu, own_backends, portable_gpu,
     present, present_vendors, vendors, wanted, with_target,
 };
 pub use laid_out::{LaidOutCall, Memories};

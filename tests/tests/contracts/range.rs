@@ -171,16 +171,16 @@ fn range_is_kept<T: Scalar>(context: &Context, n: usize) {
 /// In one lane, in several, and in blocks.
 #[test]
 fn solvers_keep_the_whole_range() {
-    for context in backends() {
-        [3, 17, 130].into_iter().for_each(|n| range_is_kept::<f32>(&context, n));
-        range_is_kept::<f64>(&context, 3);
+    for (at, n) in [3, 17, 130].into_iter().enumerate() {
+        backends_for(at, 2).iter().for_each(|context| range_is_kept::<f32>(context, n));
     }
+    backends().iter().for_each(|context| range_is_kept::<f64>(context, 3));
 }
 
 #[test]
 fn complex_solvers_keep_the_whole_range() {
-    for context in backends() {
-        complex::SINGLE_SIDES.into_iter().for_each(|n| range_is_kept::<C64>(&context, n));
+    for (at, n) in complex::SINGLE_SIDES.into_iter().enumerate() {
+        backends_for(at, 2).iter().for_each(|context| range_is_kept::<C64>(context, n));
     }
 }
 

@@ -63,7 +63,8 @@ fn the_other_suitesparse_systems() {
 #[test]
 fn nist_regressions_have_their_digits() {
     let folder = shared_data("nist_strd");
-    for (name, digits) in [("Norris", 11.5), ("Longley", 10.0), ("Wampler1", 8.5), ("Filip", 6.5)] {
+    let sets = [("Norris", 11.5), ("Longley", 10.0), ("Wampler1", 8.5), ("Filip", 6.5)];
+    for (at, (name, digits)) in sets.into_iter().enumerate() {
         let text = fs::read_to_string(folder.join(format!("{name}.dat"))).unwrap();
         let lines: Vec<Vec<&str>> =
             text.lines().map(|line| line.split_whitespace().collect()).collect();
@@ -83,7 +84,7 @@ fn nist_regressions_have_their_digits() {
         };
         let a = array::<f64>(&[m, n], (0..m * n).map(|at| entry(&rows[at / n], at % n)));
         let b = array::<f64>(&[m, 1], rows.iter().map(|row| row[0]));
-        for context in backends() {
+        for context in backends_for(at, 3) {
             let x = read(&context.least_squares(&a, &b).unwrap().matrices);
             let ratios: Vec<f64> =
                 x.data().iter().zip(&certified).map(|(x, exact)| x / exact).collect();

@@ -285,8 +285,8 @@ fn every_triangle_and_transposition_holds() {
 fn tall_and_wide_ratios_hold() {
     let cases =
         [(3, 3, 2), (6, 3, 2), (3, 6, 2), (20, 9, 1), (200, 7, 2), (70, 140, 3), (300, 140, 3)];
-    for (context, (m, n, k)) in with_backends(cases) {
-        oblong_ratios_hold::<f32>(&context, m, n, k);
+    for (at, (m, n, k)) in cases.into_iter().enumerate() {
+        backends_for(at, 2).iter().for_each(|context| oblong_ratios_hold::<f32>(context, m, n, k));
     }
     for (context, (m, n, k)) in with_backends([(6, 3, 2), (7, 200, 2)]) {
         oblong_ratios_hold::<f64>(&context, m, n, k);

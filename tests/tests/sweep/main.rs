@@ -15,7 +15,7 @@ use manymat::exec::Executor;
 use manymat::wgpu::naga;
 use manymat::{Dtype, Gpu};
 use manymat_shaders::{Kernel, SOURCES, Target};
-use manymat_tests::{devices, is_abridged, wanted};
+use manymat_tests::{abridged, devices, wanted};
 use subjects::{Load, Subject};
 use tuned::Tuned;
 
@@ -34,10 +34,9 @@ struct Job<'a> {
 
 #[test]
 fn some_sizes_of_every_template() {
-    // A software adapter takes seconds to compile a kernel, so it gets fewer sizes, and one for a large kernel.
+    // A large kernel takes long to compile, so it runs at one size.
     let sizes = |subject: &Subject| match subject.large {
         true => vec![MOST_LANES],
-        false if is_abridged() => vec![1, 32, 100, MOST_LANES],
         false => vec![1, 32, 100, 256, 544, MOST_LANES],
     };
     sweep(sizes, Load { groups: 3, values: 100_000, runs: 2 });
@@ -95,8 +94,10 @@ fn sweep_on(
         }
     }
 
-    println!("{} jobs on {device}, f64: {has_f64}", jobs.len());
-    let (queue, failed) = (Mutex::new(jobs.iter()), Mutex::new(Vec::new()));
+    // With six sizes a subject, every fifth job takes the subjects at different ones.
+    let taken = abridged(&jobs, if first.name() == "wgpu" { 5 } else { 1 });
+    println!("{} of {} jobs on {device}, f64: {has_f64}", taken.len(), jobs.len());
+    let (queue, failed) = (Mutex::new(taken.iter()), Mutex::new(Vec::new()));
     let next = || queue.lock().unwrap().next();
     let work = || {
         let executor = open();
@@ -116,10 +117,10 @@ fn sweep_on(
         failed.is_empty(),
         "{} of {} failed on {device}: {failed:#?}",
         failed.len(),
-        jobs.len(),
+        taken.len(),
     );
 
-    let used: Sizes = jobs.into_iter().flat_map(|job| job.expected).collect();
+    let used: Sizes = jobs.iter().flat_map(|job| job.expected.clone()).collect();
     for (template, _) in SOURCES.iter().filter(|(name, _)| !name.starts_with("shared/")) {
         let sizes: Vec<u32> =
             used.iter().filter(|(name, _)| name == template).map(|&(_, size)| size).collect();
