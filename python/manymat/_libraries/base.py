@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._types import IF_POSITIVE_OR_NOT_FINITE, NEVER, Array
+from .._types import IF_POSITIVE_OR_NOT_FINITE, Array
 
 # An executor's name, and the number of one of its devices.
 Place = tuple[str, int]
@@ -223,7 +223,7 @@ class DeviceLibrary(Library):
         return _dense_plan(place, words, self.dtype(arrays[0]), *inputs), addresses
 
     def launch(
-        self, plan: _native.Plan, place: Place, addresses: list[int], like: Array, raises: int = NEVER
+        self, plan: _native.Plan, place: Place, addresses: list[int], like: Array, raises: int
     ) -> tuple[list[Array], bool]:
         """Queues a plan on inputs at these addresses. Gives its results, and whether a status `raises`."""
         results = [self.empty(shape, dtype, like) for dtype, shape in _allocations(plan)]

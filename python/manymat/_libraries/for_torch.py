@@ -3,7 +3,7 @@
 An operator's arguments have one batch shape, but for any that has one member. Its results end with the status.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -152,12 +152,12 @@ def _backward(ctx: Any, given: list[Tensor]) -> tuple[list[Tensor], None, None, 
     return _gradients(ctx.words, ctx.backend, ctx.saved_tensors, ctx.count, given), None, None, None
 
 
-def _register(name: str, compute: Callable[..., list[Tensor]]) -> None:
-    operator = torch.library.custom_op(f"manymat::{name}", compute, mutates_args=())
+def _register(name: str) -> None:
+    operator = torch.library.custom_op(f"manymat::{name}", _compute, mutates_args=())
     operator.register_fake(_fake)
     operator.register_autograd(_backward, setup_context=_setup_context)
     operator.register_vmap(_batched)
 
 
 for _name in GRADIENTS:
-    _register(_name, _compute)
+    _register(_name)

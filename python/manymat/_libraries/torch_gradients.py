@@ -18,9 +18,9 @@ def _product(run: Run, a: Tensor, b: Tensor, adjoints: str = "") -> Tensor:
     return run("matmul" + "".join(f" transpose_{name}=conjugate" for name in adjoints), a, b)[0]
 
 
-def _times_adjoint_inverse(run: Run, x: Tensor, triangle: Tensor, upper: bool) -> Tensor:
-    """X·T⁻ᴴ"""
-    return run("solve_triangular" + " upper=true" * upper, triangle, x.mH)[0].mH
+def _times_adjoint_inverse(run: Run, x: Tensor, upper: Tensor) -> Tensor:
+    """X·R⁻ᴴ, for an upper triangle R."""
+    return run("solve_triangular upper=true", upper, x.mH)[0].mH
 
 
 def _largest(matrices: Tensor) -> Tensor:
@@ -87,7 +87,7 @@ def _qr(run: Run, words: str, inputs: Tensors, results: Tensors, given: Tensors)
         given_q = given_q + _product(run, a[..., m:], rest, "b")
     upper = (_product(run, given_r[..., :k], r[..., :k], "b") - _product(run, q, given_q, "a")).triu()
     hermitian = upper + upper.mH - torch.diag_embed(upper.diagonal(0, -2, -1).real)
-    first = _times_adjoint_inverse(run, given_q + _product(run, q, hermitian), r[..., :k], upper=True)
+    first = _times_adjoint_inverse(run, given_q + _product(run, q, hermitian), r[..., :k])
     return [torch.cat([first, _product(run, q, rest)], -1) if n > m else first]
 
 

@@ -17,7 +17,6 @@ from .._libraries import library_of
 from .._types import Array, Backend
 from . import _routines, status
 from ._results import EighResult, QRResult, SlogdetResult, SVDResult
-from .status import _ABSENT
 
 __all__ = [
     "EighResult",
@@ -191,7 +190,7 @@ def lstsq(
 
 
 def pinv(
-    a: Array, rcond: Array = None, hermitian: bool = False, *, rtol: Array = _ABSENT, backend: Backend = "auto"
+    a: Array, rcond: Array = None, hermitian: bool = False, *, rtol: Array = _routines.ABSENT, backend: Backend = "auto"
 ) -> Array:
     """Find the pseudoinverses (…, n, m) of matrices (…, m, n).
 
@@ -203,5 +202,5 @@ def pinv(
     array([[0.25, 0.25],
            [0.25, 0.25]])
     """
-    library, cutoff = library_of(a), _routines.resolve_cutoff(a, rcond, rtol, rtol is not _ABSENT)
+    library, cutoff = library_of(a), _routines.resolve_cutoff(a, rcond, rtol)
     return library.wrap(_routines.pinv(library, a, cutoff, None, hermitian, backend, True)[0], a)

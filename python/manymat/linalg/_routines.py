@@ -12,6 +12,9 @@ from .._types import IF_POSITIVE, IF_POSITIVE_OR_NOT_FINITE, NEVER, OVERFLOW, Ar
 
 Results = Sequence[Array]
 
+# The default of an argument for which None has a meaning.
+ABSENT: Array = object()
+
 
 def floats(library: Library, given: Sequence[Array]) -> list[Array]:
     """The library's own arrays, in the one type of float that numpy would give the results."""
@@ -204,12 +207,14 @@ def lstsq(
     return x[..., 0] if is_vector else x, residuals, rank, s, status
 
 
-def resolve_cutoff(given: Array, rcond: Array, rtol: Array, has_rtol: bool) -> Array:
+def resolve_cutoff(given: Array, rcond: Array, rtol: Array) -> Array:
     """numpy's two names for the cutoff of `pinv`."""
-    if has_rtol and rcond is not None:
+    if rtol is ABSENT:
+        return rcond
+    if rcond is not None:
         raise ValueError("`rtol` and `rcond` can't be both set.")
-    if has_rtol and rtol is None:
+    if rtol is None:
         library = library_of(given)
         a = matrices(library, given)
         return max(a.shape[-2:]) * epsilon(library.dtype(a))
-    return rtol if has_rtol else rcond
+    return rtol

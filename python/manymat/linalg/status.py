@@ -8,7 +8,7 @@ finite, −2 for overflow, and k > 0 if pivot k is zero or not positive, or 1 fo
 (array([0.5, nan, nan]), array([ 0,  1, -1], dtype=int32))
 """
 
-from typing import Any, Literal
+from typing import Literal
 
 from .._libraries import library_of
 from .._types import Array, Backend
@@ -17,8 +17,6 @@ from . import _routines
 __all__ = ["cholesky", "det", "eigh", "eigvalsh", "inv", "lstsq", "pinv", "qr", "slogdet", "solve", "svd", "svdvals"]
 
 _Results = tuple[Array, ...]
-
-_ABSENT: Any = object()
 
 
 def cholesky(a: Array, /, *, upper: bool = False, backend: Backend = "auto") -> _Results:
@@ -83,8 +81,8 @@ def lstsq(a: Array, b: Array, rcond: float | None = None, *, backend: Backend = 
 
 
 def pinv(
-    a: Array, rcond: Array = None, hermitian: bool = False, *, rtol: Array = _ABSENT, backend: Backend = "auto"
+    a: Array, rcond: Array = None, hermitian: bool = False, *, rtol: Array = _routines.ABSENT, backend: Backend = "auto"
 ) -> _Results:
     """The pseudoinverse and the status."""
-    cutoff = _routines.resolve_cutoff(a, rcond, rtol, rtol is not _ABSENT)
+    cutoff = _routines.resolve_cutoff(a, rcond, rtol)
     return tuple(_routines.pinv(library_of(a), a, cutoff, None, hermitian, backend, False))
