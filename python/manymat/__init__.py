@@ -15,10 +15,11 @@ import os
 from typing import Any
 
 from . import _native, linalg
+from ._kabsch_segments import kabsch_segments
 from ._segments import Covariance, covariance, segment_reduce
 from ._sparse import spmm
 
-__all__ = ["Covariance", "covariance", "devices", "linalg", "segment_reduce", "spmm"]
+__all__ = ["Covariance", "covariance", "devices", "kabsch_segments", "linalg", "segment_reduce", "spmm"]
 __version__: str = _native.VERSION
 
 if hasattr(os, "register_at_fork"):

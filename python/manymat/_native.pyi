@@ -37,6 +37,10 @@ class Plan:
         indices: int | None,
     ) -> Plan: ...
     @staticmethod
+    def kabsch(
+        place: _Place, dtype: str, shape: Sequence[int], weighted: bool, segments: int, indices: int | None
+    ) -> Plan: ...
+    @staticmethod
     def sparse(place: _Place, dtype: str, rows: int, entries: int, b: Sequence[int]) -> Plan: ...
     def run(self, stream: int, addresses: Sequence[int], workspace: int, raises: int) -> bool: ...
     def wait(self, stream: int) -> None: ...
@@ -45,7 +49,7 @@ def reduce_segments(
     routine: Routine,
     backend: str,
     dtype: str,
-    values: _Array,
+    values: Sequence[_Array],
     offsets: _Array | None,
     length: int,
     indices: _Array | None,

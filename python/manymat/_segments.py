@@ -46,7 +46,7 @@ def _run(words: str, values: Array, offsets: Array, length: int | None, indices:
             None if own is None else _indices.on_host(library, name, own) for name, own in lists.items()
         )
         rows = packed(library.to_host(values), dtype)
-        results = _native.reduce_segments(routine_of(words), backend, dtype, rows, offsets, length, indices)
+        results = _native.reduce_segments(routine_of(words), backend, dtype, [rows], offsets, length, indices)
         return [library.adopt(result, values) for result in results]
 
     offsets, indices = (

@@ -5,8 +5,8 @@ from functools import lru_cache
 from . import _indices, _native
 from ._libraries import library_of
 from ._libraries.base import DeviceLibrary, packed
+from ._routines.arguments import floats
 from ._types import IF_POSITIVE, Array, Backend
-from .linalg._routines import floats
 
 _plan = lru_cache(maxsize=64)(_native.Plan.sparse)
 

@@ -12,5 +12,6 @@ NEVER = 0
 IF_POSITIVE = 1
 IF_POSITIVE_OR_NOT_FINITE = 2
 
-# The status of a member whose result has overflowed.
+# The statuses of a member whose input holds a NaN or an infinity, and of one whose result has overflowed.
+NOT_FINITE = -1
 OVERFLOW = -2

@@ -1,6 +1,7 @@
-"""A pytest plug-in that puts manymat's functions into numpy.linalg, and skips the tests of those that it lacks."""
+"""A pytest plug-in that puts manymat's functions in the place of all of numpy.linalg's."""
 
 import functools
+import inspect
 import os
 
 import numpy as np
@@ -8,54 +9,52 @@ import pytest
 
 import manymat.linalg as la
 
-MISSING = """cond cross diagonal eig eigvals matmul matrix_norm matrix_power matrix_rank matrix_transpose multi_dot norm
-    outer tensordot tensorinv tensorsolve trace vecdot vector_norm""".split()  # noqa: SIM905
+NOT_APPLICABLE = {
+    "test_dynamic_programming_logic": "it tests numpy's private _multi_dot_matrix_chain_order",
+    "test_xerbla_override": "it tests numpy's private lapack_lite",
+    "test_blas64_geqrf_lwork_smoketest": "it tests numpy's private lapack_lite",
+    "test_blas64_dot": "it tests ndarray.dot, and numpy skips it too",
+    "test_sdot_bug_8577": "it tests ndarray.dot, in other processes",
+}
 
-# Other tests take their expected values from it.
-ORACLE = "eigvals"
-
-DIFFERENT = {"test_rcond": "it expects the rank 4 of a matrix of rank 3, from one rounding error of LAPACK's"}
+DIFFERENT = {
+    "test_rcond": "it expects the rank 4 of a matrix of rank 3, whose fourth singular value is a rounding error: "
+    "1.3e-16 of the largest in LAPACK, just over the cutoff of 1.1e-16",
+}
 
 calls = []
 
 
 def pytest_configure():
-    for name in la.status.__all__:
+    for name in set(np.linalg.__all__) - {"LinAlgError"}:
         setattr(np.linalg, name, counted(getattr(la, name)))
-    for name in set(MISSING) - {ORACLE}:
-        setattr(np.linalg, name, functools.partial(lacking, name, getattr(np.linalg, name)))
 
 
 def pytest_collection_modifyitems(items):
     for item in items:
+        if item.name in NOT_APPLICABLE:
+            item.add_marker(pytest.mark.skip(reason=f"{item.name}: {NOT_APPLICABLE[item.name]}"), append=False)
         if item.name in DIFFERENT:
             item.add_marker(pytest.mark.xfail(reason=DIFFERENT[item.name]))
 
 
 def counted(function):
+    has_backend = "backend" in inspect.signature(function).parameters
+    chosen = {"backend": os.environ.get("MANYMAT_TEST_BACKEND", "auto")} if has_backend else {}
+
     @functools.wraps(function)
     def call(*arguments, **options):
         calls.append(function)
-        try:
-            return function(*arguments, **options, backend=os.environ.get("MANYMAT_TEST_BACKEND", "auto"))
-        except NotImplementedError as error:
-            if "'raw'" in str(error):
-                pytest.skip(str(error))
-            raise
+        return function(*arguments, **options, **chosen)
 
     return call
 
 
-def lacking(name, numpys, *arguments, **options):
-    if "PYTEST_CURRENT_TEST" not in os.environ:  # The module makes its cases with some as it is imported.
-        return numpys(*arguments, **options)
-    pytest.skip(f"manymat has no {name}")
-
-
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_call():
+def pytest_runtest_call(item):
+    """A test that never reaches manymat does not count as passed."""
     calls.clear()
     result = yield
     if not calls:
-        pytest.skip("it calls nothing of manymat")
+        pytest.skip(f"{item.originalname}: with these parameters it calls nothing")
     return result

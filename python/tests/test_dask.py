@@ -6,7 +6,7 @@ import dask.array as da
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
-from references import check_all, close, well_conditioned
+from references import check_all, check_beyond_numpy, close, well_conditioned
 
 import manymat.linalg as la
 
@@ -16,6 +16,15 @@ def test_results_however_the_arrays_are_cut(random):
     check_all(
         la, *(da.from_array(own, chunks=chunks) for own, chunks in zip(arrays, [2, (3, 1, 2, 1), 1], strict=True))
     )
+
+
+def test_the_functions_that_numpy_lacks(random):
+    check_beyond_numpy(random, "float64", 3, put=lambda a: da.from_array(a, chunks=(3, *a.shape[1:])))
+
+
+def test_batches_broadcast_across_blocks(random):
+    a, b = well_conditioned(random(2, 3, 4, 4)), random(2, 1, 4, 5)
+    close(la.solve(da.from_array(a, chunks=(1, 2, 4, 4)), da.from_array(b)).compute(), np.linalg.solve(a, b))
 
 
 def test_nothing_runs_until_it_is_asked_for():
@@ -56,5 +65,8 @@ def test_a_solution_alone_raises_for_its_matrix():
 
 
 def test_empty_shapes():
+    none = da.ones((4, 0), chunks=2)
+    assert la.solve_tridiagonal(none, da.full((4, 1), 2, chunks=2), none, [1]).compute().tolist() == [[0.5]] * 4
+    assert la.solve(da.ones((4, 1, 1), chunks=2), np.ones((1, 0))).compute().shape == (4, 1, 0)
     assert la.det(da.ones((4, 0, 0), chunks=2)).compute().tolist() == [1] * 4
     assert la.solve(da.eye(3)[None], np.ones((0, 3, 2))).compute().shape == (0, 3, 2)

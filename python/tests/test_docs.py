@@ -2,18 +2,24 @@
 
 import doctest
 import importlib
+import inspect
 import re
 import runpy
 from pathlib import Path
 
 import pytest
 
+import manymat.linalg as la
+
 ROOT = Path(__file__).parents[2]
+TOPICS = {getattr(la, name).__module__ for name in la.__all__ if inspect.isfunction(getattr(la, name))}
 
 
-@pytest.mark.parametrize("name", ["", "._segments", "._sparse", ".linalg", ".linalg.status", ".torch"])
+@pytest.mark.parametrize(
+    "name", ["", "._kabsch_segments", "._segments", "._sparse", ".linalg.status", ".torch", *sorted(TOPICS)]
+)
 def test_docstrings(name):
-    found = doctest.testmod(importlib.import_module("manymat" + name))
+    found = doctest.testmod(importlib.import_module("manymat" + name.removeprefix("manymat")))
     assert found.attempted and not found.failed
 
 

@@ -6,10 +6,19 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import scipy.linalg
 import scipy.sparse
 import torch
 from conftest import skip_unless
-from references import check_all, close, well_conditioned
+from references import (
+    COMPOSED,
+    check_all,
+    check_beyond_numpy,
+    check_composed,
+    check_kabsch_segments,
+    close,
+    well_conditioned,
+)
 from torch.testing import assert_close
 
 import manymat
@@ -43,6 +52,45 @@ def test_results_stay_on_the_device(random, library, dtype):
     check_all(la, a, tall, b, host=library.host)
     for result in (la.inv(a), la.inv(a, backend="cpu"), la.solve(a, np.ones(3))):
         assert (type(result), result.device) == (type(a), a.device)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_the_functions_that_numpy_lacks(random, library, dtype):
+    check_beyond_numpy(random, dtype, 3, library.put, library.host)
+
+
+@pytest.mark.parametrize("name", COMPOSED)
+def test_norms_and_products(random, library, name):
+    check_composed(name, random, "float64", library.put, library.host)
+
+
+def test_points_are_aligned_segment_by_segment(random, library):
+    check_kabsch_segments(random, library.put, library.host)
+
+
+def test_packed_reflectors(random, library):
+    a = random(50, 4, 3)
+    for own, other in zip(la.qr(library.put(a), "raw"), np.linalg.qr(a, "raw"), strict=True):
+        close(library.host(own), other)
+
+
+def test_batches_broadcast_without_a_copy():
+    a, b = torch.randn(64, 1, 16, 16, device="cuda"), torch.randn(1, 64, 16, 1, device="cuda")
+    la.matmul(a, b)
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    product = la.matmul(a, b)
+    assert torch.cuda.max_memory_allocated() - before < 2 * product.nbytes
+    close(product.numpy(force=True), (a.double() @ b.double()).numpy(force=True))
+
+
+def test_matrices_too_large_for_the_kernels_go_through_the_host(random, library):
+    a = random(257, 257) / 257
+    found = la.expm(library.put(a))
+    assert found.device == library.put(a).device
+    close(library.host(found), scipy.linalg.expm(a))
+    with pytest.raises(NotImplementedError):
+        la.expm(library.put(a), backend="wgsl")
 
 
 def test_views(random, library):

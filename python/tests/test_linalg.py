@@ -8,7 +8,8 @@ from references import check_all, close, well_conditioned
 
 import manymat.linalg as la
 
-FUNCTIONS = la.status.__all__
+# Those of numpy's that take one batch of matrices or two, and have a status.
+FUNCTIONS = sorted(set(la.status.__all__) & set(np.linalg.__all__) - {"matrix_power", "matrix_rank"})
 
 
 def call(function, a, **options):
@@ -25,14 +26,23 @@ def test_results(random, backend, dtype):
     check_all(la, well_conditioned(a), tall, b, backend=backend)
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
+def parameters(module, name):
+    return list(inspect.signature(getattr(module, name)).parameters.values())
+
+
+@pytest.mark.parametrize("name", sorted(set(np.linalg.__all__) - {"LinAlgError"}))
 def test_signatures_are_numpys(name):
-    theirs = inspect.signature(getattr(np.linalg, name)).parameters.values()
-    for module in (la, la.status):
-        *ours, last = inspect.signature(getattr(module, name)).parameters.values()
-        assert [(own.name, own.kind) for own in ours] == [(own.name, own.kind) for own in theirs]
-        assert [own.default for own in ours if own.name != "rtol"] == [p.default for p in theirs if p.name != "rtol"]
-        assert last.name == "backend"
+    theirs, ours = parameters(np.linalg, name), parameters(la, name)
+    assert all(own.kind == own.KEYWORD_ONLY and own.default is not own.empty for own in ours[len(theirs) :])
+    for own, other in zip(ours[: len(theirs)], theirs, strict=True):
+        assert (own.name, own.kind) == (other.name, other.kind)
+        assert own.default == other.default or (name, own.name) == ("pinv", "rtol")
+
+
+@pytest.mark.parametrize("name", la.status.__all__)
+def test_a_status_comes_for_the_same_arguments(name):
+    assert parameters(la.status, name) == parameters(la, name)
+    assert parameters(la, name)[-1].name == "backend"
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
@@ -63,7 +73,9 @@ def test_any_layout_gives_the_same_bits_and_is_left_alone(random, name):
         np.testing.assert_array_equal(form, a)
 
 
-@pytest.mark.parametrize("batches", [((), (4,)), ((4,), ()), ((2, 1), (1, 3)), ((1, 1), (3,)), ((0,), (1,))])
+@pytest.mark.parametrize(
+    "batches", [((), (4,)), ((4,), ()), ((2, 1), (1, 3)), ((1, 1), (3,)), ((0,), (1,)), ((2, 3), (2, 1))]
+)
 def test_batches_broadcast(random, batches):
     a, b = well_conditioned(random(*batches[0], 3, 3)), random(*batches[1], 3, 2)
     close(la.solve(a, b), np.linalg.solve(a, b))

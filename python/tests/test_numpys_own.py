@@ -6,13 +6,12 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from numpys_own import MISSING
 
 import manymat.linalg as la
 
 
-def test_the_list_of_missing_names_is_whole():
-    assert set(np.linalg.__all__) - set(la.__all__) == set(MISSING)
+def test_no_name_is_missing():
+    assert set(np.linalg.__all__) <= set(la.__all__)
 
 
 def test_numpys_tests_pass(tmp_path):

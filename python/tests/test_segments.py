@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 import torch
-from references import close
+from references import check_kabsch_segments, close
 
 import manymat
 
@@ -26,6 +26,10 @@ def test_lengths_indices_and_positions(random):
     assert manymat.segment_reduce([1, 2, 3], [0, 2, 3], "mean").tolist() == [1.5, 3]
     with pytest.raises(TypeError, match="not int64"):
         manymat.segment_reduce([1, 2, 3], [0, 3])
+
+
+def test_points_are_aligned_segment_by_segment(random):
+    check_kabsch_segments(random)
 
 
 def test_covariances(random, backend):

@@ -43,6 +43,77 @@ def lstsq(la, a, b):
     return mt.lstsq(a, b).solution if la is mt else la.pinv(a) @ b
 
 
+def eig(la, a):
+    values, vectors = la.eig(a)
+    order = (values.real + values.imag / 100).argsort(-1)
+    largest = vectors.take_along_dim(vectors.abs().argmax(-2, keepdim=True), -2)
+    # manymat's largest entries are real already, and its gradient has to keep them so.
+    vectors = vectors * (largest.real.sign() if la is mt else largest.sgn().conj())
+    return values.take_along_dim(order, -1), vectors.take_along_dim(order[..., None, :], -1)
+
+
+def eigh_generalized(la, a, b):
+    if la is mt:
+        values, vectors = mt.eigh(a + a.mH, b=definite(b))
+        return values, vectors.abs(), mt.eigvalsh(a + a.mH, "U", b=definite(b))
+    inverse = la.inv(la.cholesky(definite(b)))
+    values, vectors = la.eigh(inverse @ (a + a.mH) @ inverse.mH)
+    return values, (inverse.mH @ vectors).abs(), values
+
+
+def polar(la, a):
+    if la is mt:
+        return *mt.polar(a), mt.polar(a, "left").P
+    u, _, vh = la.svd(a, full_matrices=False)
+    return u @ vh, (u @ vh).mH @ a, a @ (u @ vh).mH
+
+
+def nearest_rotation(la, a):
+    if la is mt:
+        return mt.polar(a.real, proper=True).U
+    u, _, vh = la.svd(a.real)
+    return u @ vh + (la.det(u @ vh).detach() - 1)[..., None, None] * u[..., -1:] @ vh[..., -1:, :]
+
+
+def kabsch(la, source, target, weights=None):
+    source, target, weights = source.real, target.real, None if weights is None else weights.abs()
+    if la is mt:
+        return tuple(mt.kabsch(source, target, weights))
+    weights = torch.ones_like(source[..., :1]) if weights is None else weights[..., None]
+    start, end = ((weights * own).sum(-2, True) / weights.sum(-2, True) for own in (source, target))
+    rotation = nearest_rotation(la, (weights * (target - end)).mT @ (source - start))
+    return rotation, (end - start @ rotation.mT)[..., 0, :]
+
+
+def spectral(ours, scalar):
+    def function(la, a):
+        if la is mt:
+            return ours(definite(a) / 4)
+        values, vectors = la.eigh(definite(a) / 4)
+        return vectors * scalar(values)[..., None, :] @ vectors.mH
+
+    return function
+
+
+def cond(la, a):
+    # PyTorch's own has no gradient under torch.func.
+    return mt.cond(a, 1) if la is mt else la.matrix_norm(a, 1) * la.matrix_norm(la.inv(a), 1)
+
+
+def tridiagonal(la, lower, diagonal, upper, b):
+    if la is mt:
+        return mt.solve_tridiagonal(lower, diagonal + 3, upper, b)
+    return la.solve(lower.diag_embed(-1) + (diagonal + 3).diag_embed() + upper.diag_embed(1), b)
+
+
+def qr_pivoted(la, a):
+    q, r, order = mt.qr(a if la is mt else a.detach(), pivoting=True)
+    if la is mt:
+        return q.abs(), r.real.abs(), mt.qr(a, "r", pivoting=True).R.real.diagonal(0, -2, -1).abs()
+    q, r = la.qr(a.take_along_dim(order[..., None, :], -1))
+    return q.abs(), r.real.abs(), r.real.diagonal(0, -2, -1).abs()
+
+
 SQUARE, TALL, WIDE = (2, 3, 3), (2, 3, 2), (2, 2, 3)
 
 # Functions of a library and of matrices of these shapes, whose results do not depend on a choice of signs.
@@ -71,6 +142,27 @@ CASES = {
     "unit": (lambda la, a, b: la.solve_triangular(a, b, upper=True, left=False, unitriangular=True), SQUARE, WIDE),
     "lstsq tall": (lstsq, TALL, (2, 3, 1)),
     "lstsq wide": (lstsq, WIDE, (2, 2, 1)),
+    "solve broadcast": (lambda la, a, b: la.solve(a, b), (2, 3, 4, 4), (2, 1, 4, 5)),
+    "matmul broadcast": (lambda la, a, b: la.matmul(a, b), (2, 1, 3, 3), (3, 3, 2)),
+    "eig": (eig, SQUARE),
+    "eigvals": (lambda la, a: la.eigvals(a).exp().sum(-1), SQUARE),
+    "eigh generalized": (eigh_generalized, SQUARE, (3, 3)),
+    "polar tall and wide": (polar, TALL),
+    "polar proper": (nearest_rotation, (4, 3, 3)),
+    "kabsch": (kabsch, (2, 4, 2), (4, 2)),
+    "kabsch weighted": (kabsch, (5, 3), (2, 5, 3), (3, 1, 5)),
+    "matrix_exp": (lambda la, a: la.matrix_exp(a), SQUARE),
+    "matrix_exp hermitian": (spectral(lambda a: mt.matrix_exp(a, hermitian=True), torch.exp), SQUARE),
+    "sqrtm": (spectral(mt.sqrtm, torch.sqrt), SQUARE),
+    "logm": (spectral(mt.logm, torch.log), SQUARE),
+    "power": (spectral(lambda a: mt.fractional_matrix_power(a, 1.7), lambda x: x**1.7), SQUARE),
+    "tridiagonal": (tridiagonal, (2,), (2, 3), (1, 2), TALL),
+    "qr pivoted": (qr_pivoted, WIDE),
+    "matrix_power": (lambda la, a: tuple(la.matrix_power(a, n) for n in (0, 1, -3)), SQUARE),
+    "norms": (lambda la, a: (la.cond(a), la.matrix_norm(a, "nuc"), la.norm(a, -2, (0, 2))), SQUARE),
+    "cond": (cond, SQUARE),
+    "tensors": (lambda la, a, b: (la.tensorinv(a, 1), la.tensorsolve(a, b, (1, 2))), (4, 2, 2), (4,)),
+    "multi_dot": (lambda la, a, b: la.multi_dot([b, a, a.mT]), (3, 2), (3,)),
 }
 
 
@@ -142,6 +234,42 @@ def test_operators(words, shapes):
     operator = getattr(torch.ops.manymat, words.split()[0]).default
     found = torch.library.opcheck(operator, ([own.requires_grad_() for own in inputs], words, "auto", 0))
     assert set(found.values()) == {"SUCCESS"}
+
+
+@pytest.mark.parametrize(
+    ("words", "shapes"),
+    [
+        ("eig", [SQUARE]),
+        ("eig values_only=true", [SQUARE]),
+        ("eigh_generalized", [(2, 1, 3, 3), SQUARE]),
+        ("eigh_generalized values_only=true", [(3, 3), SQUARE]),
+        ("expm", [SQUARE]),
+        ("expm_hermitian", [SQUARE]),
+        ("kabsch", [TALL, TALL]),
+        ("kabsch", [(3, 2), (4, 1, 3, 2), (2, 3, 1)]),
+        ("logm", [SQUARE]),
+        ("matmul", [(2, 3, 4, 4), (2, 1, 4, 5)]),
+        ("polar", [WIDE]),
+        ("powm exponent=0.3", [SQUARE]),
+        ("qr_pivoted mode=complete", [TALL]),
+        ("qr_pivoted mode=r", [TALL]),
+        ("qr_pivoted mode=reduced", [WIDE]),
+        ("qr_raw", [WIDE]),
+        ("schur", [SQUARE]),
+        ("solve_tridiagonal", [(2, 1), (4, 1, 3, 1), (2, 1), TALL]),
+        ("sqrtm", [SQUARE]),
+        ("sylvester", [(3, 3), SQUARE]),
+    ],
+)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.complex128])
+def test_results_without_values_are_like_those_with(words, shapes, dtype):
+    inputs = [draw(*shape, dtype=dtype.to_real() if words == "kabsch" else dtype) for shape in shapes]
+    inputs[-1] = definite(inputs[-1]) if words.startswith("eigh") else inputs[-1]
+    operator = getattr(torch.ops.manymat, words.split()[0])
+    real, fake = (operator([own.to(device) for own in inputs], words, "auto", 0) for device in (DEVICE, "meta"))
+    assert [(own.dtype, own.shape, own.stride()) for own in fake] == [
+        (own.dtype, own.shape, own.stride()) for own in real
+    ]
 
 
 def test_compiled_whole_with_any_batch():

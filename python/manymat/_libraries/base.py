@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._types import IF_POSITIVE_OR_NOT_FINITE, Array
+from .._types import IF_POSITIVE_OR_NOT_FINITE, NOT_FINITE, Array
 
 # An executor's name, and the number of one of its devices.
 Place = tuple[str, int]
@@ -83,6 +84,12 @@ class Library(ABC):
     def astype(self, array: Array, dtype: str) -> Array:
         return array.astype(dtype)
 
+    def promote(self, given: Sequence[Array]) -> list[Array]:
+        """Its own arrays, in the one type that its arithmetic would give them."""
+        arrays = self.own(given)
+        common = self.xp.result_type(*(array.dtype for array in arrays))
+        return [array if array.dtype == common else array.astype(common) for array in arrays]
+
     def to_host(self, array: Array) -> NDArray[Any]:
         return np.asarray(array)
 
@@ -93,16 +100,37 @@ class Library(ABC):
         """Along the last axis."""
         return self.xp.argsort(array, -1)
 
-    def broadcast_shapes(self, *shapes: Sequence[int]) -> Sequence[int]:
-        return np.broadcast_shapes(*shapes)
+    def vecdot(self, a: Array, b: Array) -> Array:
+        """Along the last axis, for arrays of one type."""
+        return ((self.xp.conj(a) if self.dtype(a).startswith("complex") else a) * b).sum(-1, dtype=a.dtype)
+
+    def vector_norm(self, x: Array, order: float, axes: tuple[int, ...]) -> Array:
+        """Of floats, over at least one axis. The largest magnitude of none is 0."""
+        if order == 2:
+            squares = x.real * x.real + x.imag * x.imag if self.dtype(x).startswith("complex") else x * x
+            return self.xp.sqrt(squares.sum(axes))
+        sizes = abs(x)
+        if order == 0:
+            return (sizes != 0).astype(sizes.dtype).sum(axes)
+        if order == 1 or (order == math.inf and any(x.shape[axis] == 0 for axis in axes)):
+            return sizes.sum(axes)
+        if math.isinf(order):
+            return sizes.max(axes) if order > 0 else sizes.min(axes)
+        return (sizes**order).sum(axes) ** (1 / order)
+
+    def ignoring_float_errors(self) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def in_double(self, array: Array, backend: str) -> Array:
+        """In double precision, if one matrix of this type would be computed so."""
+        return array
+
+    def needs_gradient(self, array: Array) -> bool:
+        return False
 
     def detach(self, array: Array) -> Array:
         """With no gradient."""
         return array
-
-    def largest(self, matrices: Array) -> Array:
-        """Of each one's entries."""
-        return matrices.max((-2, -1))
 
     def has_values(self, result: Array) -> bool:
         """Whether it can be read at once."""
@@ -130,7 +158,7 @@ class Library(ABC):
     def run(self, words: str, arrays: Sequence[Array], backend: str, raises: int) -> list[Array]:
         """The results of a routine on matrices, such as `eigh upper=true`, with the status last.
 
-        The arrays are of one type of float. They have one batch shape, but for any that has one member.
+        The arrays are of one type of float. Their batches broadcast.
         """
         dtype = self.dtype(arrays[0])
         inputs = [packed(self.to_host(array), dtype) for array in arrays]
@@ -141,22 +169,41 @@ class Library(ABC):
 
     def failure(self, words: str, status: NDArray[Any], raises: int) -> Exception:
         """The error that names the first member that has failed."""
-        failed = (status > 0) | ((status == -1) & (raises == IF_POSITIVE_OR_NOT_FINITE))
+        failed = (status > 0) | ((status == NOT_FINITE) & (raises == IF_POSITIVE_OR_NOT_FINITE))
         index = tuple(int(at) for at in np.unravel_index(failed.argmax(), failed.shape))
         why, count = routine_of(words).explain(int(status[index])), int(failed.sum())
         where = f"matrix {list(index)}: " if index else ""
         others = f" ({count} of {failed.size} matrices failed)" if count > 1 else ""
-        return self.error(f"{_HEADLINES.get(words.partition(' ')[0], 'Singular matrix')}: {where}{why}{others}")
+        name = words.partition(" ")[0]
+        headline = _HEADLINES.get(name, "Singular matrix")
+        if status[index] == NOT_FINITE:
+            headline = headline if name in _HAVE_ONE_HEADLINE else "Array must not contain infs or NaNs"
+        return self.error(f"{headline}: {where}{why}{others}")
 
 
-# numpy's own messages, which programs look for.
+# numpy's own messages where it has the function, since programs look for them.
 _HEADLINES = {
     "cholesky": "Matrix is not positive definite",
     "eigh": "Eigenvalues did not converge",
     "svd": "SVD did not converge",
     "pinv": "SVD did not converge",
     "lstsq": "SVD did not converge in Linear Least Squares",
+    "eig": "Eigenvalues did not converge",
+    "eigh_generalized": "B is not positive definite",
+    "schur": "Schur form not found",
+    "polar": "SVD did not converge",
+    "kabsch": "Points cannot be aligned",
+    "expm_hermitian": "Exponential not found",
+    "sqrtm": "Square root not found",
+    "logm": "Logarithm not found",
+    "powm": "Power not found",
 }
+
+# For these numpy's message is the same if the input is not finite.
+_HAVE_ONE_HEADLINE = ("cholesky", "eigh", "svd", "pinv")
+
+# The kernels of these take matrices only up to some size.
+_LIMITED_ON_A_GPU = ("eig", "schur", "expm", "qr_pivoted")
 
 
 def packed(array: NDArray[Any], dtype: str) -> NDArray[Any]:
@@ -202,11 +249,16 @@ class DeviceLibrary(Library):
         place = self.place(arrays, backend)
         if place is None:
             return super().run(words, arrays, backend, raises)
-        plan, addresses = self._plan(place, words, arrays)
-        if plan is None:
-            arrays = [self.copy(array) for array in arrays]
+        try:
             plan, addresses = self._plan(place, words, arrays)
-            assert plan is not None
+            if plan is None:
+                arrays = [self.copy(array) for array in arrays]
+                plan, addresses = self._plan(place, words, arrays)
+                assert plan is not None
+        except NotImplementedError:
+            if backend != "auto" or words.partition(" ")[0] not in _LIMITED_ON_A_GPU:
+                raise
+            return super().run(words, arrays, "cpu", raises)
         results, has_failed = self.launch(plan, place, addresses, arrays[0], raises)
         if has_failed:
             raise self.failure(words, self.to_host(results[-1]), raises)

@@ -14,10 +14,14 @@ from .base import Library, routine_of
 da: Any = importlib.import_module("dask.array")
 
 
-def _run_block(words: str, backend: str, raises: int, *blocks: Array) -> tuple[Array, ...]:
+def _run_block(
+    words: str, backend: str, raises: int, members: list[tuple[int, int]], *blocks: Array
+) -> tuple[Array, ...]:
+    """`members` has the shape of each input's matrices, to which those that stand in for empty ones are cut."""
     library = library_of(*blocks)
+    arrays = [block[..., :m, :n] for block, (m, n) in zip(library.own(blocks), members, strict=True)]
     try:
-        return tuple(library.run(words, library.own(blocks), backend, raises))
+        return tuple(library.run(words, arrays, backend, raises))
     except np.linalg.LinAlgError as error:
         error.add_note("The matrix is counted within its block. manymat.linalg.status gives every status.")
         raise
@@ -54,10 +58,12 @@ class Dask(Library):
             raise ValueError("the sizes of the chunks are unknown: call compute_chunk_sizes() on the array")
         specs = routine_of(words).specs(self.dtype(arrays[0]), [array.shape for array in arrays])
         batch = len(specs[-1][1])
-        # Dask cannot cut such arrays, and their values do not matter.
-        if arrays[0].size == 0 or 0 in specs[-1][1]:
+        run_block = partial(_run_block, words, backend, raises, [array.shape[-2:] for array in arrays])
+        # Dask cannot cut empty arrays. If no values matter there are no tasks, and else 1×1 matrices stand in.
+        if all(array.size == 0 for array in arrays) or 0 in specs[-1][1]:
             blanks = [np.broadcast_to(np.zeros((), array.dtype), array.shape) for array in arrays]
-            return [self.adopt(result, arrays[0]) for result in _run_block(words, backend, raises, *blanks)]
+            return [self.adopt(result, arrays[0]) for result in run_block(*blanks)]
+        arrays = [array if array.size else da.zeros((*array.shape[:-2], 1, 1), dtype=array.dtype) for array in arrays]
         # A member lies in one block, and each of its axes has a name of its own.
         arrays = [array.rechunk({-2: -1, -1: -1}) for array in arrays]
         given = [f"(rows{at},columns{at})" for at in range(len(arrays))]
@@ -67,7 +73,7 @@ class Dask(Library):
         metas = tuple(np.empty_like(arrays[0]._meta, dtype, shape=(0,) * len(shape)) for dtype, shape in specs)
         return list(
             da.apply_gufunc(
-                partial(_run_block, words, backend, raises),
+                run_block,
                 ",".join(given) + "->" + ",".join(f"({','.join(axes)})" for axes in made),
                 *arrays,
                 output_sizes={name: size for axes in made for name, size in axes.items()},

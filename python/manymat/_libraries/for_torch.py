@@ -1,6 +1,6 @@
 """PyTorch's tensors. Each routine is an operator, such as `torch.ops.manymat.eigh`, which takes the routine's words.
 
-An operator's arguments have one batch shape, but for any that has one member. Its results end with the status.
+The batches of an operator's arguments broadcast. Its results end with the status.
 """
 
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from torch.autograd import forward_ad
 
 from .._types import NEVER, Array
 from .torch_gradients import GRADIENTS
+from .torch_gradients.rotations import solve_sylvester
 from .torch_shapes import fake_results
 from .torch_tensors import TENSORS, Tensors
 
@@ -44,8 +45,11 @@ class Torch(Tensors):
     def as_pinv_of(self, a: Array, x: Array, backend: str) -> Array:
         return self.run("known_pinv", [a, x.detach()], backend, NEVER)[0]
 
+    def needs_gradient(self, array: Array) -> bool:
+        return _is_transformed() or (torch.is_grad_enabled() and array.requires_grad)
+
     def refuse_gradients(self, function: str, *arrays: Array) -> None:
-        if _is_transformed() or (torch.is_grad_enabled() and any(array.requires_grad for array in arrays)):
+        if any(self.needs_gradient(array) for array in arrays):
             raise NotImplementedError(f"{function} has no gradient or vmap: detach its arguments")
 
 
@@ -127,17 +131,19 @@ def _batched(info: Any, in_dims: Any, arrays: list[Tensor], words: str, backend:
     ]
     rank = max(array.ndim for array in moved)
     moved = [array[(slice(None), *[None] * (rank - array.ndim))] for array in moved]
-    batch = torch.broadcast_shapes(*(array.shape[:-2] for array in moved))
-    moved = [array if array.shape[:-2].numel() == 1 else array.expand(*batch, -1, -1) for array in moved]
     results = TORCH.run(words, moved, backend, raises)
     return results, [0] * len(results)
 
 
 def _compute(arrays: list[Tensor], words: str, backend: str, raises: int) -> list[Tensor]:
-    # It passes on its second argument, for the sake of the gradient.
+    if words not in ("known_pinv", "sylvester"):
+        return TENSORS.run(words, arrays, backend, raises)
+    # These two are no routines of the registry, and exist for their gradients. The first passes on its second argument.
     if words == "known_pinv":
-        return [TENSORS.copy(arrays[1]), arrays[1].new_zeros(arrays[1].shape[:-2], dtype=torch.int32)]
-    return TENSORS.run(words, arrays, backend, raises)
+        x = TENSORS.copy(arrays[1])
+    else:
+        x = solve_sylvester(lambda words, *inputs: TENSORS.run(words, inputs, backend, NEVER), *arrays)
+    return [x, x.new_zeros(x.shape[:-2], dtype=torch.int32)]
 
 
 def _fake(arrays: list[Tensor], words: str, backend: str, raises: int) -> list[Tensor]:

@@ -1,5 +1,6 @@
 """PyTorch's tensors as plain arrays."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -50,6 +51,13 @@ class Tensors(DeviceLibrary):
     def astype(self, array: Array, dtype: str) -> Array:
         return array.to(_DTYPES[dtype])
 
+    def promote(self, given: Sequence[Array]) -> list[Array]:
+        arrays = self.own(given)
+        common = arrays[0].dtype
+        for array in arrays[1:]:
+            common = torch.promote_types(common, array.dtype)
+        return [array.to(common) for array in arrays]
+
     def to_host(self, array: Array) -> NDArray[Any]:
         found: NDArray[Any] = array.numpy(force=True)
         return found
@@ -57,12 +65,9 @@ class Tensors(DeviceLibrary):
     def take_along_axis(self, array: Array, indices: Array, axis: int) -> Array:
         return torch.take_along_dim(array, indices, axis)
 
-    def broadcast_shapes(self, *shapes: Sequence[int]) -> Sequence[int]:
-        found: Sequence[int] = torch.broadcast_shapes(*shapes)
-        return found
-
-    def largest(self, matrices: Array) -> Array:
-        return matrices.amax((-2, -1))
+    def vector_norm(self, x: Array, order: float, axes: tuple[int, ...]) -> Array:
+        is_empty = order == math.inf and any(x.shape[axis] == 0 for axis in axes)
+        return torch.linalg.vector_norm(x, 1 if is_empty else order, axes)
 
     def detach(self, array: Array) -> Array:
         return array.detach()
