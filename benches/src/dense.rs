@@ -36,14 +36,21 @@ const PARTS: &[(&str, &str, &[&str])] = &[
     ("posv", "solve_spd", &[]),
     ("gels", "lstsq", &[]),
     ("gemm", "matmul", &[]),
+    ("gtsv", "solve_tridiagonal", &[]),
+    ("eigh-generalized", "eigh_generalized", &[]),
+    ("polar-proper", "polar", &[]),
 ];
 
 /// The call that a case's routine is, or is a part of.
 pub fn call_of(name: &str) -> Result<Call<'static>> {
-    let call =
-        routines::find(PARTS.iter().find(|part| part.0 == name).map_or(name, |part| part.1))?
-            .call();
-    Ok(if name == "syevj" { call.with("method", "jacobi")? } else { call })
+    let routine =
+        routines::find(PARTS.iter().find(|part| part.0 == name).map_or(name, |part| part.1))?;
+    let call = routine.variants().swap_remove(0);
+    Ok(match name {
+        "syevj" => call.with("method", "jacobi")?,
+        "polar-proper" => call.with("proper", true)?,
+        _ => call,
+    })
 }
 
 pub struct Dense {

@@ -39,7 +39,8 @@ impl Spectrum {
             [m, n, if kinds.contains(&InputKind::Sides) { 1 } else { n }],
         )?;
         if self != Self::Random {
-            let is_hermitian = call.hermitian_triangle().is_some();
+            let is_hermitian =
+                call.hermitian_triangle().is_some() || kinds[0] == InputKind::WholeHermitian;
             inputs[0] =
                 for_scalar!(dtype, T => self.matrices::<T>(batch, [m, n], is_hermitian)?.into());
         }

@@ -8,6 +8,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use manymat::registry::{Call, Info};
 use manymat_vendor::Executor;
 
+use crate::table::TableOptions;
+
 pub const STATUS: &str = "status";
 
 pub struct Args {
@@ -56,6 +58,8 @@ pub struct Common {
     /// Print one JSON object instead of the summary
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub tables: TableOptions,
 }
 
 fn executors() -> impl TypedValueParser<Value = Executor> {

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use manymat::backend::broadcast;
 use manymat::cross_check::CrossCheck;
-use manymat::registry::{Call, Results};
-use manymat::{AnyArray, Array, Dtype, with_array};
+use manymat::registry::{Call, InputKind, Results};
+use manymat::{AnyArray, Dtype};
 
 use crate::args::{Args, Common, STATUS};
 use crate::backend::Runner;
 use crate::convergence::Convergence;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input_file::InputFile;
 use crate::output::{Output, Sink};
 use crate::preview::count;
@@ -35,18 +35,25 @@ pub fn run(args: &Args, mut sink: Sink) -> Result<Report> {
     let (call, common, mut files) = (&args.call, &args.common, InputFile::all(args)?);
     let dtype =
         input::common_dtype(&Vec::from_iter(files.iter().map(|file| file.dtype)), common.dtype);
-    let (a, b) = (&files[0], &files[files.len() - 1]);
-    let (dims, vectors) = (broadcast(a.dims(), b.dims())?, b.holds_vectors);
-    let (path, shape, [rows, cols]) = (a.path, a.shape.clone(), a.matrix());
+    let dims = files.iter().try_fold(Vec::new(), |dims, file| {
+        broadcast(&dims, file.dims()).map_err(|why| Error::at(file.path, why))
+    })?;
+    let vectors = call.takes_vectors() && files[files.len() - 1].holds_vectors;
+    let diagonal = call.info().inputs.iter().position(|input| input.kind == InputKind::Diagonal);
+    let a = &files[diagonal.unwrap_or(0)];
+    let (path, shape, [rows, cols]) =
+        (a.path, a.shape.clone(), diagonal.map_or(a.matrix(), |_| [a.matrix()[0]; 2]));
+    // Members of an A that is broadcast are counted as in the results.
+    let counted = if a.is_single() { shape.clone() } else { [&dims[..], &a.matrix()].concat() };
     let (batch, a_is_shared) = (dims.iter().product::<usize>(), a.is_single());
+    let has_all = a.dims().iter().product::<usize>() == batch;
     let job =
         format!("{} of {rows}×{cols}", count(a.dims().iter().product(), "matrix", "matrices"));
-    let job =
-        if a_is_shared && batch != 1 { format!("{job}, for a batch of {batch}") } else { job };
+    let job = if !has_all { format!("{job}, for a batch of {batch}") } else { job };
 
     // The first chunk settles the back end, if the one that was chosen for the batch cannot run it.
     let mut chunks =
-        read(&if common.check { call.complete() } else { call.clone() }, dtype, batch, &mut files)?;
+        read(&if common.check { call.complete() } else { call.clone() }, dtype, &dims, &mut files)?;
     let first = chunks.next().expect("even an empty batch has a chunk")?;
     let whole = Vec::from_iter(first.arrays().iter().map(|array| {
         let members = if array.shape()[0] == first.members.len() { batch } else { 1 };
@@ -61,7 +68,7 @@ pub fn run(args: &Args, mut sink: Sink) -> Result<Report> {
         let results = results.map_or_else(|| runner.compute(&place.context, &arrays), Ok)?;
         let triangle = call.hermitian_triangle().filter(|_| first == 0 || !a_is_shared);
         let warning =
-            triangle.and_then(|read| symmetry::warning((path, &shape), first, arrays[0], read));
+            triangle.and_then(|read| symmetry::warning((path, &counted), first, arrays[0], read));
         let check = match share(common, batch, &chunk.members) {
             0 => None,
             share => runner.check(CrossCheck::new().sample(share), &arrays, &results, &place)?,
@@ -96,43 +103,30 @@ pub fn run(args: &Args, mut sink: Sink) -> Result<Report> {
 fn read<'a, 'f>(
     call: &Call,
     dtype: Dtype,
-    batch: usize,
+    dims: &'a [usize],
     files: &'a mut [InputFile<'f>],
 ) -> Result<impl Iterator<Item = Result<Chunk>> + Send + use<'a, 'f>> {
-    let shapes_with = |members_of_a: usize| {
-        let members = [members_of_a].into_iter().chain(std::iter::repeat(1));
-        let shapes = Vec::from_iter(
-            files
-                .iter()
-                .zip(members)
-                .map(|(file, members)| [&[members], &file.matrix()[..]].concat()),
-        );
-        call.shapes(dtype, &Vec::from_iter(shapes.iter().map(Vec::as_slice)))
-    };
+    let shapes = Vec::from_iter(files.iter().map(InputFile::matrix));
     let bytes = |dtype: Dtype, shape: &[usize]| {
         shape.iter().fold(dtype.size(), |all, &len| all.saturating_mul(len))
     };
-    let results = shapes_with(1)?.into_values();
-    // The library's solvers share only A, so a single B is repeated.
-    let repeats_b = !files[0].is_single() && shapes_with(2).is_err();
+    let results =
+        call.shapes(dtype, &Vec::from_iter(shapes.iter().map(|shape| &shape[..])))?.into_values();
     let (mut each, mut once) = (
         results.iter().map(|(dtype, shape)| bytes(*dtype, shape)).fold(0, usize::saturating_add),
         0,
     );
     let mut singles = Vec::new();
     for file in &mut *files {
-        let total = if file.is_single() && !repeats_b { &mut once } else { &mut each };
+        let total = if file.is_single() { &mut once } else { &mut each };
         *total = total.saturating_add(bytes(dtype, &file.matrix()));
-        singles.push(file.is_single().then(|| file.take(dtype, 1).map(Arc::new)).transpose()?);
+        singles
+            .push(file.is_single().then(|| file.take(dtype, 0..1, &[]).map(Arc::new)).transpose()?);
     }
-    Ok(chunks::cut(batch, each, once).map(move |members| {
+    Ok(chunks::cut(dims.iter().product(), each, once).map(move |members| {
         let arrays = files.iter_mut().zip(&singles).map(|(file, single)| match single {
-            Some(single) if repeats_b => with_array!(&**single, b => {
-                let shape = [members.len(), b.shape()[1], b.shape()[2]];
-                Ok(Arc::new(Array::new(shape, b.data().repeat(members.len()))?.into()))
-            }),
             Some(single) => Ok(Arc::clone(single)),
-            None => file.take(dtype, members.len()).map(Arc::new),
+            None => file.take(dtype, members.clone(), dims).map(Arc::new),
         });
         Ok(Chunk { arrays: arrays.collect::<Result<_>>()?, members })
     }))

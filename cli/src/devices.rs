@@ -56,7 +56,9 @@ fn list(backends: &Backends) -> manymat::Result<(String, String)> {
                 let lacking = manymat::routines::dense()
                     .map(|routine| routine.info.name)
                     .filter(|&name| !backend.has(name));
-                let lacking = String::from_iter(lacking.map(|name| format!(", no {name}")));
+                let lacking = Vec::from_iter(lacking).join(", ");
+                let lacking =
+                    if lacking.is_empty() { lacking } else { format!(" (but not {lacking})") };
                 let abilities = format!("dense routines of any size{lacking}; {reductions}; spmm");
                 texts.push(format!(
                     "{backend:6}{device}\n      {version}\n      f64: yes; {abilities}"

@@ -3,16 +3,16 @@
 use std::path::Path;
 
 use manymat::field::{Field, parts};
-use manymat::io::{self, AnyArray, Contents, Format};
-use manymat::{Array, Dtype, Scalar, for_scalar};
+use manymat::io::{self, AnyArray, Format};
+use manymat::{Array, Dtype, Scalar, for_scalar, with_array};
 
-use crate::args::Precision;
-use crate::console;
+use crate::args::{Common, Precision};
 use crate::error::{Error, Result};
 use crate::preview::{exact, position, tuple};
+use crate::{console, npz};
 
-pub fn values(path: &Path, precision: Option<Precision>) -> Result<AnyArray> {
-    let array = numbers(path, precision)?;
+pub fn values(path: &Path, common: &Common) -> Result<AnyArray> {
+    let array = numbers(path, common)?;
     if !matches!(array.shape().len(), 1 | 2) {
         return Err(wrong_shape(path, "values of shape (N) or (N, k)", array.shape()));
     }
@@ -20,11 +20,10 @@ pub fn values(path: &Path, precision: Option<Precision>) -> Result<AnyArray> {
 }
 
 /// Whether they fall or overrun is the library's to say.
-pub fn offsets(path: &Path) -> Result<Vec<u32>> {
-    let Contents { array, format, .. } = read(path)?;
-    match (array.shape(), format) {
-        ([_], _) | ([_, 1] | [1, _], Format::MatrixMarket) => {}
-        (shape, _) => return Err(wrong_shape(path, "a vector of offsets", shape)),
+pub fn offsets(path: &Path, common: &Common) -> Result<Vec<u32>> {
+    let array = read(path, common)?.flattened().array;
+    if array.shape().len() != 1 {
+        return Err(wrong_shape(path, "a vector of offsets", array.shape()));
     }
     let offset = |(at, &value): (usize, &f64)| {
         let fault = match value {
@@ -49,14 +48,65 @@ pub fn wrong_shape(path: &Path, expected: &str, shape: &[usize]) -> Error {
     Error::at(path, format!("expected {expected}, but the shape is {}", tuple(shape)))
 }
 
-pub fn read(path: &Path) -> Result<Contents> {
-    let bytes = std::fs::read(path).map_err(|why| Error::at(path, why))?;
-    io::read(&bytes).map_err(|why| Error::reading(path, why))
+/// What a file held.
+pub struct Contents {
+    pub array: AnyArray,
+    /// Whether its format has only matrices, so that a vector is a row or a column.
+    pub is_text: bool,
+    pub is_table: bool,
+    /// How many of its entries f64 could not hold.
+    pub rounded: usize,
+}
+
+impl Contents {
+    /// With a row or a column of text as a vector.
+    pub fn flattened(self) -> Self {
+        match *self.array.shape() {
+            [len, 1] | [1, len] if self.is_text => {
+                Self { array: reshaped(self.array, &[len]), ..self }
+            }
+            _ => self,
+        }
+    }
+}
+
+pub fn reshaped(array: AnyArray, shape: &[usize]) -> AnyArray {
+    with_array!(array, array => Array::new(shape, array.into_data()).expect("it has as many elements").into())
+}
+
+/// A file that is in no other format, and is not named as one, is a table.
+pub fn read(path: &Path, common: &Common) -> Result<Contents> {
+    let bytes = npz::bytes(path)?;
+    let bytes = io::unpacked(&bytes).map_err(|why| Error::reading(path, why))?;
+    let (name, start) = (path.to_string_lossy().to_lowercase(), &bytes[..bytes.len().min(512)]);
+    let text = encoding_rs::UTF_8.decode(start).0.to_lowercase();
+    let is_named = [".npy", ".mtx", ".mm", ".tar", ".tgz"]
+        .iter()
+        .any(|end| name.trim_end_matches(".gz").ends_with(end));
+    if is_named
+        || start.is_empty()
+        || start.starts_with(b"\x93NUMPY")
+        || text.contains("%matrixmarket")
+    {
+        let io::Contents { array, format, rounded, .. } =
+            io::read(&bytes).map_err(|why| Error::reading(path, why))?;
+        return Ok(Contents {
+            array,
+            is_text: format == Format::MatrixMarket,
+            is_table: false,
+            rounded,
+        });
+    }
+    let array = common.tables.read(&bytes).map_err(|why| Error::at(path, why))?;
+    Ok(Contents { array, is_text: true, is_table: true, rounded: 0 })
 }
 
 /// A file's real array, in the given precision or else its own.
-fn numbers(path: &Path, precision: Option<Precision>) -> Result<AnyArray> {
-    let Contents { array, rounded, .. } = read(path)?;
+fn numbers(path: &Path, common: &Common) -> Result<AnyArray> {
+    if !common.tables.shape.is_empty() {
+        return Err(Error::input("--shape is for subcommands on batches of matrices"));
+    }
+    let (Contents { array, rounded, .. }, precision) = (read(path, common)?, common.dtype);
     if array.dtype().is_complex() || precision.is_some_and(Precision::is_complex) {
         let cause = if array.dtype().is_complex() { "the array is" } else { "--dtype makes it" };
         return Err(Error::at(

@@ -13,6 +13,7 @@ mod error;
 mod folder;
 mod input;
 mod input_file;
+mod npz;
 mod output;
 mod preview;
 mod report;
@@ -21,6 +22,7 @@ mod signals;
 mod sparse;
 mod subcommands;
 mod symmetry;
+mod table;
 
 use std::ffi::OsString;
 
@@ -48,7 +50,8 @@ fn run(arguments: Vec<OsString>) -> Result<u8> {
         Request::Routine(args) => args,
     };
     let (info, path) = (args.call.info(), args.common.output.as_deref());
-    let folder = path.map(|path| Folder::new(path, args::files(info), &args.paths));
+    let inputs = Vec::from_iter(args.paths.iter().map(|path| npz::split(path).0.to_owned()));
+    let folder = path.map(|path| Folder::new(path, args::files(info), &inputs));
     let sink = Sink::new(folder.transpose()?);
     let report = match info.inputs[0].kind {
         InputKind::Rows => segmented::run(&args, sink)?,

@@ -14,11 +14,11 @@ use crate::report::Report;
 
 pub fn run(args: &Args, sink: Sink) -> Result<Report> {
     let (a_path, b_path, precision) = (&args.paths[0], &args.paths[1], args.common.dtype);
-    let bytes = std::fs::read(a_path).map_err(|why| Error::at(a_path, why))?;
+    let bytes = crate::npz::bytes(a_path)?;
     let a = io::read_sparse(&bytes).map_err(|why| Error::reading(a_path, why))?;
     drop(bytes);
     input::warn_of_rounding(a_path, a.rounded, precision);
-    let b = input::values(b_path, precision)?;
+    let b = input::values(b_path, &args.common)?;
     let dtype = input::common_dtype(&[a.dtype, b.dtype()], precision);
 
     let Entries { shape: [m, n], rows, columns, values, .. } = a;

@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{
     Arg, ArgAction, ArgGroup, ArgMatches, Args as _, Command, FromArgMatches, value_parser,
 };
-use manymat::registry::{InputInfo, InputKind, OptionInfo, OptionKind, Routine, Value};
+use manymat::registry::{Info, InputInfo, InputKind, OptionInfo, OptionKind, Routine, Value};
 use manymat::routines;
 
 use crate::args::{self, Args, Common, file_name};
@@ -17,6 +17,8 @@ const AFTER_HELP: &str = "\
 Examples:
   manymat eigh covariances.npy --check
   manymat qr a.mtx -o out
+  manymat eig poses.csv --shape 4x4
+  manymat kabsch scans.npz:before scans.npz:after
   manymat solve a.npy b.npy --vectors -o out
   manymat reduce values.npy offsets.npy --op sum -o out
 
@@ -66,7 +68,7 @@ fn command() -> Command {
         .arg(flag("json", "Print one JSON object instead of the list"));
     Command::new("manymat")
         .version(env!("CARGO_PKG_VERSION"))
-        .about("Batched linear algebra on any GPU, for .npy and Matrix Market files")
+        .about("Batched linear algebra on any GPU, for .npy, .npz, Matrix Market and CSV files")
         .after_help(AFTER_HELP)
         .subcommand_required(true)
         .arg_required_else_help(true)
@@ -81,8 +83,12 @@ fn subcommand(routine: &'static Routine) -> Command {
         .args(info.options.iter().map(option))
         .group(ArgGroup::new("form"));
     for (name, form) in forms(routine) {
-        let options = form.info.options.iter().map(|own| option(own).requires(name));
-        command = command.arg(flag(name, form.info.summary).group("form")).args(options);
+        let has = |info: &Info, name: &str| info.options.iter().any(|own| own.name == name);
+        let options = form.info.options.iter().filter(|own| !has(info, own.name));
+        let lacking = info.options.iter().map(|own| own.name).filter(|name| !has(&form.info, name));
+        command =
+            command.arg(flag(name, form.info.summary).group("form").conflicts_with_all(lacking));
+        command = command.args(options.map(|own| option(own).requires(name)));
     }
     if routine.call().takes_vectors() {
         command = command.arg(flag(VECTORS, "B is a batch of vectors, and so is the result"));
@@ -95,16 +101,16 @@ fn subcommand(routine: &'static Routine) -> Command {
     Common::augment_args(command).about(format!("{} ({})", info.summary, files.join(", ")))
 }
 
-fn input(&InputInfo { name, kind, .. }: &InputInfo) -> Arg {
+fn input(&InputInfo { name, kind, is_optional, .. }: &InputInfo) -> Arg {
     let about = match kind {
         InputKind::Segments => "A vector of integers: segment s is the rows from entry s up to, but without, entry s + 1".into(),
         InputKind::Sparse => "An m×N matrix: a Matrix Market file, which stays sparse, or a .npy file".into(),
-        _ if kind.takes_vectors() => format!("Matrices of shape {}, or one vector; a single A or B serves a whole batch", kind.shape()),
-        _ => format!("A .npy file of shape {}, or a Matrix Market file", kind.shape()),
+        _ if kind.takes_vectors() => format!("Matrices of shape {}, or one vector; batches broadcast", kind.shape()),
+        _ => format!("An array of shape {}: .npy, .npz, Matrix Market or a table", kind.shape()),
     };
     Arg::new(name)
         .value_name(name.to_uppercase())
-        .required(true)
+        .required(!is_optional)
         .value_parser(value_parser!(PathBuf))
         .help(about)
 }
@@ -114,7 +120,10 @@ fn option(&OptionInfo { name, kind, about, .. }: &OptionInfo) -> Arg {
     let words = PossibleValuesParser::new(kind.words());
     match kind {
         OptionKind::Flag => flag(name, about),
-        OptionKind::Number => arg.value_parser(value_parser!(f64)).allow_hyphen_values(true),
+        OptionKind::Number | OptionKind::RequiredNumber => arg
+            .value_parser(value_parser!(f64))
+            .allow_hyphen_values(true)
+            .required(kind.is_required()),
         OptionKind::Count => {
             arg.value_parser(value_parser!(u32)).value_name("N").allow_negative_numbers(true)
         }
@@ -125,14 +134,16 @@ fn option(&OptionInfo { name, kind, about, .. }: &OptionInfo) -> Arg {
             .require_equals(true)
             .default_missing_value("yes"),
         OptionKind::Required(_) => arg.value_parser(words).required(true),
-        _ => arg.value_parser(words).default_value(kind.words()[0]),
+        _ => arg.value_parser(words).allow_hyphen_values(true).default_value(kind.words()[0]),
     }
 }
 
 fn value(&OptionInfo { name, kind, .. }: &OptionInfo, matches: &ArgMatches) -> Option<Value> {
     match kind {
         OptionKind::Flag => matches.get_flag(name).then_some(Value::Flag(true)),
-        OptionKind::Number => matches.get_one(name).copied().map(Value::Number),
+        OptionKind::Number | OptionKind::RequiredNumber => {
+            matches.get_one(name).copied().map(Value::Number)
+        }
         OptionKind::Count => matches.get_one(name).copied().map(Value::Count),
         _ => kind.word(matches.get_one::<String>(name)?),
     }

@@ -12,3 +12,4 @@ mod sandbox;
 mod solvers;
 mod spmm;
 mod streaming;
+mod tables;

@@ -27,6 +27,9 @@
 //! # Ok::<(), manymat::Error>(())
 //! ```
 
+use crate::registry::Call;
+use crate::{Dtype, Result};
+
 pub use crate::exec::wgpu::{Gpu, Plan};
 pub use crate::plan::{Groups, Layout, MAX_ROWS, MAX_SIDE, SegmentLayout};
 pub use crate::routines::cholesky::device::{CholeskyInPlacePlan, CholeskyPlan};
@@ -42,3 +45,28 @@ pub use crate::routines::solve::System;
 pub use crate::routines::solve::device::{InversePlan, SolvePlan};
 pub use crate::routines::sparse::device::{CsrBuffers, SpmmCsrPlan, SpmmPlan};
 pub use crate::routines::svd::device::{SvdOutputs, SvdPlan};
+
+impl Gpu {
+    /// Plans any [routine](crate::routines::ALL) on matrices. `layouts` has one for each input, by its name. An input
+    /// of one member serves the whole batch. A result that holds matrices may have a layout too, and all others are
+    /// packed. The plan's buffers are the inputs and then the results, in the routine's order.
+    ///
+    /// ```
+    /// use manymat::gpu::Layout;
+    /// use manymat::{Dtype, routines};
+    ///
+    /// let gpu = manymat::Gpu::new_blocking()?;
+    /// let plan = gpu.plan_call(&routines::find("expm")?.call(), Dtype::F32, &[("a", Layout::new(1, 2, 2))])?;
+    ///
+    /// let a = gpu.upload(&[0.0_f32, 3.0, 0.0, 0.0])?;
+    /// let (x, status) = (gpu.buffer::<f32>(4)?, gpu.buffer::<i32>(1)?);
+    /// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    /// plan.record(&mut encoder, &[&a, &x, &status])?;
+    /// gpu.queue().submit([encoder.finish()]);
+    /// assert_eq!(gpu.read_blocking::<f32>(&x)?, [1.0, 3.0, 0.0, 1.0]);
+    /// # Ok::<(), manymat::Error>(())
+    /// ```
+    pub fn plan_call(&self, call: &Call, dtype: Dtype, layouts: &[(&str, Layout)]) -> Result<Plan> {
+        self.load(call.program(self.limits(), dtype, layouts)?)
+    }
+}

@@ -1,5 +1,5 @@
-//! Batched linear algebra for any GPU: QR, Cholesky, LU, solves, least squares, the symmetric
-//! or Hermitian eigenproblem and the SVD on thousands or millions of real or complex matrices at once;
+//! Batched linear algebra for any GPU: QR, Cholesky, LU, solves, least squares, eigenproblems, the SVD, polar
+//! decompositions and functions of matrices, on thousands or millions of real or complex matrices at once;
 //! also segmented reductions and sparse products.
 //!
 //! ```
@@ -95,10 +95,17 @@ pub use num_complex::Complex;
 pub use routines::cholesky::host::Cholesky;
 pub use routines::condensed::host::{Bidiagonal, Tridiagonal};
 pub use routines::determinant::host::Determinant;
+pub use routines::eig::host::{Eigen, Eigenvalues, Schur};
+pub use routines::eigh::generalized::GeneralizedEigen;
 pub use routines::eigh::host::{Spectrum, SymmetricEigen, UNKNOWN_SWEEPS};
+pub use routines::kabsch::RigidTransform;
 pub use routines::least_squares::host::LeastSquares;
 pub use routines::lu::host::Lu;
+pub use routines::norm::rank::RankTolerance;
+pub use routines::norm::{Norm, Numbers};
+pub use routines::polar::Polar;
 pub use routines::qr::host::Qr;
+pub use routines::qr::pivoted::PivotedQr;
 pub use routines::reduce::host::Covariance;
 pub use routines::sparse::host::{SparseMatrix, SparsePattern};
 pub use routines::svd::host::{SingularValues, Svd};

@@ -4,6 +4,7 @@ use std::ptr::with_exposed_provenance_mut;
 
 use manymat::gpu::{Layout, SegmentLayout};
 use manymat::registry::Value;
+use manymat::routines::kabsch;
 use manymat::{
     CovarianceOptions, Dtype, Error, ErrorKind, Extreme, Reduction, Result, for_real, for_reducible,
 };
@@ -51,30 +52,35 @@ impl Plan {
     }
 }
 
-/// Where an array's matrices lie, and the bytes from the multiple of 16 before its lowest entry to its address.
-/// There is none if its batch has no single stride.
-fn layout_of((shape, strides, misalignment): &Strided, dtype: Dtype) -> Option<(Layout, u64)> {
+/// Where an array's matrices lie in a batch of the shape `batch`, to which it broadcasts, and the bytes from the
+/// multiple of 16 before its lowest entry to its address. There is none if it has too many strides.
+fn layout_of(
+    (shape, strides, misalignment): &Strided,
+    batch: &[usize],
+    dtype: Dtype,
+) -> Option<(Layout, u64)> {
     let ([dims @ .., rows, cols], [steps @ .., row, col]) = (&shape[..], &strides[..]) else {
         return None;
     };
-    let packed = Layout::new(dims.iter().product(), *rows, *cols);
-    if shape.contains(&0) {
-        return Some((packed, 0));
+    // A single member stays so, to be factored once.
+    let batch = if dims.iter().all(|&len| len == 1) { &[] } else { batch };
+    if shape.contains(&0) || batch.contains(&0) {
+        return Some((Layout::new(batch.iter().product(), *rows, *cols), 0));
     }
-    let (mut batch, mut stride) = (1, (rows * cols) as isize);
-    for (&len, &step) in dims.iter().zip(steps).rev().filter(|(len, _)| **len > 1) {
-        stride = if batch == 1 { step } else { (step == stride * batch).then_some(stride)? };
-        batch *= len as isize;
+    let mut axes = Vec::from_iter(batch.iter().map(|&len| (len, 0)));
+    for ((_, stride), (&len, &step)) in axes.iter_mut().rev().zip(dims.iter().zip(steps).rev()) {
+        *stride = if len == 1 { 0 } else { step };
     }
     // Strides are compiled into kernels, so those that mean nothing are made the usual ones.
     let (row, col) =
         (if *rows == 1 { *cols as isize } else { *row }, if *cols == 1 { 1 } else { *col });
-    let spans = [(batch, stride), (*rows as isize, row), (*cols as isize, col)];
+    let spans = axes.iter().copied().chain([(*rows, row), (*cols, col)]);
     let below =
-        spans.iter().map(|&(len, step)| ((len - 1) * step).min(0).unsigned_abs()).sum::<usize>()
+        spans.map(|(len, step)| ((len as isize - 1) * step).min(0).unsigned_abs()).sum::<usize>()
             * dtype.size();
     let before = below.saturating_sub(*misalignment).next_multiple_of(16) + misalignment;
-    let layout = packed.strides(stride, row, col).offset(before / dtype.size());
+    let layout = Layout::new(1, *rows, *cols).strides((rows * cols) as isize, row, col);
+    let layout = layout.batch_axes(&axes).ok()?.offset(before / dtype.size());
     before.is_multiple_of(dtype.size()).then_some((layout, before as u64))
 }
 
@@ -92,8 +98,10 @@ impl Plan {
         let (call, dtype) = (&routine.0, dtype_named(dtype)?);
         let shapes = Vec::from_iter(inputs.iter().map(|input| &input.0[..]));
         let specs = Process::current().run(|| call.shapes(dtype, &shapes)).map_err(raise)?;
-        let Some(placed) =
-            inputs.iter().map(|input| layout_of(input, dtype)).collect::<Option<Vec<_>>>()
+        let Some(placed) = inputs
+            .iter()
+            .map(|input| layout_of(input, &specs["status"].1, dtype))
+            .collect::<Option<Vec<_>>>()
         else {
             return Ok(None);
         };
@@ -170,6 +178,57 @@ impl Plan {
                         Err(Error::new(ErrorKind::Input, format!("{call} has no plan on segments")))
                     }
                 }
+            },
+        )
+    }
+
+    /// For Kabsch on so many `segments` of packed points of this `shape`. Its arrays are the source, the target, any
+    /// weights, the offsets, and any of so many indices.
+    #[staticmethod]
+    #[pyo3(signature = (place, dtype, shape, weighted, segments, indices))]
+    fn kabsch(
+        py: Python,
+        place: Place,
+        dtype: &str,
+        shape: [usize; 2],
+        weighted: bool,
+        segments: usize,
+        indices: Option<usize>,
+    ) -> PyResult<Self> {
+        let (dtype @ (Dtype::F32 | Dtype::F64), d) = (dtype_named(dtype)?, shape[1]) else {
+            return Err(PyValueError::new_err("kabsch takes real floats"));
+        };
+        let names = [
+            "source",
+            "target",
+            "weights",
+            "offsets",
+            "indices",
+            "rotation",
+            "translation",
+            "status",
+        ];
+        let is_given = |name: &&str| {
+            (weighted || *name != "weights") && (indices.is_some() || *name != "indices")
+        };
+        let results = vec![
+            (name_of(dtype), vec![segments, d, d]),
+            (name_of(dtype), vec![segments, d]),
+            ("int32", vec![segments]),
+        ];
+        Self::new(
+            py,
+            place,
+            names.into_iter().filter(is_given).map(|name| (name, 0)).collect(),
+            results,
+            |device| {
+                device.load(kabsch::segments::program(
+                    device.limits(),
+                    dtype,
+                    (shape, weighted),
+                    segments,
+                    indices,
+                )?)
             },
         )
     }

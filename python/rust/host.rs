@@ -161,7 +161,13 @@ pub fn compute<'py>(
     };
     // A piece has enough members to fill the cores.
     let is_small = inputs.iter().all(|input| input.buffer.len_bytes() < SMALL);
-    let pieces = if is_small { 1 } else { ((work() / PIECE) as usize).min(batch / 64).max(1) };
+    let members = |input: &Buffer| input.buffer.shape().iter().rev().skip(2).product::<usize>();
+    let can_be_cut = inputs.iter().all(|input| [1, batch].contains(&members(input)));
+    let pieces = if is_small || !can_be_cut {
+        1
+    } else {
+        ((work() / PIECE) as usize).min(batch / 64).max(1)
+    };
     for piece in 0..pieces {
         let (members, batch) = if pieces == 1 {
             (0..1, 1)
@@ -182,7 +188,7 @@ pub fn reduce_segments<'py>(
     routine: &Routine,
     backend: &str,
     dtype: &str,
-    values: &Bound<'py, PyAny>,
+    values: Vec<Bound<'py, PyAny>>,
     offsets: Option<&Bound<'py, PyAny>>,
     length: usize,
     indices: Option<&Bound<'py, PyAny>>,
@@ -192,12 +198,12 @@ pub fn reduce_segments<'py>(
     let (offsets, indices) = (offsets.map(copy).transpose()?, indices.map(copy).transpose()?);
     let segments = offsets.as_deref().map_or(Segments::fixed(length), Segments::offsets);
     let segments = indices.as_deref().map_or(segments, |indices| segments.through(indices));
-    whole(
-        values.py(),
-        &routine.0.clone().with_segments(segments),
-        backend,
-        &[Buffer::of(values, dtype_named(dtype)?)?],
-    )
+    let inputs = values
+        .iter()
+        .map(|rows| Buffer::of(rows, dtype_named(dtype)?))
+        .collect::<PyResult<Vec<_>>>()?;
+    let py = values.first().ok_or_else(|| PyValueError::new_err("there are no values"))?.py();
+    whole(py, &routine.0.clone().with_segments(segments), backend, &inputs)
 }
 
 /// A·B, for an A in CSR form.

@@ -29,7 +29,9 @@ impl Routine {
                 .map(|option| option.kind);
             let value = match kind.unwrap_or(OptionKind::Flag) {
                 OptionKind::Flag => text.parse().ok().map(Value::Flag),
-                OptionKind::Number => text.parse().ok().map(Value::Number),
+                OptionKind::Number | OptionKind::RequiredNumber => {
+                    text.parse().ok().map(Value::Number)
+                }
                 OptionKind::Count => text.parse().ok().map(Value::Count),
                 kind => kind.word(text),
             };

@@ -61,6 +61,18 @@ def test_gradients_of_whole_powers_at_any_signs(exponent, values):
     assert_close(found, expected)
 
 
+def test_a_negative_power_has_a_finite_gradient_at_distant_eigenvalues():
+    a = torch.tensor([1e10, 1e-10], device=DEVICE).diag().requires_grad_()
+    expected = torch.tensor([[-2e-30, -1e10], [-1e10, -2e30]], device=DEVICE)
+    assert_close(gradient(mt.fractional_matrix_power(a, -2).sum(), a), expected, rtol=1e-5, atol=0)
+
+
+def test_points_of_no_weight_have_no_gradient():
+    points = draw(4, 3).requires_grad_()
+    rotation, shift = mt.kabsch(points, points.flip(0), torch.zeros_like(points[:, 0]))
+    assert_close(gradient(rotation.sum() + shift.sum(), points), torch.zeros_like(points))
+
+
 @pytest.mark.parametrize("root", [mt.sqrtm, lambda a: mt.fractional_matrix_power(a, 0.5)])
 def test_a_root_has_a_gradient_at_a_constant_rank(root):
     b = torch.tensor([[2.0], [0], [0]], device=DEVICE, requires_grad=True)

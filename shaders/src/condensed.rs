@@ -3,7 +3,8 @@
 use minijinja::{Value, context};
 
 use crate::dense::{members_that_fit, phases};
-use crate::jacobi::{eigen_operands, round_robin};
+use crate::jacobi::eigen_operands;
+use crate::one_sided::one_sided;
 use crate::tuning::WARP;
 use crate::tuning::condensed::{self as tuning, Condensed};
 use crate::{DenseKernel, Kernel, Operand, Scalar, Shape, Target};
@@ -55,9 +56,8 @@ pub fn svd(
     let outputs = ["u", "vh"].into_iter().zip(vectors.into_iter().flatten());
     operands.extend(outputs.map(|(name, shape)| Operand::output(name, scalar, shape)));
     if let Some(size) = tuning::serial_svd(target, scalar, m, n) {
-        let kernel = (Kernel::new("svd_serial.wgsl", scalar).with("m", m).with("n", n))
-            .with("vectors", vectors.is_some())
-            .with("rounds", round_robin(n));
+        let kernel =
+            one_sided("svd_serial.wgsl", scalar, [m, n]).with("vectors", vectors.is_some());
         // U takes the tile of A.
         let tiles = [("a", 0), ("values", 1), ("u", 0), ("vh", 2)];
         return DenseKernel::serial(target, kernel, operands, &tiles, size);

@@ -7,6 +7,9 @@ use crate::{Kernel, Scalar, Target, tuning};
 /// The max-reductions across the lanes of a member, unless its kernel asks for more.
 pub(crate) const REDUCTIONS: u32 = 3;
 
+/// The operand that is a kernel's own scratch.
+pub const WORK: &str = "work";
+
 /// The size of a batch's matrices, and its strides in elements.
 #[derive(Clone, Copy, Debug)]
 #[expect(missing_docs)]
@@ -20,6 +23,8 @@ pub struct Shape {
     pub aligned: bool,
     /// Whether the buffer holds the conjugates of the entries.
     pub conjugated: bool,
+    /// How many [outer axes](crate::OuterAxes) the batch has.
+    pub outer_axes: u32,
 }
 
 impl Shape {
@@ -33,12 +38,14 @@ impl Shape {
             col_stride: 1,
             aligned: true,
             conjugated: false,
+            outer_axes: 0,
         }
     }
 
     /// Whether entries lie row by row with no gaps. The stride of a lone row or column is free.
     fn is_packed(&self) -> bool {
         self.batch_stride == (self.rows * self.cols) as i32
+            && self.outer_axes == 0
             && (self.rows == 1 || self.row_stride == self.cols as i32)
             && (self.cols == 1 || self.col_stride == 1)
     }
@@ -47,6 +54,11 @@ impl Shape {
     pub(crate) fn lies_in_packs(&self, scalar: Scalar) -> bool {
         let pack = scalar.pack();
         pack > 1 && self.is_packed() && self.aligned && self.cols.is_multiple_of(pack)
+    }
+
+    /// The same, for a kernel that indexes its tile entry by entry.
+    pub(crate) fn in_entries(self) -> Self {
+        Self { aligned: false, ..self }
     }
 
     pub(crate) fn len(&self) -> u32 {
@@ -110,6 +122,7 @@ impl Operand {
             cols => shape.cols,
             packed => shape.is_packed(),
             conjugated => shape.conjugated,
+            outer_axes => shape.outer_axes,
             batch_stride => shape.batch_stride as u32,
             row_stride => shape.row_stride as u32,
             col_stride => shape.col_stride as u32,
@@ -126,6 +139,8 @@ pub struct DenseKernel {
     pub operands: Vec<Operand>,
     /// The members that one workgroup takes.
     pub members: u32,
+    /// The multiplications for each that its operands' shapes do not show.
+    pub(crate) further_work: u64,
 }
 
 impl DenseKernel {
@@ -133,20 +148,32 @@ impl DenseKernel {
     /// sweeps, and each entry for the time that it takes to move.
     pub fn work(&self) -> u64 {
         let weight = match self.kernel.name() {
+            "eig.wgsl" => 200,
             "jacobi_ring.wgsl" | "jacobi_serial.wgsl" | "svd.wgsl" | "svd_serial.wgsl" => 24,
-            "eigh.wgsl" => 12,
+            "eigh_generalized.wgsl" | "hermitian_function.wgsl" => 24,
+            "polar.wgsl" | "pinv.wgsl" | "kabsch.wgsl" | "qr_pivoted.wgsl" => 24,
+            "eigh.wgsl" | "expm.wgsl" | "expm_serial.wgsl" => 12,
             "tridiagonal.wgsl" | "bidiagonal.wgsl" => 4,
             _ => 1,
         };
         let work = |&Operand { shape, .. }: &Operand| {
             u64::from(shape.len()) * u64::from(shape.rows.max(shape.cols).min(256) + 8)
         };
-        weight * u64::from(self.members) * self.operands.iter().map(work).max().unwrap_or(0)
+        let operands = self.operands.iter().filter(|operand| operand.name != WORK);
+        let own = weight * operands.map(work).max().unwrap_or(0) + self.further_work;
+        u64::from(self.members) * own
+    }
+
+    /// The entries of [`WORK`] for each member, if it has that operand.
+    pub fn workspace(&self) -> Option<[u32; 2]> {
+        let work = self.operands.iter().find(|operand| operand.name == WORK)?;
+        Some([work.shape.rows, work.shape.cols])
     }
 
     pub(crate) fn new(kernel: Kernel, operands: Vec<Operand>, members: u32, size: u32) -> Self {
         let kernel =
             (kernel.or_with("reductions", REDUCTIONS).with("members", members).with("size", size))
+                .or_with("numbers", vec!["max_sweeps", "tolerance", "statistics"])
                 .with(
                     "tiles",
                     Vec::from_iter(
@@ -155,7 +182,7 @@ impl DenseKernel {
                     ),
                 )
                 .with("operands", operands.iter().map(Operand::value).collect::<Vec<_>>());
-        Self { kernel, operands, members }
+        Self { kernel, operands, members, further_work: 0 }
     }
 
     /// With one lane a member, in up to `size` lanes. The operands named in `tiles` are staged in those.

@@ -43,6 +43,82 @@ pub fn jacobi(
     DenseKernel::new(kernel.with("split", split), operands, members, size(members))
 }
 
+/// A function of real numbers, and so of Hermitian matrices.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs)]
+pub enum Function {
+    Sqrt,
+    Log,
+    Exp,
+    Power(f64),
+}
+
+impl Function {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Sqrt => "Sqrt",
+            Self::Log => "Log",
+            Self::Exp => "Exp",
+            Self::Power(_) => "Power",
+        }
+    }
+
+    /// What `shared/scalar_function.wgsl` has to be given.
+    pub fn number(self) -> f64 {
+        if let Self::Power(exponent) = self { exponent } else { 0.0 }
+    }
+}
+
+/// For matrices with entries, if they are small enough for one lane.
+fn cyclic(
+    target: &Target,
+    template: &'static str,
+    scalar: Scalar,
+    n: u32,
+    vectors: bool,
+) -> Option<(Kernel, u32)> {
+    let tuned = tuning::jacobi(target, scalar, n, vectors);
+    let kernel = || Kernel::new(template, scalar).with("n", n).with("vectors", vectors);
+    tuned.serial.then(|| (kernel().with("rounds", round_robin(n)), tuned.size))
+}
+
+/// The whole generalized problem from the lower triangles of `a` and `b`, if one kernel holds it.
+pub fn eigh_generalized(
+    target: &Target,
+    scalar: Scalar,
+    [a, b]: [Shape; 2],
+    values: Shape,
+    vectors: Option<Shape>,
+) -> Option<DenseKernel> {
+    let (kernel, size) =
+        cyclic(target, "eigh_generalized.wgsl", scalar, a.rows, vectors.is_some())?;
+    let mut operands = vec![
+        Operand::input("a", scalar, a),
+        Operand::input("b", scalar, b.in_entries()),
+        Operand::output("values", scalar.real(), values),
+        Operand::status(),
+    ];
+    operands.extend(vectors.map(|shape| Operand::output("vectors", scalar, shape)));
+    let tiles = [("a", 0), ("b", 1), ("values", 2), ("vectors", 0)];
+    Some(DenseKernel::serial(target, kernel, operands, &tiles, size))
+}
+
+/// Likewise for a function of `a`. Its parameters are the most sweeps, the tolerance and the function's number.
+pub fn hermitian_function(
+    target: &Target,
+    scalar: Scalar,
+    function: Function,
+    a: Shape,
+    x: Shape,
+) -> Option<DenseKernel> {
+    let (kernel, size) = cyclic(target, "hermitian_function.wgsl", scalar, a.rows, true)?;
+    let kernel = (kernel.with("function", function.name()))
+        .with("numbers", vec!["max_sweeps", "tolerance", "low_word", "high_word"]);
+    let operands =
+        vec![Operand::input("a", scalar, a), Operand::output("x", scalar, x), Operand::status()];
+    Some(DenseKernel::serial(target, kernel, operands, &[("a", 0), ("x", 0)], size))
+}
+
 /// The operands of an eigensolver, but for its vectors.
 pub(crate) fn eigen_operands(scalar: Scalar, a: Shape, values: Shape) -> Vec<Operand> {
     let values = Operand::output("values", scalar.real(), values);

@@ -103,6 +103,20 @@ impl Scalar {
         self != self.real()
     }
 
+    /// The type of complex numbers with these parts.
+    #[must_use]
+    pub fn complex(self) -> Self {
+        if self.real() == Self::F32 { Self::C64 } else { Self::C128 }
+    }
+
+    /// The low and the high word of a real number, as `shared/number.wgsl` reads them.
+    pub fn words_of(self, number: f64) -> [u32; 2] {
+        match self.real() {
+            Self::F32 => [(number as f32).to_bits(), 0],
+            _ => [number.to_bits() as u32, (number.to_bits() >> 32) as u32],
+        }
+    }
+
     /// The one of `choices` for entries of 4, 8 or 16 bytes.
     pub(crate) fn by_size<T: Copy>(self, choices: [T; 3]) -> T {
         choices[self.size() as usize / 8]

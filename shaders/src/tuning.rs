@@ -7,6 +7,7 @@
 
 pub mod blocked;
 pub mod condensed;
+pub mod general;
 pub mod solvers;
 
 use crate::{Op, Reduction, Scalar, Target};

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::{Scalar, Shape};
 
 /// Entry (i, j) of member b is the element `start + b·strides[0] + i·strides[1] + j·strides[2]` of a
-/// binding, where sums wrap.
+/// binding, and further by what any outer axes add. Sums wrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs)]
 pub struct View {
@@ -18,6 +18,31 @@ pub struct View {
     pub cols: u32,
     /// Whether the buffer holds the conjugates of the entries. Never for real ones.
     pub conjugated: bool,
+    pub outer: OuterAxes,
+}
+
+/// The axes of a batch past its innermost, where no one stride covers them all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct OuterAxes {
+    /// The number in the whole batch of the view's first member.
+    pub first: u32,
+    /// After each period of members comes a further step.
+    pub axes: [Option<(u32, i32)>; Self::MOST],
+}
+
+impl OuterAxes {
+    /// How many a kernel takes.
+    pub const MOST: usize = 3;
+
+    pub(crate) fn count(&self) -> u32 {
+        self.axes.iter().flatten().count() as u32
+    }
+
+    /// As `shared/outer_axes.jinja` declares them.
+    pub fn params(self) -> impl Iterator<Item = u32> {
+        let axes = self.axes.into_iter().flatten().flat_map(|(period, step)| [period, step as u32]);
+        self.axes[0].map(|_| self.first).into_iter().chain(axes)
+    }
 }
 
 impl View {
@@ -31,7 +56,13 @@ impl View {
             rows,
             cols,
             conjugated: false,
+            outer: OuterAxes::default(),
         }
+    }
+
+    /// Whether all members are the same one.
+    pub fn is_shared(&self) -> bool {
+        self.strides[0] == 0 && self.outer.count() == 0
     }
 
     /// Whether a member has no entries.
@@ -48,14 +79,19 @@ impl View {
     /// The members from `first` on.
     #[must_use]
     pub fn from_member(self, first: u32) -> Self {
-        self.moved([first, 0, 0])
+        let outer = OuterAxes { first: self.outer.first + first, ..self.outer };
+        Self { outer, ..self.moved([first, 0, 0]) }
     }
 
     /// The first member, in the place of all; or else the same view.
     #[must_use]
     pub fn broadcast_if(self, broadcast: bool) -> Self {
-        let [batch, row, col] = self.strides;
-        Self { strides: [if broadcast { 0 } else { batch }, row, col], ..self }
+        let [_, row, col] = self.strides;
+        if broadcast {
+            Self { strides: [0, row, col], outer: OuterAxes::default(), ..self }
+        } else {
+            self
+        }
     }
 
     /// Some rows of each member.
@@ -115,7 +151,9 @@ impl View {
     #[must_use]
     pub fn real_parts(self) -> Self {
         let parts = self.scalar.size() / self.scalar.real().size();
+        let in_parts = |(period, step): (u32, i32)| (period, step.wrapping_mul(parts as i32));
         Self {
+            outer: OuterAxes { axes: self.outer.axes.map(|axis| axis.map(in_parts)), ..self.outer },
             scalar: self.scalar.real(),
             start: self.start.wrapping_mul(parts),
             strides: self.strides.map(|stride| stride.wrapping_mul(parts as i32)),
@@ -159,7 +197,7 @@ impl View {
     pub fn shape(&self) -> Shape {
         let Self { rows, cols, strides: [batch_stride, row_stride, col_stride], start, .. } = *self;
         let aligned = start.is_multiple_of(self.scalar.pack());
-        let conjugated = self.conjugated;
-        Shape { rows, cols, batch_stride, row_stride, col_stride, aligned, conjugated }
+        let (conjugated, outer_axes) = (self.conjugated, self.outer.count());
+        Shape { rows, cols, batch_stride, row_stride, col_stride, aligned, conjugated, outer_axes }
     }
 }

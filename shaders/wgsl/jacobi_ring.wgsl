@@ -10,6 +10,11 @@
 #from "shared/ring.jinja" import declare_registers, find_pair, publish_diagonal, set_identity, sweep, test_convergence
 #from "shared/ring.jinja" import depth, order, rows, v, x, y
 
+// Entry (i, j) of the Hermitian matrix, from its lower triangle.
+fn symmetric_entry(index: u32, member: u32, i: u32, j: u32) -> E {
+    return hermitian(get_a(index, member, max(i, j), min(i, j)), i, j);
+}
+
 // One more than the last sweep before which a member, or any member, had not converged.
 var<workgroup> wg_needs: array<atomic<u32>, MEMBERS>;
 var<workgroup> wg_any_needs: atomic<u32>;

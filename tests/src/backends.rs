@@ -107,6 +107,7 @@ pub fn backends() -> Vec<Context> {
 pub fn has(context: &Context, call: &Call) -> bool {
     let backend = Backend::ALL.iter().find(|backend| backend.name() == context.backend());
     backend.unwrap().has(call.info().name)
+        && !(crate::is_vendor(context) && call.option("full").is_some())
 }
 
 /// The vendor back ends, for a test of nothing else, which is marked `#[needs(vendor)]`.

@@ -71,8 +71,10 @@ impl LaidOutCall {
         let samples = |dtype, batch, shape| call.samples(dtype, batch, shape).unwrap();
         let mut all = vec![samples(Dtype::C64, 3, [3, 2, 2]), samples(Dtype::F32, 0, [3, 2, 2])];
         all.extend([[0, 2, 1], [2, 0, 1], [2, 2, 0]].map(|shape| samples(Dtype::F32, 2, shape)));
-        if let [_, b] = &samples(Dtype::F64, 3, [3, 2, 2])[..] {
-            all.push(vec![samples(Dtype::F64, 1, [3, 2, 2]).remove(0), b.clone()]);
+        if let [_, others @ ..] = &samples(Dtype::F64, 3, [3, 2, 2])[..]
+            && !others.is_empty()
+        {
+            all.push([&samples(Dtype::F64, 1, [3, 2, 2])[..1], others].concat());
         }
         all.into_iter().map(|inputs| Self::new(call, inputs)).collect()
     }

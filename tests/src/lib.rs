@@ -1,6 +1,7 @@
 //! What the tests share: the back ends under test, seeded matrices, and assertions.
 
 mod backends;
+mod calls;
 mod laid_out;
 mod matrices;
 mod stand_in;
@@ -14,6 +15,7 @@ pub use backends::{
     abridged, backends, backends_for, devices, gpu, has, limited_gpu, own_backends, portable_gpu,
     present, present_vendors, vendors, wanted, with_target,
 };
+pub use calls::{assert_agrees, assert_broadcasts};
 pub use laid_out::{LaidOutCall, Memories};
 use manymat::check::{self, Ratios};
 use manymat::field::{Field, widened};
@@ -23,7 +25,9 @@ use manymat::{
     routines,
 };
 pub use manymat_needs::needs;
-pub use matrices::{KINDS, Kind, general, positive_definite, random, symmetric, with_spectrum};
+pub use matrices::{
+    KINDS, Kind, general, nonsymmetric, positive_definite, random, symmetric, with_spectrum,
+};
 use rayon::prelude::*;
 pub use stand_in::{Counts, StandIn, compiler_folder, stand_in_folder};
 pub use triplets::{LaidOutProduct, Triplets, assert_planned_product, small};

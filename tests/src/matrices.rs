@@ -70,6 +70,38 @@ pub fn general<T: Scalar>(batch: usize, m: usize, n: usize, seed: u64) -> Array<
     array(&[batch, m, n], members.flat_map(|&kind| member::<T>(kind, m, n, false, &mut rng)))
 }
 
+/// `batch` n×n matrices that go through [`KINDS`], and through those on which the QR iteration for general matrices
+/// stalls or loses accuracy.
+pub fn nonsymmetric<T: Scalar>(batch: usize, n: usize, seed: u64) -> Array<T> {
+    let mut rng = Rng::with_seed(seed);
+    let members = (0..batch).flat_map(|index| {
+        let x =
+            Matrix { rows: n, cols: n, entries: member::<T>(Kind::Random, n, n, false, &mut rng) };
+        let flag = |holds: bool| T::Wide::from(f64::from(holds));
+        let q = Matrix { rows: n, cols: n, entries: mixed(n, n, false, &mut rng, |_| 1.0) };
+        let special = match index % 20 {
+            // A cyclic shift, a companion matrix, and a skew one.
+            12 => Matrix::from_fn(n, n, |i, j| flag(i == (j + 1) % n)),
+            13 => Matrix::from_fn(n, n, |i, j| if i == 0 { x[[0, j]] } else { flag(i == j + 1) }),
+            14 => x.minus(&x.adjoint()),
+            // A Jordan block, as it is and turned.
+            15 => Matrix::from_fn(n, n, |i, j| flag(i + 1 == j)),
+            16 => q
+                .times(&Matrix::from_fn(n, n, |i, j| flag(i == j || i + 1 == j)))
+                .times(&q.adjoint()),
+            // One that needs balancing; a unitary one; and the same quarter turn again and again, barely coupled.
+            17 => Matrix::from_fn(n, n, |i, j| x[[i, j]] * (fall(i, n, 1e-6) / fall(j, n, 1e-6))),
+            18 => q,
+            19 => Matrix::from_fn(n, n, |i, j| {
+                flag(i ^ 1 == j) * if i < j { -1.0 } else { 1.0 } + x[[i, j]] * T::Real::EPSILON
+            }),
+            kind => return member::<T>(KINDS[kind], n, n, false, &mut rng),
+        };
+        special.entries
+    });
+    array(&[batch, n, n], members)
+}
+
 /// `batch` symmetric or Hermitian n×n matrices that go through [`KINDS`] in turn.
 pub fn symmetric<T: Scalar>(batch: usize, n: usize, seed: u64) -> Array<T> {
     let mut rng = Rng::with_seed(seed);

@@ -37,6 +37,11 @@ fn about(info: &Info, result: &ResultInfo) -> String {
         Some(Cause::Singular) => ", k > 0 if pivot k is zero",
         Some(Cause::Indefinite) => ", k > 0 if pivot k is not positive",
         Some(Cause::NoConvergence) => ", 1 for no convergence",
+        Some(Cause::IndefiniteB) => ", k > 0 if pivot k of B is not positive",
+        Some(Cause::Domain) => {
+            ", 1 for no convergence, 2 if A is not Hermitian, 3 for an eigenvalue outside the function's domain"
+        }
+        Some(Cause::Weights) => ", 1 for no convergence, 2 for a negative weight",
         Some(other) => panic!("{other:?} needs words"),
     };
     format!("{}{positive}", result.about)
@@ -51,19 +56,24 @@ fn the_page_of_routines_is_current() {
         In the shapes, … is the batch, and for matrices k = min(m, n). An option's first word is its default.\n"
     );
     for info in infos() {
-        let inputs = Vec::from_iter(
-            info.inputs.iter().map(|input| format!("`{}` {}", input.name, input.kind.shape())),
-        );
+        let inputs = Vec::from_iter(info.inputs.iter().map(|input| {
+            format!(
+                "{}`{}` {}",
+                if input.is_optional { "optionally " } else { "" },
+                input.name,
+                input.kind.shape()
+            )
+        }));
         write!(
             page,
             "\n## {}\n\n{}. It takes {}.\n\n",
             info.name,
             info.summary,
-            inputs.join(" and ")
+            inputs.join(if inputs.len() == 2 { " and " } else { ", " })
         )
         .unwrap();
         for &OptionInfo { name, kind, about, .. } in info.options {
-            let required = if matches!(kind, OptionKind::Required(_)) { ", required" } else { "" };
+            let required = if kind.is_required() { ", required" } else { "" };
             writeln!(page, "- Option `{name}` ({kind}{required}): {about}.").unwrap();
         }
         for result in info.results.iter().filter(|result| !result.is_statistic) {
@@ -100,7 +110,7 @@ fn typescript(info: &Info) -> (String, String) {
     let (title, mut types) = (pascal_case(info.name), String::new());
     let values = |kind: OptionKind| match kind {
         OptionKind::Flag => "boolean".into(),
-        OptionKind::Number | OptionKind::Count => "number".into(),
+        OptionKind::Number | OptionKind::RequiredNumber | OptionKind::Count => "number".into(),
         OptionKind::Transpose => "Transpose".into(),
         _ => format!("\"{}\"", kind.words().join("\" | \"")),
     };
@@ -123,7 +133,13 @@ fn typescript(info: &Info) -> (String, String) {
             parameters.push([pascal_case(name), own, default]);
             own = pascal_case(name);
         }
-        writeln!(fields, "  /** {about}. */\n  {}?: {own};", camel_case(name)).unwrap();
+        writeln!(
+            fields,
+            "  /** {about}. */\n  {}{}: {own};",
+            camel_case(name),
+            if kind.is_required() { "" } else { "?" }
+        )
+        .unwrap();
     }
     if info.inputs.iter().any(|input| input.kind.takes_vectors()) {
         fields += "  /** B is a batch of vectors, and so is the result. A B of one dimension is a vector anyway. */\n";
@@ -168,11 +184,19 @@ fn typescript(info: &Info) -> (String, String) {
         } else {
             ""
         };
-        writeln!(arguments, "    {}: Input{factors},", input.name).unwrap();
+        writeln!(
+            arguments,
+            "    {}{}: Input{factors},",
+            input.name,
+            if input.is_optional { "?" } else { "" }
+        )
+        .unwrap();
     }
     let arrays = Vec::from_iter(info.inputs.iter().map(|input| input.name)).join(", ");
+    let optional =
+        if info.options.iter().any(|option| option.kind.is_required()) { "" } else { "?" };
     let method = format!(
-        "\n  /** {}. */\n  {name}<{defaults}>(\n{arguments}    options?: {options},\n  ): Promise<{title}Result<{names}>> {{\n    \
+        "\n  /** {}. */\n  {name}<{defaults}>(\n{arguments}    options{optional}: {options},\n  ): Promise<{title}Result<{names}>> {{\n    \
         return this.run(\"{name}\", [{arrays}], options);\n  }}\n",
         info.summary
     );

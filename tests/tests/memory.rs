@@ -172,17 +172,14 @@ fn in_the_checks() {
         }
         for call in manymat::routines::dense()
             .filter(|routine| m == n || !routine.info.inputs[0].kind.is_square())
-            .map(|routine| routine.call())
+            .map(|routine| routine.variants().swap_remove(0))
         {
             let inputs = call.samples(Dtype::F64, batch, [m, n, 2]).unwrap();
             let inputs = Vec::from_iter(&inputs);
             // Wrong results take the check's longer ways, and leave findings.
-            let halve = |x: &mut [f64]| x.iter_mut().for_each(|x| *x /= 2.0);
-            let wrong = changed_result(
-                &call.compute(cpu, &inputs).unwrap(),
-                call.info().results[0].name,
-                halve,
-            );
+            let (mut wrong, name) =
+                (call.compute(cpu, &inputs).unwrap(), call.info().results[0].name);
+            wrong.insert(name, manymat::with_array!(&wrong[name], array => changed(array, |x| x.rotate_left(1)).into()));
             let given = || Contender::given("wrong", &wrong);
             tighten(&call.to_string(), || cross.call(&call, &inputs, given(), given()));
         }

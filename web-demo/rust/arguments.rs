@@ -65,6 +65,11 @@ impl<'a> Arguments<'a> {
         self.arrays.pop_front().unwrap_or(Err(JsValue::UNDEFINED))
     }
 
+    /// Whether the next array was left out.
+    pub fn is_absent(&self) -> bool {
+        self.arrays.front().is_none_or(|next| next.as_ref().is_err_and(JsValue::is_undefined))
+    }
+
     pub fn is_prepared(&self) -> bool {
         matches!(self.arrays.front(), Some(Ok(Handle(_, Some(_)))))
     }

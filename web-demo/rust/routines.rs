@@ -44,7 +44,9 @@ pub fn call(routine: &'static Routine, arguments: &mut Arguments) -> Result<Call
         let name = &camel_case(option.name);
         let value = match option.kind {
             OptionKind::Flag => arguments.flag(name)?.then_some(Value::Flag(true)),
-            OptionKind::Number => arguments.number(name)?.map(Value::Number),
+            OptionKind::Number | OptionKind::RequiredNumber => {
+                arguments.number(name)?.map(Value::Number)
+            }
             OptionKind::Count => arguments.count(name)?.map(Value::Count),
             OptionKind::Transpose => arguments.transpose(name)?.map(Value::Word),
             kind => arguments.choice(name, kind.words())?.map(Value::Word),
@@ -54,6 +56,10 @@ pub fn call(routine: &'static Routine, arguments: &mut Arguments) -> Result<Call
             (None, OptionKind::Required([word, ..])) => Err(error!(
                 Input,
                 "{} needs the option {name}, as in {{ {name}: \"{word}\" }}", arguments.routine
+            )),
+            (None, OptionKind::RequiredNumber) => Err(error!(
+                Input,
+                "{} needs the option {name}, as in {{ {name}: 2 }}", arguments.routine
             )),
             (None, _) => Ok(call),
         }
@@ -66,6 +72,10 @@ fn registered(routine: &'static Routine, arguments: &mut Arguments) -> Result<Wo
     let (mut inputs, mut cut, mut vectors) = (Vec::new(), None, false);
     for input in info.inputs {
         match input.kind {
+            _ if input.is_optional && arguments.is_absent() => {}
+            kind if kind.is_vectors() => {
+                inputs.push(arguments.floats(input.name, dtype)?.as_columns()?)
+            }
             InputKind::Segments => cut = Some(arguments.cut()?),
             InputKind::Rows if call.option("op").is_some() => {
                 inputs.push(arguments.array(input.name)?)

@@ -24,6 +24,10 @@ for (const [routine, inputs, options, ...native] of [
   ["solveSpd", [spoilt, sides(35, 3)], { vectors: true }, "solve", "--spd", "--vectors"],
   ["lstsq", [tame([4, 5, 3]), sides(4, 5, 1)]],
   ["matmul", [spoilt, sides(3, 2)]],
+  ["matmul", [tame([2, 1, 3, 3]), sides(4, 3, 2)]],
+  ["expm", [{ ...spoilt, data: spoilt.data.map((x) => x / 8) }]],
+  ["matrixPower", [tame([4, 3, 3])], { exponent: -2 }, "matrix-power", "--exponent=-2"],
+  ["solveTridiagonal", [sides(5, 2), vector(Float32Array, [4, 5, 6]), sides(2), sides(3)], {}, "solve-tridiagonal"],
   ["det", [{ ...spoilt, data: spoilt.data.map((x) => x / 2) }]],
 ]) {
   test(`${routine} of ${inputs.map(({ shape }) => shape.join("×")).join(" and ")}`, async () => {
@@ -31,6 +35,19 @@ for (const [routine, inputs, options, ...native] of [
     assertSameFactors(await call(routine, ...inputs, options), command(name, inputs, ...flags), 5);
   });
 }
+
+test("eigenvalues of real matrices are complex, and points may have weights or segments", async () => {
+  const matrix = (...data) => ({ data: Float32Array.from(data), shape: [data.length / 2, 2] });
+  const { values } = await call("eig", matrix(0, -4, 1, 0));
+  assert.equal(values.dtype, "c64");
+  assertClose(vector(Float32Array, values.data), vector(Float32Array, [0, 2, 0, -2]), 1e-6);
+
+  const [source, target] = [matrix(0, 0, 1, 0, 9, 9), matrix(5, 0, 5, 1, 0, 0)];
+  const weighted = await call("kabsch", source, target, vector(Float32Array, [1, 1, 0]));
+  assertClose(weighted.rotation, matrix(0, -1, 1, 0), 1e-6);
+  const cut = await call("kabschSegments", source, target, vector(Uint32Array, [0, 2, 3]));
+  assertClose(cut.translation, matrix(5, 0, -9, -9), 1e-5);
+});
 
 test("least squares gives the rank, and the solution of least norm", async () => {
   const matrix = (...data) => ({ data: Float32Array.from(data), shape: [3, 2] });

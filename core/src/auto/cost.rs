@@ -95,8 +95,12 @@ mod tests {
             for (dtype, batch, n) in
                 [(Dtype::F32, 8, 3), (Dtype::C128, 8, 3), (Dtype::F64, 4096, 100)]
             {
-                let shape = [batch, n, n];
-                let work = call.work(dtype, &vec![&shape[..]; call.info().inputs.len()]).unwrap();
+                let inputs = call.samples(dtype, 0, [n; 3]).unwrap();
+                let shapes =
+                    Vec::from_iter(inputs.iter().map(|a| [batch, a.shape()[1], a.shape()[2]]));
+                let work = call
+                    .work(inputs[0].dtype(), &Vec::from_iter(shapes.iter().map(|shape| &shape[..])))
+                    .unwrap();
                 for kind in [Integrated, Discrete, DataCentre] {
                     assert!(batch > 8 || !kind.pays(&work, 0.0), "{call} on {kind:?}");
                     assert!(GpuKind::FASTEST.time(&work) <= kind.time(&work), "{call} on {kind:?}");

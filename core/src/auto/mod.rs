@@ -8,10 +8,9 @@ use std::sync::{Arc, OnceLock};
 
 pub use cost::GpuKind;
 
-use crate::backend::stream::stream;
 use crate::backend::{
-    Backend, Block, Context, Data, Download, Matrices, Output, Primitive, Work, batch_of, elements,
-    own,
+    Backend, Block, Context, Data, Download, Matrices, Output, Primitive, Work, elements, own,
+    run_in_chunks,
 };
 use crate::{Gpu, Result};
 
@@ -118,26 +117,8 @@ impl Auto {
         inputs: &[Matrices],
         outputs: &[Output],
     ) -> Result<Vec<Data>> {
-        let (batch, inputs) = (batch_of(inputs), self.bring(inputs, false)?);
-        let blocks = outputs.iter().map(|output| Block::typed(output.dtype, output.elements()));
-        let mut blocks = blocks.collect::<Result<Vec<_>>>()?;
-        let run = |count, chunks: &[Data]| {
-            let chunks = inputs.iter().zip(chunks).map(|(input, data)| Matrices {
-                data,
-                batch: if input.batch == batch { count } else { 1 },
-                ..*input
-            });
-            self.side(true).run(primitive, &Vec::from_iter(chunks), outputs)
-        };
-        let sources =
-            Vec::from_iter(inputs.iter().map(|input| (elements(input.data), input.batch < batch)));
-        stream(
-            self.side(true),
-            batch,
-            &sources,
-            &mut Vec::from_iter(blocks.iter_mut().map(Block::elements_mut)),
-            &run,
-        )?;
+        let blocks =
+            run_in_chunks(self.side(true), primitive, &self.bring(inputs, false)?, outputs)?;
         Ok(blocks.into_iter().map(|block| Placed::data(block.into_data(), false)).collect())
     }
 }

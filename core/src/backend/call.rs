@@ -3,7 +3,8 @@
 use super::context::Context;
 use super::primitive::{Dense, Matrices, Output, Primitive};
 use super::tensor::AnyTensor;
-use crate::data::array::{broadcast, element_count, split_matrices};
+use crate::data::array::{element_count, split_matrices};
+use crate::data::broadcast::{Broadcast, broadcast};
 use crate::error::ensure;
 use crate::memory::zeroed;
 use crate::plan::{Extent, Operand};
@@ -39,7 +40,19 @@ impl Context {
             batches.push(tensor.as_matrices(dims.iter().product(), shape));
         }
         let mut shapes = dense.shapes(&given)?.into_iter();
-        let dims = batch_shape(&matrices)?;
+        let dims = batch_shape(&matrices, matrices.len() < inputs.len())?;
+        let (count, mut own_dims) = (element_count(&dims)?, matrices.iter().map(|(_, own)| own));
+        let broadcasts = Vec::from_iter(operands.iter().zip(&batches).map(|(operand, input)| {
+            let own = (operand.extent == Extent::Matrix).then(|| own_dims.next()).flatten()?;
+            let is_as_stored = input.batch == count || input.batch == 1 && operand.shared;
+            (!is_as_stored).then(|| Broadcast::new(own, &dims))
+        }));
+        for (input, broadcast) in batches.iter_mut().zip(&broadcasts) {
+            match broadcast {
+                Some(_) if count == 0 => input.batch = 0,
+                _ => input.broadcast = broadcast.as_ref(),
+            }
+        }
         let outputs = operands.iter().filter(|operand| operand.written).map(|operand| {
             let member = match operand.extent {
                 Extent::Matrix => shapes.next().expect("each has its shape").to_vec(),
@@ -75,25 +88,16 @@ impl Context {
     }
 }
 
-/// That of the results, from that of each input that holds matrices.
-fn batch_shape(inputs: &[(Operand, &[usize])]) -> Result<Vec<usize>> {
-    let (first, first_dims) = inputs[0];
-    let serves =
-        |operand: Operand, dims: &[usize]| operand.shared && dims.iter().all(|&len| len == 1);
-    inputs.iter().try_fold(Vec::new(), |all, &(operand, dims)| {
-        let [a, b] = [first.name, operand.name].map(|name| {
-            if name.len() == 1 { name.to_uppercase() } else { format!("the array of {name}") }
-        });
-        let way_out = match (first.shared, operand.shared) {
-            (true, true) => ", or one must be one matrix".into(),
-            (true, false) => format!(", or {a} must be one matrix"),
-            _ => String::new(),
-        };
-        ensure!(
-            dims == first_dims || serves(first, first_dims) || serves(operand, dims),
-            Input,
-            "{a} has the batch shape {first_dims:?}, but {b} has {dims:?}: they must agree{way_out}"
-        );
-        broadcast(&all, dims)
-    })
+/// That of the results, from that of each input that holds matrices. Factors that come `with_vectors`, such as their
+/// pivots, are broadcast only from a single member.
+fn batch_shape(inputs: &[(Operand, &[usize])], with_vectors: bool) -> Result<Vec<usize>> {
+    let dims = inputs.iter().try_fold(Vec::new(), |all, (_, dims)| broadcast(&all, dims))?;
+    let (first, factors) = inputs[0];
+    let stored = factors.iter().product::<usize>();
+    ensure!(
+        !with_vectors || stored == element_count(&dims)? || stored == 1 && first.shared,
+        Input,
+        "the factors have the batch shape {factors:?}, but are needed for {dims:?}: factor matrices of that shape"
+    );
+    Ok(dims)
 }

@@ -20,10 +20,11 @@ pub use context::Context;
 pub use primitive::{
     Backend, Data, Dense, Download, Matrices, Output, Primitive, Progress, batch_of, own,
 };
-pub use stream::Chunking;
+pub use stream::{Chunking, run_in_chunks};
 pub use tensor::{AnyTensor, Input, MatrixResult, Tensor};
 
 #[cfg(feature = "cpu")]
 pub use work::Work;
 
-pub use crate::data::array::{broadcast, tuple};
+pub use crate::data::array::tuple;
+pub use crate::data::broadcast::{Broadcast, broadcast};

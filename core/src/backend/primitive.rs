@@ -11,6 +11,7 @@ use super::block::Block;
 use super::stream::Chunking;
 #[cfg(feature = "cpu")]
 use super::{context::Context, work::Work};
+use crate::data::broadcast::Broadcast;
 use crate::plan::{Extent, Layout, Limits, Placement, Program, Signature, plan_dense};
 use crate::{Dtype, Result};
 
@@ -28,12 +29,25 @@ pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 pub struct Matrices<'a> {
     pub data: &'a Data,
     pub dtype: Dtype,
+    /// The members that it holds.
     pub batch: usize,
     pub rows: usize,
     pub cols: usize,
+    /// Unless it holds each member of the result's batch, or one that the primitive shares.
+    pub broadcast: Option<&'a Broadcast>,
 }
 
-impl Matrices<'_> {
+impl<'a> Matrices<'a> {
+    /// With no broadcast.
+    pub fn new(data: &'a Data, dtype: Dtype, batch: usize, [rows, cols]: [usize; 2]) -> Self {
+        Self { data, dtype, batch, rows, cols, broadcast: None }
+    }
+
+    fn layout(self) -> Result<Layout> {
+        let packed = Layout::new(self.batch, self.rows, self.cols);
+        self.broadcast.map_or(Ok(packed), |own| packed.batch_axes(&own.axes(self.rows * self.cols)))
+    }
+
     pub fn shape(self) -> [usize; 2] {
         [self.rows, self.cols]
     }
@@ -203,7 +217,11 @@ impl<D: Dense> Primitive for D {
 
 /// The members of a result of these inputs, of which some may be broadcast.
 pub fn batch_of(inputs: &[Matrices]) -> usize {
-    inputs.iter().map(|input| input.batch).find(|&batch| batch != 1).unwrap_or(1)
+    inputs
+        .iter()
+        .map(|input| input.broadcast.map_or(input.batch, Broadcast::batch))
+        .find(|&batch| batch != 1)
+        .unwrap_or(1)
 }
 
 fn packed_program(
@@ -214,7 +232,7 @@ fn packed_program(
     let batch = batch_of(inputs);
     let matrices =
         routine.operands().into_iter().zip(inputs).filter(|(x, _)| x.extent == Extent::Matrix);
-    let mut layouts = Vec::from_iter(matrices.map(|(_, a)| Layout::new(a.batch, a.rows, a.cols)));
+    let mut layouts = matrices.map(|(_, a)| a.layout()).collect::<Result<Vec<_>>>()?;
     let outputs = routine.shapes(&Vec::from_iter(layouts.iter().map(Layout::shape)))?;
     layouts.extend(outputs.into_iter().map(|[rows, cols]| Layout::new(batch, rows, cols)));
     plan_dense(

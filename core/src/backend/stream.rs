@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
-use super::primitive::{Backend, Data, Download};
+use super::block::Block;
+use super::primitive::{Backend, Data, Download, Matrices, Output, Primitive, batch_of};
+use crate::data::broadcast::Broadcast;
 use crate::{Result, memory};
 
 /// How a back end takes a batch from host memory best.
@@ -24,8 +26,26 @@ const MOST_BYTES: usize = 256 << 20;
 /// The bytes of a core's chunk.
 const CACHED_BYTES: usize = 256 << 10;
 
-/// An input's bytes, and whether they are one member that serves the batch.
-pub type Source<'a> = (&'a [u8], bool);
+/// An input's bytes, and how its members serve the batch.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    Each(&'a [u8]),
+    /// One serves all.
+    Shared(&'a [u8]),
+    /// Each chunk gathers its own.
+    Broadcast(&'a [u8], &'a Broadcast),
+}
+
+impl Source<'_> {
+    /// Its bytes for each member of a batch, and for the whole.
+    fn bytes(&self, batch: usize) -> [usize; 2] {
+        match *self {
+            Self::Each(bytes) => [bytes.len() / batch, 0],
+            Self::Shared(bytes) => [0, bytes.len()],
+            Self::Broadcast(bytes, broadcast) => [bytes.len() / broadcast.stored(), 0],
+        }
+    }
+}
 
 /// Queues the work on so many members, and gives its outputs.
 pub type Chunk<'a> = &'a (dyn Fn(usize, &[Data]) -> Result<Vec<Data>> + Sync);
@@ -38,19 +58,17 @@ pub fn stream(
     outputs: &mut [&mut [u8]],
     run: Chunk,
 ) -> Result<()> {
-    let bytes = |shared| {
-        inputs.iter().filter(|input| input.1 == shared).map(|input| input.0.len()).sum::<usize>()
-    };
-    let member =
-        ((bytes(false) + outputs.iter().map(|output| output.len()).sum::<usize>()) / batch).max(1);
+    let [own, shared] =
+        [0, 1].map(|at| inputs.iter().map(|input| input.bytes(batch)[at]).sum::<usize>());
+    let member = (own + outputs.iter().map(|output| output.len()).sum::<usize>() / batch).max(1);
     // Work on what is shared is repeated for each chunk.
-    let least = 8 * bytes(true) / member;
+    let least = 8 * shared / member;
     let (mut len, side_by_side) = match backend.chunking() {
         Chunking::Never => (batch, false),
         Chunking::InTurn => {
             (member.saturating_mul(FILLING_MEMBERS).clamp(LEAST_BYTES, MOST_BYTES) / member, false)
         }
-        Chunking::SideBySide if member.max(bytes(true)) <= CACHED_BYTES / 4 => {
+        Chunking::SideBySide if member.max(shared) <= CACHED_BYTES / 4 => {
             (CACHED_BYTES / member, true)
         }
         Chunking::SideBySide => (memory::threads()?.max(LEAST_BYTES / member), false),
@@ -63,6 +81,51 @@ pub fn stream(
             outcome => return outcome,
         }
     }
+}
+
+/// Streams a dense primitive, whose inputs are in host memory or the back end's own. No chunk's inputs are broadcast.
+pub fn run_in_chunks(
+    backend: &dyn Backend,
+    primitive: &dyn Primitive,
+    inputs: &[Matrices],
+    outputs: &[Output],
+) -> Result<Vec<Block>> {
+    let on_host = |input: &Matrices| {
+        input.data.downcast_ref().cloned().map_or_else(
+            || {
+                let mut block = Block::typed(input.dtype, input.len())?;
+                pollster::block_on(backend.download(input.data, block.elements_mut()))
+                    .map(|()| block)
+            },
+            Ok,
+        )
+    };
+    let (batch, given) =
+        (batch_of(inputs), inputs.iter().map(on_host).collect::<Result<Vec<_>>>()?);
+    let bytes = given.iter().map(Block::elements);
+    let blocks = outputs.iter().map(|output| Block::typed(output.dtype, output.elements()));
+    let mut blocks = blocks.collect::<Result<Vec<_>>>()?;
+    let sources =
+        Vec::from_iter(inputs.iter().zip(bytes).map(|(input, bytes)| match input.broadcast {
+            Some(broadcast) => Source::Broadcast(bytes, broadcast),
+            None if input.batch < batch => Source::Shared(bytes),
+            None => Source::Each(bytes),
+        }));
+    let run = |count, chunks: &[Data]| {
+        let chunks = inputs.iter().zip(&sources).zip(chunks).map(|((input, source), data)| {
+            let members = if matches!(source, Source::Shared(_)) { 1 } else { count };
+            Matrices::new(data, input.dtype, members, input.shape())
+        });
+        backend.run(primitive, &Vec::from_iter(chunks), outputs)
+    };
+    stream(
+        backend,
+        batch,
+        &sources,
+        &mut Vec::from_iter(blocks.iter_mut().map(Block::elements_mut)),
+        &run,
+    )?;
+    Ok(blocks)
 }
 
 /// The members of each chunk: about `len`, and in `whole_groups` a multiple of any register's lanes. A chunk of
@@ -87,8 +150,10 @@ fn in_chunks(
     side_by_side: bool,
 ) -> Result<()> {
     let (batch, mut first) = (counts.iter().sum::<usize>(), 0);
-    let shared =
-        inputs.iter().map(|&(bytes, shared)| shared.then(|| backend.upload(bytes)).transpose());
+    let shared = inputs.iter().map(|input| match input {
+        Source::Shared(bytes) => backend.upload(bytes).map(Some),
+        _ => Ok(None),
+    });
     let shared = shared.collect::<Result<Vec<_>>>()?;
     let mut rests =
         Vec::from_iter(outputs.iter_mut().map(|output| (output.len() / batch, &mut **output)));
@@ -100,12 +165,19 @@ fn in_chunks(
         (first - count..first, Vec::from_iter(parts))
     }));
     let queue = |members: &std::ops::Range<usize>| {
-        let upload = |(&(bytes, _), shared): (&Source, &Option<Data>)| {
-            let size = bytes.len() / batch;
-            shared.clone().map_or_else(
-                || backend.upload(&bytes[members.start * size..members.end * size]),
-                Ok,
-            )
+        let upload = |(input, shared): (&Source, &Option<Data>)| {
+            let [size, _] = input.bytes(batch);
+            match *input {
+                Source::Each(bytes) => {
+                    backend.upload(&bytes[members.start * size..members.end * size])
+                }
+                Source::Shared(_) => Ok(shared.clone().expect("it has been uploaded")),
+                Source::Broadcast(bytes, broadcast) => {
+                    let mut block = Block::zeroed::<u8>(members.len() * size)?;
+                    broadcast.gather(bytes, members.start, block.elements_mut());
+                    backend.adopt(block)
+                }
+            }
         };
         run(members.len(), &inputs.iter().zip(&shared).map(upload).collect::<Result<Vec<_>>>()?)
     };

@@ -150,8 +150,15 @@ impl AnyTensor {
         &self.data
     }
 
-    pub(crate) fn as_matrices(&self, batch: usize, [rows, cols]: [usize; 2]) -> Matrices<'_> {
-        Matrices { data: &self.data, dtype: self.dtype, batch, rows, cols }
+    pub(crate) fn as_matrices(&self, batch: usize, shape: [usize; 2]) -> Matrices<'_> {
+        Matrices::new(&self.data, self.dtype, batch, shape)
+    }
+
+    /// Vectors, as matrices of one column. No part of the stable interface.
+    #[doc(hidden)]
+    pub fn as_columns(&self) -> Result<Self> {
+        ensure!(!self.shape.is_empty(), Input, "expected vectors, not a single number");
+        self.reshaped([&self.shape[..], &[1]].concat())
     }
 
     /// All elements as one row.

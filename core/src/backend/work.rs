@@ -2,6 +2,7 @@
 
 use std::ops::Add;
 
+use super::primitive::{Matrices, batch_of};
 use crate::{Dtype, memory};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,6 +48,15 @@ impl Work {
         let work =
             Self::on_cpu(dtype, values * 1e-3, values / 4096.0, values * dtype.size() as f64);
         Self { multiplications: 32.0 * values, ..work }
+    }
+
+    /// For members that the CPU takes one at a time, each of so many multiplications, and a GPU in so many steps.
+    pub fn by_member(inputs: &[Matrices], multiplications: usize, steps: usize) -> Self {
+        let (dtype, batch) = (inputs[0].dtype, batch_of(inputs) as f64);
+        let multiplications =
+            batch * multiplications as f64 * if dtype.is_complex() { 4.0 } else { 1.0 };
+        let work = Self::on_cpu(dtype, 0.7 * batch + 7e-4 * multiplications, batch, 0.0);
+        Self { multiplications: 2.0 * multiplications, steps: steps as f64, ..work }
     }
 
     /// With inputs and results of so many bytes in host memory.

@@ -32,7 +32,7 @@ fn task<'a>(
     let input = |a: &Matrices<'a>| Input {
         bytes: bytes(a.data),
         shape: a.shape(),
-        shared: a.batch < batch,
+        shared: a.batch < batch && a.broadcast.is_none(),
     };
     let entry = [dtype.real().size(), 1 + usize::from(dtype.is_complex())];
     Task::new(dense.cpu_kernel(inputs)?, entry, inputs.iter().map(input).collect())

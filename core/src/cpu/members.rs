@@ -2,10 +2,12 @@
 
 use rayon::prelude::*;
 
+use super::scaled::rows_of;
 use crate::backend::{Block, Data, Matrices, elements};
 use crate::data::status::{NON_FINITE, OVERFLOW};
 use crate::field::{Field, into_parts};
-use crate::{Dtype, Element, Real, Result, Scalar, memory};
+use crate::matrix::Matrix;
+use crate::{Dtype, Element, Real, Result, Scalar, Transpose, memory};
 
 /// How many copies of a member, in double precision, the work on it may hold at once.
 pub const COPIES: usize = 3;
@@ -13,6 +15,11 @@ pub const COPIES: usize = 3;
 /// One member's entries, row by row. A batch of one stands for any.
 pub fn member<'a, T: Scalar>(a: Matrices<'a>, index: usize) -> &'a [T] {
     share(a, a.data, index, a.rows * a.cols)
+}
+
+/// The same in double precision, or `None` for a NaN or an infinity.
+pub fn matrix<T: Scalar>(a: Matrices, index: usize) -> Option<Matrix<T::Wide>> {
+    Some(Matrix { rows: a.rows, cols: a.cols, entries: rows_of::<T>(a, index, Transpose::No)? })
 }
 
 /// One member's `len` elements of an array that goes with `a`, such as its pivots.
@@ -25,6 +32,7 @@ pub fn share<'a, T: Element>(a: Matrices, data: &'a Data, index: usize, len: usi
 pub enum Len {
     Scalars(usize),
     Reals(usize),
+    Complexes(usize),
     /// One real number that describes the work. It may be NaN, and has no say in the status.
     Statistic,
 }
@@ -86,6 +94,7 @@ fn gather<R: Real, const N: usize>(
     let lens = kinds.map(|len| match len {
         Len::Scalars(len) => len * parts,
         Len::Reals(len) => len,
+        Len::Complexes(len) => 2 * len,
         Len::Statistic => 1,
     });
     let blocks: Result<Vec<_>> = lens.iter().map(|len| Block::zeroed::<R>(batch * len)).collect();

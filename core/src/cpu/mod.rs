@@ -8,6 +8,7 @@
 
 mod batch;
 mod members;
+mod reflector;
 mod scaled;
 
 use bytemuck::Pod;
@@ -15,11 +16,15 @@ pub use manymat_cpu::Double;
 use rayon::prelude::*;
 
 pub(crate) use batch::{compute, work};
+pub(crate) use members::matrix;
 pub use members::{COPIES, Len, Outcome, for_counted_members, for_members, member, share};
+pub(crate) use reflector::Reflector;
 pub use scaled::{Scaled, rows_of, transposed, unit_vectors, unscale_factors, unscale_vectors};
 pub(crate) use scaled::{scale_by, tall_columns};
 
-use crate::backend::{Backend, Chunking, Context, Data, Download, Matrices, Output, Primitive};
+use crate::backend::{
+    Backend, Chunking, Context, Data, Download, Matrices, Output, Primitive, run_in_chunks,
+};
 pub use crate::backend::{Block, elements};
 pub use crate::memory::copy;
 use crate::{Result, memory};
@@ -63,9 +68,13 @@ impl Backend for Cpu {
         &self,
         primitive: &dyn Primitive,
         inputs: &[Matrices],
-        _: &[Output],
+        outputs: &[Output],
     ) -> Result<Vec<Data>> {
         memory::threads()?;
+        if inputs.iter().any(|input| input.broadcast.is_some()) {
+            let blocks = run_in_chunks(self, primitive, inputs, outputs)?;
+            return Ok(blocks.into_iter().map(Block::into_data).collect());
+        }
         primitive.on_cpu(inputs)
     }
 }

@@ -174,19 +174,6 @@ pub(crate) fn split_matrices(shape: &[usize]) -> Result<(&[usize], [usize; 2])> 
     Ok((dims, matrix))
 }
 
-/// The batch shape of a result of two batches, of which one may be a single matrix.
-pub fn broadcast(a: &[usize], b: &[usize]) -> Result<Vec<usize>> {
-    let single = |dims: &[usize]| dims.iter().all(|&len| len == 1);
-    ensure!(
-        a == b || single(a) || single(b),
-        Input,
-        "A has the batch shape {a:?}, but B has {b:?}: they must agree, or one must be one matrix"
-    );
-    let (dims, other) = if single(a) { (b, a) } else { (a, b) };
-    // As in numpy, the result has as many dimensions as the longer of the two.
-    Ok([&other[dims.len().min(other.len())..], dims].concat())
-}
-
 /// A shape as numpy prints it, for messages about files.
 pub fn tuple(shape: &[usize]) -> String {
     let lengths: Vec<String> = shape.iter().map(usize::to_string).collect();

@@ -44,6 +44,11 @@ impl Dtype {
         }
     }
 
+    /// The type of complex numbers with a float's precision.
+    pub(crate) const fn complex(self) -> Self {
+        if matches!(self.real(), Self::F32) { Self::C64 } else { Self::C128 }
+    }
+
     /// The machine epsilon of a float, or of its parts.
     pub(crate) const fn epsilon(self) -> f64 {
         if matches!(self.real(), Self::F32) { f32::EPSILON as f64 } else { f64::EPSILON }
@@ -95,6 +100,9 @@ pub trait Scalar: Element {
     /// The type of eigenvalues and norms.
     type Real: Real;
 
+    /// The complex type of its precision: that of a general matrix's eigenvalues.
+    type Complex: Scalar<Real = Self::Real, Wide = Complex<f64>>;
+
     /// The type in which the host computes. No part of the stable interface.
     #[doc(hidden)]
     type Wide: Field;
@@ -128,6 +136,7 @@ macro_rules! reals {
     ($($type:ty),*) => {$(
         impl Scalar for $type {
             type Real = Self;
+            type Complex = Complex<Self>;
             type Wide = f64;
 
             #[inline]
@@ -142,6 +151,7 @@ macro_rules! reals {
         }
         impl Scalar for Complex<$type> {
             type Real = $type;
+            type Complex = Self;
             type Wide = Complex<f64>;
 
             #[inline]

@@ -1,8 +1,10 @@
-//! The arithmetic that checks are made of.
+//! The arithmetic that checks are made of, and the CPU's forms of routines that have no kernel there.
 
 #![allow(missing_docs)]
 
-use crate::field::{Field, conjugated, widened};
+use std::ops::{Index, IndexMut};
+
+use crate::field::{Field, conjugated, parts, widened};
 use crate::{Array, Scalar, Transpose, Triangle};
 
 /// One row-major matrix in double precision.
@@ -11,6 +13,20 @@ pub struct Matrix<F = f64> {
     pub rows: usize,
     pub cols: usize,
     pub entries: Vec<F>,
+}
+
+impl<F> Index<[usize; 2]> for Matrix<F> {
+    type Output = F;
+
+    fn index(&self, [i, j]: [usize; 2]) -> &F {
+        &self.entries[i * self.cols + j]
+    }
+}
+
+impl<F> IndexMut<[usize; 2]> for Matrix<F> {
+    fn index_mut(&mut self, [i, j]: [usize; 2]) -> &mut F {
+        &mut self.entries[i * self.cols + j]
+    }
 }
 
 impl<F: Field> Matrix<F> {
@@ -55,6 +71,28 @@ impl<F: Field> Matrix<F> {
 
     pub fn at(&self, i: usize, j: usize) -> F {
         self.entries[i * self.cols + j]
+    }
+
+    /// The 2-norm of all its entries.
+    pub fn length(&self) -> f64 {
+        let scale = self.unit_scale();
+        parts(&self.entries).iter().map(|x| (x * scale).powi(2)).sum::<f64>().sqrt() / scale
+    }
+
+    /// ‖I − AᴴA‖, or for a wide matrix ‖I − AAᴴ‖.
+    pub fn departure_from_orthonormal(&self) -> f64 {
+        let gram = if self.rows < self.cols {
+            self.times(&self.adjoint())
+        } else {
+            self.adjoint().times(self)
+        };
+        Self::identity(gram.rows).minus(&gram).norm()
+    }
+
+    /// With each column j times `factor(j)`.
+    #[must_use]
+    pub fn with_columns_times(&self, factor: impl Fn(usize) -> F) -> Self {
+        Self::from_fn(self.rows, self.cols, |i, j| self.at(i, j) * factor(j))
     }
 
     pub fn transposed(&self) -> Self {

@@ -28,7 +28,7 @@ const LARGEST_CLEARED: usize = 32 << 20;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// A vector of zeros, or an error where the host has no room for it.
-pub(crate) fn zeroed<T: bytemuck::Pod + Send>(len: usize) -> Result<Vec<T>> {
+pub fn zeroed<T: bytemuck::Pod + Send>(len: usize) -> Result<Vec<T>> {
     let error =
         || error!(Device, "out of host memory for {len} elements of {} bytes", size_of::<T>());
     #[cfg(feature = "cpu")]

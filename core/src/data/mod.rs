@@ -2,6 +2,7 @@
 
 pub mod any;
 pub mod array;
+pub mod broadcast;
 pub mod element;
 pub mod field;
 pub mod matrix;

@@ -4,6 +4,8 @@ use std::fmt;
 
 pub(crate) const NON_FINITE: i32 = -1;
 pub(crate) const OVERFLOW: i32 = -2;
+/// No convergence, in a routine whose other positive statuses count pivots.
+pub(crate) const UNCONVERGED: i32 = i32::MAX;
 
 /// Why one member of a batch failed. Status 0 is success, and has no `Failure`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +30,13 @@ pub enum Cause {
     Indefinite,
     /// In `eigh`, the SVD and what is made of it, where k is 1.
     NoConvergence,
+    /// In the generalized eigenproblem: pivot k of B is not positive; or no convergence, if k is `i32::MAX`.
+    IndefiniteB,
+    /// In a function of a Hermitian matrix: 1 for no convergence, 2 if the matrix is not Hermitian, and 3 if an
+    /// eigenvalue is outside the function's domain.
+    Domain,
+    /// In Kabsch: 1 for no convergence, and 2 for a negative weight.
+    Weights,
 }
 
 impl Failure {
@@ -48,9 +57,19 @@ impl Failure {
             (Self::Numerical(k), Cause::Indefinite) => {
                 format!("not positive definite: pivot {k} is not positive, counting from 1")
             }
-            (Self::Numerical(_), Cause::NoConvergence) => {
-                "no convergence within the sweep limit".into()
+            (Self::Numerical(k), Cause::IndefiniteB) if k != UNCONVERGED => {
+                format!(
+                    "B is not positive definite: its pivot {k} is not positive, counting from 1"
+                )
             }
+            (Self::Numerical(2), Cause::Domain) => {
+                "not symmetric or Hermitian; if it is meant to be, pass (A + Aᴴ)/2".into()
+            }
+            (Self::Numerical(3), Cause::Domain) => {
+                "an eigenvalue is negative or zero, where the function has no real value".into()
+            }
+            (Self::Numerical(2), Cause::Weights) => "a weight is negative".into(),
+            (Self::Numerical(_), _) => "no convergence within the sweep limit".into(),
             _ => self.to_string(),
         }
     }
@@ -64,6 +83,7 @@ impl fmt::Display for Failure {
             Self::Numerical(1) => f.write_str(
                 "pivot 1 is zero (for Cholesky: not positive; for eigh and the SVD: no convergence)",
             ),
+            Self::Numerical(UNCONVERGED) => f.write_str("no convergence"),
             Self::Numerical(k) => write!(f, "pivot {k} is zero (for Cholesky: not positive)"),
         }
     }

@@ -23,6 +23,7 @@ pub use pool::Pool;
 use crate::backend::{
     Backend, Chunking, Context, Data, Download, Matrices, Output, Primitive, Progress,
 };
+use crate::data::broadcast::Broadcast;
 use crate::plan::{Launch, Limits, Program};
 use crate::{Dtype, Result};
 
@@ -80,7 +81,7 @@ struct Wgsl<E> {
 }
 
 /// A dense primitive with its options, and the type and the shape of each input.
-type Key = (String, Vec<(Dtype, [usize; 3])>);
+type Key = (String, Vec<(Dtype, [usize; 3], Option<Broadcast>)>);
 
 impl<E: Executor> Wgsl<E> {
     fn plan(
@@ -145,7 +146,8 @@ impl<E: Executor> Backend for Wgsl<E> {
         inputs: &[Matrices],
         _: &[Output],
     ) -> Result<Vec<Data>> {
-        let shapes = inputs.iter().map(|a| (a.dtype, [a.batch, a.rows, a.cols]));
+        let shapes =
+            inputs.iter().map(|a| (a.dtype, [a.batch, a.rows, a.cols], a.broadcast.cloned()));
         let key = primitive.as_dense().map(|dense| (format!("{dense:?}"), shapes.collect()));
         let program = match key.as_ref().and_then(|key| self.programs.take(key)) {
             Some(known) => known,

@@ -24,6 +24,8 @@ mod sparse;
 mod stream;
 mod write;
 
+#[doc(hidden)]
+pub use gzip::unpacked;
 pub use sparse::{Entries, read_sparse};
 pub use stream::NpyReader;
 pub use write::{NpyElement, write_npy, write_npy_header};

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::ratios::probe_members;
+use super::ratios::{Ratios, probe_members};
 use super::report::{Finding, Measure, Subject, Tally};
 use crate::{Array, Element, Result};
 
@@ -52,6 +52,17 @@ impl Judge<'_> {
     pub fn measure(&mut self, subject: Subject, measure: Measure, ratio: f64, limit: f64) {
         self.measured = true;
         self.tally.add(Finding { member: self.member, subject, measure, ratio, limit });
+    }
+
+    pub fn measure_ratios(
+        &mut self,
+        subject: Subject,
+        Ratios { residual, orthogonality, limit }: Ratios,
+    ) {
+        self.measure(subject, Measure::Residual, residual, limit);
+        if orthogonality != 0.0 {
+            self.measure(subject, Measure::Orthogonality, orthogonality, limit);
+        }
     }
 
     pub fn require(&mut self, subject: Subject, measure: Measure, holds: bool) {

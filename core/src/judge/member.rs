@@ -8,7 +8,7 @@ use super::ratios::Ratios;
 use super::report::Measure;
 use crate::field::{Field, parts};
 use crate::matrix::Matrix;
-use crate::{AnyArray, Cause, Named, Real, Scalar};
+use crate::{AnyArray, Cause, Named, Real, Scalar, for_scalar};
 
 /// LAPACK's limit for the solvers.
 pub const LIMIT: f64 = 30.0;
@@ -37,17 +37,26 @@ impl Found<'_> {
     /// The member's part of a result that is of this type. A vector is one row.
     pub fn matrix<T: Scalar>(&self, name: &str) -> Matrix<T::Wide> {
         let array = self.results[name].typed::<T>().expect("the results have been checked");
-        match *array.shape() {
-            [_, rows, cols] => Matrix::member(array, self.at, rows, cols),
-            [_, len] => Matrix::member(array, self.at, 1, len),
+        match array.shape()[self.results["status"].shape().len()..] {
+            [rows, cols] => Matrix::member(array, self.at, rows, cols),
+            [len] => Matrix::member(array, self.at, 1, len),
             _ => Matrix::member(array, self.at, 1, 1),
         }
     }
 
+    /// The same for a result of whole numbers.
+    pub fn counts(&self, name: &str) -> &[i32] {
+        let array = self.results[name].typed::<i32>().expect("the results have been checked");
+        let len = array.shape()[self.results["status"].shape().len()..].iter().product::<usize>();
+        &array.data()[self.at * len..][..len]
+    }
+
     fn is_near_overflow<T: Scalar>(&self) -> bool {
-        let mut own = self.results.iter().filter(|(_, array)| array.dtype() == T::DTYPE);
+        let mut floats =
+            self.results.iter().filter(|(_, array)| array.dtype().real() == T::DTYPE.real());
+        let largest = |name, dtype| for_scalar!(dtype, U => self.matrix::<U>(name).largest());
         self.status == -2
-            || own.any(|(name, _)| self.matrix::<T>(name).largest() > T::DTYPE.range().1 / 4.0)
+            || floats.any(|(name, array)| largest(name, array.dtype()) > T::DTYPE.range().1 / 4.0)
     }
 }
 
@@ -114,16 +123,41 @@ impl<T: Scalar> Member<'_, T> {
             judge.require(SIDES[side], Measure::Status, fits);
             let is_measured =
                 (rules.has_results)(own) && is_finite && rules.scale >= least_norm::<T>();
-            if let Some(Ratios { residual, orthogonality, limit }) =
-                own.ratios.filter(|_| is_measured)
-            {
-                judge.measure(SIDES[side], Measure::Residual, residual, limit);
-                if orthogonality != 0.0 {
-                    judge.measure(SIDES[side], Measure::Orthogonality, orthogonality, limit);
-                }
+            if let Some(ratios) = own.ratios.filter(|_| is_measured) {
+                judge.measure_ratios(SIDES[side], ratios);
             }
             is_measured
         })
+    }
+
+    /// Judges each side by its own ratios. A failure on finite input has to be an overflow that the other side comes
+    /// near, or one that the input `explains`.
+    pub fn judge_each(&self, judge: &mut Judge, explains: impl Fn(i32) -> bool) {
+        let is_finite = self.inputs.iter().all(|a| all_finite(&a.entries));
+        let is_flushed = self
+            .inputs
+            .iter()
+            .map(Matrix::largest)
+            .any(|size| size > 0.0 && size < least_norm::<T>());
+        if self.sides.iter().all(|side| side.status == 0) {
+            judge.compares();
+        }
+        for (side, (own, other)) in
+            SIDES.into_iter().zip(self.sides.iter().zip(self.sides.iter().rev()))
+        {
+            let fits = match own.status {
+                status if !is_finite || status == -1 => !is_finite && status == -1,
+                0 => true,
+                status => {
+                    status == -2 && other.is_near_overflow::<T>() || is_flushed || explains(status)
+                }
+            };
+            judge.require(side, Measure::Status, fits);
+            if let Some(ratios) = own.ratios.filter(|_| own.status == 0 && is_finite && !is_flushed)
+            {
+                judge.measure_ratios(side, ratios);
+            }
+        }
     }
 
     /// Judges each side's orthogonal factors of a matrix of this `norm`, and says which sides have any.

@@ -1,12 +1,13 @@
 //! LAPACK's test ratios, and the loop over members that computes them.
 
+use crate::data::broadcast::Broadcast;
 use crate::error::{ensure, error};
 use crate::field::Field;
 use crate::matrix::Matrix;
 use crate::{Array, Element, Real, Result, Scalar, memory};
 
 /// How many copies of a member's matrices, in double precision, its check may hold at once.
-const COPIES: usize = 5;
+pub(crate) const COPIES: usize = 5;
 
 /// How far one member is from exact, in units of what rounding explains.
 #[derive(Clone, Copy, Debug)]
@@ -94,14 +95,15 @@ pub(crate) fn expect_shape<T>(
     Ok(())
 }
 
-/// The matrix that serves a member: its own, or the only one.
+/// The matrix of an array that serves a member of a batch of the shape `dims`.
 pub(crate) fn serving<T: Scalar>(
     array: &Array<T>,
+    dims: &[usize],
     index: usize,
-    rows: usize,
-    cols: usize,
 ) -> Matrix<T::Wide> {
-    Matrix::member(array, if array.data().len() == rows * cols { 0 } else { index }, rows, cols)
+    let (own, &[rows, cols]) = array.shape().split_last_chunk().expect("it holds matrices");
+    let index = if own == dims { index } else { Broadcast::new(own, dims).member(index) };
+    Matrix::member(array, index, rows, cols)
 }
 
 pub(crate) fn ratio(error: f64, size: f64) -> f64 {

@@ -65,7 +65,14 @@ struct Placed {
 /// Gives the operands that hold no matrices their layouts too, and checks all.
 fn place(operands: &[Operand], dtype: Dtype, matrices: &[&[Layout]]) -> Result<Vec<Placed>> {
     let of_matrices = || operands.iter().filter(|x| x.extent == Extent::Matrix).zip(matrices);
-    let unshared = of_matrices().find(|(operand, _)| !operand.shared);
+    let has_several = of_matrices().filter(|(operand, _)| !operand.written).count() > 1;
+    let serves_all = |operand: &Operand, layout: &Layout| {
+        layout.batch == 1 && (operand.shared || has_several && !operand.written)
+    };
+    let unshared = of_matrices().find(|(operand, groups)| {
+        !operand.shared
+            && (groups.is_empty() || !groups.iter().all(|layout| serves_all(operand, layout)))
+    });
     let (Operand { name: leader, .. }, &batches) = unshared.unwrap_or((&operands[0], &matrices[0]));
     for (Operand { name, .. }, groups) in of_matrices() {
         let (count, own) = (batches.len(), groups.len());
@@ -82,12 +89,15 @@ fn place(operands: &[Operand], dtype: Dtype, matrices: &[&[Layout]]) -> Result<V
             ),
         };
         for (layout, &Layout { batch, .. }) in groups.iter_mut().zip(batches) {
-            if operand.shared && layout.batch == 1 && batch != 1 {
+            if serves_all(&operand, layout) && batch != 1 {
                 (layout.batch, layout.strides[0]) = (batch, 0);
             }
             let (name, own) = (operand.name, layout.batch);
             ensure!(own == batch, Input, "{leader} has {batch} members, but {name} has {own}");
-            layout.validate(name, operand.written)?;
+            match operand.unbounded {
+                true => layout.validate_strides(name, false),
+                false => layout.validate(name, operand.written),
+            }?;
         }
         Ok(Placed { operand, dtype: operand.entries.of(dtype), groups })
     });
@@ -138,22 +148,31 @@ impl Placed {
     /// How many members of a group one binding of `room` bytes holds, with under 2³¹ entries.
     fn capacity(&self, group: usize, room: u64) -> usize {
         let layout = self.groups[group];
-        if layout.is_empty() {
+        if layout.is_empty() || self.operand.unbounded {
             return usize::MAX;
         }
         let (low, high) = layout.reach(0, 1);
         let spare = (i128::from(room / self.size()) - (high - low + 1)).max(0) as usize;
-        let further = spare.checked_div(layout.strides[0].unsigned_abs());
+        let further = spare
+            .checked_div(layout.strides[0].unsigned_abs())
+            .filter(|_| !layout.has_outer_axes());
         let by_entries = i32::MAX as usize / (layout.rows * layout.cols);
         further.map_or(by_entries, |further| by_entries.min(further + 1))
     }
 
-    /// A group's members as buffer number `buffer`, from its element `start` on.
-    fn view(&self, limits: &Limits, group: usize, buffer: usize, start: u32) -> Result<View> {
+    /// A group's members from `first` on, as buffer number `buffer` from its element `start` on.
+    fn view(
+        &self,
+        limits: &Limits,
+        [group, first]: [usize; 2],
+        buffer: usize,
+        start: u32,
+    ) -> Result<View> {
+        let outer = self.groups[group].outer_axes(first);
         let Layout { rows, cols, strides, conjugated, .. } = self.groups[group];
         let (rows, cols, strides) = (rows as u32, cols as u32, strides.map(|stride| stride as i32));
         let view = View::packed(buffer, limits.scalar(self.dtype)?, 0, 0);
-        Ok(View { start, strides, rows, cols, ..view.conjugated_if(conjugated) })
+        Ok(View { start, strides, rows, cols, outer, ..view.conjugated_if(conjugated) })
     }
 }
 
@@ -169,8 +188,10 @@ fn plan_group<'a>(
         return Ok(());
     }
     // Planning for no members finds the scratch that a member needs.
-    let views = (0..).zip(operands).map(|(buffer, placed)| placed.view(limits, group, buffer, 0));
-    let sizes = steps(0, views.collect::<Result<_>>()?).scratch;
+    let views =
+        (0..).zip(operands).map(|(buffer, placed)| placed.view(limits, [group, 0], buffer, 0));
+    let Planner { scratch: sizes, refusal, .. } = steps(0, views.collect::<Result<_>>()?);
+    refusal.map_or(Ok(()), Err)?;
     let check_size = |what: &str, bytes: u64| {
         ensure!(
             bytes <= limit,
@@ -198,7 +219,12 @@ fn plan_group<'a>(
                 check_size(placed.operand.name, bytes.end - bytes.start)?;
             }
             let corner = layout.offset as i128 + first as i128 * layout.strides[0] as i128;
-            views.push(placed.view(limits, group, buffer, (corner - i128::from(base)) as u32)?);
+            views.push(placed.view(
+                limits,
+                [group, first],
+                buffer,
+                (corner - i128::from(base)) as u32,
+            )?);
             bindings.push(binding);
         }
         for &ScratchSize { each_member, shared } in &sizes[scratch.len()..] {

@@ -1,5 +1,7 @@
 //! Where a plan's data lies in its buffers.
 
+use manymat_shaders::OuterAxes;
+
 use crate::Result;
 use crate::data::array::{element_count, reach};
 use crate::data::segments::fixed_segments;
@@ -26,13 +28,23 @@ pub struct Layout {
     /// Batch, row and column.
     pub(crate) strides: [isize; 3],
     pub(crate) conjugated: bool,
+    /// The length and the stride of each axis of the batch past its innermost, from the inside out.
+    outer: [Option<(usize, isize)>; OuterAxes::MOST],
 }
 
 impl Layout {
     /// Row-major matrices, one after another from the start of the buffer.
     pub fn new(batch: usize, rows: usize, cols: usize) -> Self {
         let strides = [rows.wrapping_mul(cols) as isize, cols as isize, 1];
-        Self { batch, rows, cols, offset: 0, strides, conjugated: false }
+        Self {
+            batch,
+            rows,
+            cols,
+            offset: 0,
+            strides,
+            conjugated: false,
+            outer: [None; OuterAxes::MOST],
+        }
     }
 
     /// Column-major matrices, one after another from the start of the buffer.
@@ -43,7 +55,72 @@ impl Layout {
     /// The same shape with these strides, in elements.
     #[must_use]
     pub fn strides(self, batch_stride: isize, row_stride: isize, col_stride: isize) -> Self {
-        Self { strides: [batch_stride, row_stride, col_stride], ..self }
+        Self {
+            strides: [batch_stride, row_stride, col_stride],
+            outer: [None; OuterAxes::MOST],
+            ..self
+        }
+    }
+
+    /// The same matrices in a batch of several axes, each with its length and its stride, from the outermost on. A
+    /// stride of 0 broadcasts. Members are counted in C order. Axes that continue one another count as one, and it
+    /// fails if more than four are left.
+    ///
+    /// ```
+    /// // Two matrices of 4×5, each of which serves three members.
+    /// let b = manymat::gpu::Layout::new(2, 4, 5).batch_axes(&[(2, 20), (3, 0)])?;
+    /// # Ok::<(), manymat::Error>(())
+    /// ```
+    pub fn batch_axes(self, axes: &[(usize, isize)]) -> Result<Self> {
+        let batch = element_count(&Vec::from_iter(axes.iter().map(|axis| axis.0)))?;
+        let mut merged: Vec<(usize, isize)> = Vec::new();
+        for &(len, stride) in axes.iter().rev().filter(|axis| axis.0 > 1 && batch > 0) {
+            match merged.last_mut() {
+                Some(inner) if inner.1.checked_mul(inner.0 as isize) == Some(stride) => {
+                    inner.0 *= len
+                }
+                _ => merged.push((len, stride)),
+            }
+        }
+        ensure!(
+            merged.len() <= 1 + OuterAxes::MOST,
+            Unsupported,
+            "WGSL takes batches of up to {} axes with strides of their own, not {}; the CPU back end takes any",
+            1 + OuterAxes::MOST,
+            merged.len()
+        );
+        let [stride, row, col] = self.strides;
+        let strides = [merged.first().map_or(stride, |inner| inner.1), row, col];
+        Ok(Self {
+            batch,
+            strides,
+            outer: std::array::from_fn(|at| merged.get(at + 1).copied()),
+            ..self
+        })
+    }
+
+    /// The lengths and the strides of the batch's axes, from the inside out.
+    fn axes(&self) -> impl Iterator<Item = (usize, isize)> {
+        let outer = self.outer.into_iter().flatten();
+        let inner = outer.clone().fold(self.batch, |members, (len, _)| members / len);
+        [(inner, self.strides[0])].into_iter().chain(outer)
+    }
+
+    pub(crate) fn has_outer_axes(&self) -> bool {
+        self.outer[0].is_some()
+    }
+
+    /// As kernels take them, for the members from `first` on.
+    pub(crate) fn outer_axes(&self, first: usize) -> OuterAxes {
+        let (mut axes, mut period) = ([None; OuterAxes::MOST], 1);
+        for ((slot, (len, inner)), (_, stride)) in
+            axes.iter_mut().zip(self.axes()).zip(self.axes().skip(1))
+        {
+            period *= len;
+            *slot =
+                Some((period as u32, stride.wrapping_sub(inner.wrapping_mul(len as isize)) as i32));
+        }
+        OuterAxes { first: first as u32, axes }
     }
 
     /// The same shape, with the first member's entry (0, 0) at this element.
@@ -74,8 +151,14 @@ impl Layout {
         self.batch == 0 || self.rows == 0 || self.cols == 0
     }
 
-    /// The first and the last element that `count` members from `first` on touch.
+    /// The first and the last element that `count` members from `first` on touch, or with outer axes that any do.
     pub(crate) fn reach(&self, first: usize, count: usize) -> (i128, i128) {
+        if self.has_outer_axes() {
+            return reach(
+                self.offset,
+                self.axes().chain([(self.rows, self.strides[1]), (self.cols, self.strides[2])]),
+            );
+        }
         let skipped = first as i128 * self.strides[0] as i128;
         let (low, high) =
             reach(self.offset, [count, self.rows, self.cols].into_iter().zip(self.strides));
@@ -115,10 +198,10 @@ impl Layout {
             "the layout of {name} reaches elements {low} to {high}, which no buffer has"
         );
         // Entries are distinct if each stride steps over all that the smaller ones span.
-        let mut dims = [(strides[0], batch), (strides[1], rows), (strides[2], cols)];
-        dims.sort_by_key(|(stride, _)| stride.unsigned_abs());
+        let mut dims = Vec::from_iter(self.axes().chain([(rows, strides[1]), (cols, strides[2])]));
+        dims.sort_by_key(|(_, stride)| stride.unsigned_abs());
         let mut spanned = 0;
-        for (stride, len) in dims.into_iter().filter(|&(_, len)| written && len > 1) {
+        for (len, stride) in dims.into_iter().filter(|&(len, _)| written && len > 1) {
             ensure!(
                 stride.unsigned_abs() > spanned,
                 Input,

@@ -30,6 +30,8 @@ pub enum Entries {
     Own,
     /// That of its real parts.
     Real,
+    /// That of complex numbers with those parts.
+    Complex,
     /// `i32`
     I32,
     /// `u32`
@@ -42,6 +44,7 @@ impl Entries {
         match self {
             Self::Own => dtype,
             Self::Real => dtype.real(),
+            Self::Complex => dtype.complex(),
             Self::I32 => Dtype::I32,
             Self::U32 => Dtype::U32,
         }
@@ -56,6 +59,8 @@ pub enum Extent {
     Diagonal,
     /// One fewer.
     OffDiagonal,
+    /// n entries.
+    Columns,
     Single,
 }
 
@@ -65,6 +70,7 @@ impl Extent {
         match self {
             Self::Diagonal => rows.min(cols),
             Self::OffDiagonal => rows.min(cols).saturating_sub(1),
+            Self::Columns => cols,
             Self::Matrix | Self::Single => 1,
         }
     }
@@ -76,8 +82,10 @@ pub struct Operand {
     pub entries: Entries,
     pub extent: Extent,
     pub written: bool,
-    /// Whether one member may serve the whole batch.
+    /// Whether back ends take one member for the whole batch as it is, and not as a broadcast.
     pub shared: bool,
+    /// Whether its sides have no limit, since kernels only pick entries from it.
+    pub unbounded: bool,
 }
 
 impl Operand {
@@ -85,7 +93,14 @@ impl Operand {
 
     /// Matrices that are read.
     pub const fn input(name: &'static str) -> Self {
-        Self { name, entries: Entries::Own, extent: Extent::Matrix, written: false, shared: false }
+        Self {
+            name,
+            entries: Entries::Own,
+            extent: Extent::Matrix,
+            written: false,
+            shared: false,
+            unbounded: false,
+        }
     }
 
     /// Matrices that are written.
@@ -99,6 +114,10 @@ impl Operand {
 
     pub const fn shared(self) -> Self {
         Self { shared: true, ..self }
+    }
+
+    pub const fn unbounded(self) -> Self {
+        Self { unbounded: true, ..self.shared() }
     }
 }
 

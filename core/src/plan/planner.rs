@@ -5,8 +5,10 @@ use manymat_shaders::{self as shaders, DenseKernel, Family, Scalar, Target, View
 
 use super::builder::Builder;
 use super::program::Binding;
+use crate::error::error;
+use crate::{Dtype, Error};
 
-enum Queued {
+pub(super) enum Queued {
     Step(Step),
     /// A kernel for so many whole members, with a view of each operand that is not turned off, and the
     /// parameters that follow `zero`.
@@ -16,7 +18,9 @@ enum Queued {
 /// Each routine adds its methods, in `routines/*/steps.rs`. With no members it only finds their scratch.
 pub struct Planner<'a> {
     pub batch: Batch<'a>,
-    queued: Vec<Queued>,
+    pub(super) queued: Vec<Queued>,
+    /// Why the device cannot take these matrices, if it cannot.
+    pub(super) refusal: Option<Error>,
     /// The numbers of these buffers follow those of the arguments.
     pub(super) scratch: Vec<ScratchSize>,
     arguments: usize,
@@ -35,7 +39,20 @@ pub(super) struct ScratchSize {
 impl<'a> Planner<'a> {
     pub(super) fn new(batch: Batch<'a>, arguments: usize) -> Self {
         let (queued, scratch) = (Vec::new(), Vec::new());
-        Self { batch, queued, scratch, arguments, scratch_in_use: 0, is_shared: false }
+        Self {
+            batch,
+            queued,
+            refusal: None,
+            scratch,
+            arguments,
+            scratch_in_use: 0,
+            is_shared: false,
+        }
+    }
+
+    /// The type of the entries' parts.
+    pub fn real(&self) -> Dtype {
+        if self.batch.scalar.real() == Scalar::F32 { Dtype::F32 } else { Dtype::F64 }
     }
 
     /// Whether a family's kernels hold all of these matrices in registers.
@@ -105,11 +122,44 @@ impl<'a> Planner<'a> {
         kernel: impl FnOnce(&Target, Scalar) -> DenseKernel,
     ) {
         if self.batch.count > 0 {
-            let kernel = kernel(self.batch.target, self.batch.scalar);
+            self.run_kernel(kernel(self.batch.target, self.batch.scalar), views, params);
+        }
+    }
+
+    /// The same for a kernel that has been made, with any workspace that it needs.
+    pub fn run_kernel(
+        &mut self,
+        kernel: DenseKernel,
+        views: &[(&str, Option<View>)],
+        params: &[u32],
+    ) {
+        let work = kernel.workspace().map(|[rows, cols]| self.matrix(rows, cols));
+        if self.batch.count > 0 {
+            let views = [views, &[(shaders::WORK, work)]].concat();
             let find = |name| views.iter().find(|view| view.0 == name).and_then(|view| view.1);
             let views = kernel.operands.iter().map(|operand| find(operand.name)).collect();
             self.queued.push(Queued::Whole(kernel, self.batch.count, views, params.to_vec()));
         }
+    }
+
+    /// Whether one workgroup may take a member of `a` from start to end. If not, the plan fails.
+    pub fn fits_a_workgroup(&mut self, routine: &str, a: View) -> bool {
+        let (most, View { rows, cols, .. }) = (shaders::most_entries(self.batch.target), a);
+        if u64::from(rows) * u64::from(cols) > most.into() {
+            self.refusal = Some(error!(
+                Unsupported,
+                "on this device {routine} takes matrices of up to {most} entries, not {rows}×{cols}; the CPU back end takes any"
+            ));
+        }
+        self.refusal.is_none()
+    }
+
+    /// Adds a step whose failure counts only for members that have not failed yet.
+    pub fn with_later_status(&mut self, status: View, step: impl FnOnce(&mut Self, View)) {
+        self.without_status(|planner, later| {
+            step(planner, later);
+            planner.run(|batch| batch.next_status(later, status));
+        });
     }
 
     /// Reports success, for matrices without entries.
@@ -161,6 +211,14 @@ impl<'a> Planner<'a> {
 
     pub fn copy_in(&mut self, pass: Pass, state: View) {
         self.run(|batch| batch.copy(pass, false, state));
+    }
+
+    /// Copies entries as they are, finite or not.
+    pub fn copy(&mut self, source: Source, to: View) {
+        self.with_scratch_scope(|planner| {
+            let state = planner.state(0);
+            planner.copy_in(Pass::new(source, to, Scaling::None), state);
+        });
     }
 
     pub fn copy_out(&mut self, pass: Pass, state: View) {
@@ -216,7 +274,12 @@ impl<'a> Planner<'a> {
                         for (start, view) in starts.iter_mut().zip(&views) {
                             *start = view.map_or(0, |view| view.from_member(first).start);
                         }
-                        let params = [&starts[..], &[count, 0], &params].concat();
+                        let outer = views
+                            .iter()
+                            .flatten()
+                            .flat_map(|view| view.from_member(first).outer.params());
+                        let params =
+                            [&starts[..], &[count, 0], &Vec::from_iter(outer), &params].concat();
                         builder.launch(kernel, &params, bound.clone(), (groups, work));
                     }
                 }

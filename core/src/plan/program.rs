@@ -61,7 +61,7 @@ pub enum Binding {
 
 impl Launch {
     /// The most words of parameters. A kernel may declare more than it is given, which are zeros.
-    pub const MOST_PARAMS: usize = 44;
+    pub const MOST_PARAMS: usize = 64;
 }
 
 impl Program {

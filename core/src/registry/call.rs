@@ -95,13 +95,16 @@ impl Routine {
     }
 
     /// The call with the default options, and those in which one flag or word is another. If a word is
-    /// required, there is one for each.
+    /// required, there is one for each, and a required number is 3.
     pub fn variants(&'static self) -> Vec<Call<'static>> {
         let changes = self.info.options.iter().flat_map(|option| {
             let defaults = usize::from(!matches!(option.kind, OptionKind::Required(_)));
             let words = option.kind.words().iter().skip(defaults).map(|&word| Value::Word(word));
-            let values =
-                words.chain((option.kind == OptionKind::Flag).then_some(Value::Flag(true)));
+            let values = words.chain(match option.kind {
+                OptionKind::Flag => Some(Value::Flag(true)),
+                OptionKind::RequiredNumber => Some(Value::Number(3.0)),
+                _ => None,
+            });
             values.map(|value| Call {
                 options: Named::from_iter([(option.name, value)]),
                 ..self.call()
@@ -145,7 +148,7 @@ impl<'a> Call<'a> {
         let fits = match (option.kind, value) {
             (kind, Value::Word(word)) => kind.words().contains(&word),
             (OptionKind::Flag, Value::Flag(_))
-            | (OptionKind::Number, Value::Number(_))
+            | (OptionKind::Number | OptionKind::RequiredNumber, Value::Number(_))
             | (OptionKind::Count, Value::Count(_)) => true,
             _ => false,
         };
@@ -197,6 +200,11 @@ impl<'a> Call<'a> {
     pub fn takes_vectors(&self) -> bool {
         self.info().inputs.iter().any(|input| input.kind.takes_vectors())
             && self.transpose("transpose_b") == Transpose::No
+    }
+
+    /// Whether it refuses complex matrices, for which a rotation has no meaning.
+    pub fn takes_only_reals(&self) -> bool {
+        self.info().inputs[0].kind == InputKind::Points || self.has("proper", true)
     }
 
     /// The results that it gives.
@@ -261,19 +269,16 @@ impl<'a> Call<'a> {
     }
 
     fn missing_option(&self) -> Option<&'static str> {
-        let required = self
-            .info()
-            .options
-            .iter()
-            .filter(|option| matches!(option.kind, OptionKind::Required(_)));
+        let required = self.info().options.iter().filter(|option| option.kind.is_required());
         required.map(|option| option.name).find(|name| self.option(name).is_none())
     }
 
     pub(super) fn validate(&self, dtypes: impl Iterator<Item = Dtype>) -> Result<()> {
         let (Info { name, inputs, .. }, dtypes) = (self.info(), Vec::from_iter(dtypes));
         let arrays = inputs.iter().filter(|input| input.kind != InputKind::Segments).count();
+        let fewest = arrays - inputs.iter().filter(|input| input.is_optional).count();
         ensure!(
-            dtypes.len() == arrays,
+            (fewest..=arrays).contains(&dtypes.len()),
             Input,
             "{name} takes {arrays} arrays, not {}",
             dtypes.len()
@@ -288,6 +293,12 @@ impl<'a> Call<'a> {
             is_float || !self.info().is_dense(),
             Input,
             "{name} takes floats, not {}",
+            dtypes[0]
+        );
+        ensure!(
+            !(dtypes[0].is_complex() && self.takes_only_reals()),
+            Input,
+            "{self} takes real numbers, not {}",
             dtypes[0]
         );
         self.missing_option()
@@ -307,6 +318,10 @@ impl Call<'_> {
 
     pub(crate) fn number(&self, name: &str) -> Option<f64> {
         if let Some(Value::Number(number)) = self.option(name) { Some(number) } else { None }
+    }
+
+    pub(crate) fn word(&self, name: &str) -> Option<&'static str> {
+        if let Some(Value::Word(word)) = self.option(name) { Some(word) } else { None }
     }
 
     pub(crate) fn count(&self, name: &str) -> Option<u32> {

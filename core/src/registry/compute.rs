@@ -2,8 +2,8 @@
 
 use super::call::{Call, Results};
 use super::dry_run::Shapes;
-use crate::backend::stream::{Chunking, stream};
-use crate::backend::{AnyTensor, Block, Context, Data};
+use crate::backend::stream::{Chunking, Source, stream};
+use crate::backend::{AnyTensor, Block, Broadcast, Context, Data};
 use crate::error::ensure;
 use crate::memory::map_pages;
 use crate::{AnyArray, Dtype, Element, Result, View, with_array};
@@ -164,23 +164,33 @@ impl Call<'_> {
         let status = shapes.get("status").filter(|_| self.info().is_dense());
         let batch =
             status.map(|(_, shape)| shape.iter().product()).filter(|&batch: &usize| batch > 1);
-        let is_shared = |shape: &[usize]| {
-            batch.is_some() && shape[..shape.len() - 2].iter().all(|&len| len == 1)
-        };
-        let run = |count: usize, chunks: &[Data]| {
-            let inputs = Vec::from_iter(given.shapes.iter().zip(chunks).map(|(shape, data)| {
-                let shape = match batch {
-                    Some(_) if !is_shared(shape) => [&[count], &shape[shape.len() - 2..]].concat(),
-                    _ => shape.to_vec(),
-                };
-                context.tensor(data.clone(), given.dtype, shape)
+        let dims = status.map_or(&[][..], |(_, dims)| dims);
+        let broadcasts = Vec::from_iter(given.shapes.iter().map(|shape| {
+            batch
+                .map(|_| Broadcast::new(&shape[..shape.len() - 2], dims))
+                .filter(|own| own.stored() < own.batch())
+        }));
+        let sources =
+            Vec::from_iter(given.bytes.iter().zip(&broadcasts).map(|(bytes, broadcast)| {
+                match broadcast {
+                    Some(broadcast) if broadcast.stored() == 1 => Source::Shared(bytes),
+                    Some(broadcast) => Source::Broadcast(bytes, broadcast),
+                    None => Source::Each(bytes),
+                }
             }));
+        let run = |count: usize, chunks: &[Data]| {
+            let inputs =
+                given.shapes.iter().zip(&sources).zip(chunks).map(|((shape, source), data)| {
+                    let members = if matches!(source, Source::Shared(_)) { 1 } else { count };
+                    let shape = batch.map_or(shape.to_vec(), |_| {
+                        [&[members], &shape[shape.len() - 2..]].concat()
+                    });
+                    context.tensor(data.clone(), given.dtype, shape)
+                });
+            let inputs = Vec::from_iter(inputs);
             let results = self.run(context, &Vec::from_iter(&inputs))?.into_values();
             Ok(results.iter().map(AnyTensor::data).cloned().collect())
         };
-        let sources = Vec::from_iter(
-            given.bytes.iter().zip(&given.shapes).map(|(bytes, shape)| (*bytes, is_shared(shape))),
-        );
         stream(&*context.backend, batch.unwrap_or(1), &sources, results, &run)
     }
 }

@@ -3,17 +3,18 @@
 use std::cell::OnceCell;
 
 use super::call::{Call, Results};
-use super::info::InputKind;
-use crate::backend::Context;
+use super::dry_run::Shapes;
+use super::info::{InputInfo, InputKind};
+use crate::backend::{Broadcast, Context};
 use crate::data::array::split_matrices;
-use crate::error::error;
+use crate::error::{ensure, error};
 use crate::field::Field;
 use crate::judge::findings::{Judge, judge_all};
 use crate::judge::member::{Found, Member};
-use crate::judge::ratios::serving;
+use crate::judge::ratios::{COPIES, Ratios, for_members, serving};
 use crate::judge::report::Report;
 use crate::matrix::Matrix;
-use crate::{AnyArray, Array, Dtype, Element, Result, Scalar, memory, with_array};
+use crate::{AnyArray, Array, Element, Result, Scalar, memory, with_array};
 
 /// One side of a check: a [`&Context`](Context) to compute it on, or results at hand.
 pub struct Contender<'a, R>(Origin<'a, R>);
@@ -119,24 +120,15 @@ impl CrossCheck {
         let shapes = call
             .complete()
             .shapes(T::DTYPE, &Vec::from_iter(inputs.iter().map(|input| input.shape())))?;
-        let sample = self.members_in(&shapes["status"].1)?;
+        let dims = &shapes["status"].1;
+        let sample = self.members_in(dims)?;
         let sampled =
-            |input: &&AnyArray| self.members_in(split_matrices(input.shape())?.0)?.of(input);
+            |input: &&AnyArray| sample.serving(split_matrices(input.shape())?.0, dims).of(input);
         let inputs = inputs.iter().map(sampled).collect::<Result<Vec<_>>>()?;
         let inputs = Vec::from_iter(&inputs);
         let take = |all: &Results| {
-            let result = |(name, (dtype, shape)): (&'static str, &(Dtype, Vec<usize>))| {
-                let array =
-                    all.get(name).filter(|array| array.dtype() == *dtype && array.shape() == shape);
-                let array = array.ok_or_else(|| {
-                    error!(
-                        Input,
-                        "the results of {call} need {name} of {dtype} in the shape {shape:?}"
-                    )
-                })?;
-                Ok((name, sample.of(array)?))
-            };
-            shapes.iter().map(result).collect()
+            call.expect_shapes(all, &shapes)?;
+            shapes.iter().map(|(name, _)| Ok((name, sample.of(&all[name])?))).collect()
         };
         let side = |contender: Contender<Results>, call: &Call| {
             let (name, results) =
@@ -156,9 +148,10 @@ impl CrossCheck {
                     results["status"].typed::<i32>().expect("it has been checked").data()[at];
                 Found { results, at, status, ratios: ratios.get(at).copied() }
             });
-            let mut inputs =
-                Vec::from_iter(inputs.iter().map(|a| serving(a, at, a.shape()[1], a.shape()[2])));
-            inputs[0] = as_read(call, &inputs[0]);
+            let read = |(a, input): (&&Array<T>, &InputInfo)| {
+                as_read(call, input.kind, serving(a, &[sample.members.len()], at))
+            };
+            let inputs = Vec::from_iter(inputs.iter().zip(call.info().inputs).map(read));
             judge(
                 call,
                 &Member { inputs, sides, cause: call.info().cause, reference: OnceCell::new() },
@@ -189,14 +182,59 @@ impl CrossCheck {
     }
 }
 
-/// The first input, as far as the call reads it.
-fn as_read<F: Field>(call: &Call, a: &Matrix<F>) -> Matrix<F> {
-    if let Some(triangle) = call.hermitian_triangle() {
-        return Matrix::symmetric(&a.entries, a.rows, triangle);
+impl Call<'_> {
+    pub(crate) fn expect_shapes(&self, results: &Results, shapes: &Shapes) -> Result<()> {
+        for (name, (dtype, shape)) in shapes.iter() {
+            let fits = results
+                .get(name)
+                .is_some_and(|array| array.dtype() == *dtype && array.shape() == shape);
+            ensure!(
+                fits,
+                Input,
+                "the results of {self} need {name} of {dtype} in the shape {shape:?}"
+            );
+        }
+        Ok(())
     }
-    match call.info().inputs[0].kind {
+
+    /// The ratios that `judge` finds from each member's inputs, as far as they are read, and its results.
+    pub(crate) fn ratios_by_member<T: Scalar>(
+        &self,
+        inputs: &[&Array<T>],
+        results: &Results,
+        judge: impl Fn(&[Matrix<T::Wide>], &Found) -> Ratios + Send + Sync,
+    ) -> Result<Vec<Ratios>> {
+        let shapes =
+            self.complete().shapes(T::DTYPE, &Vec::from_iter(inputs.iter().map(|a| a.shape())))?;
+        self.expect_shapes(results, &shapes)?;
+        let dims = &shapes["status"].1;
+        // A result may be far larger than the inputs, as the P of a wide matrix is.
+        let entries =
+            shapes.iter().map(|(_, (_, shape))| shape[dims.len()..].iter().product::<usize>());
+        memory::probe_members(
+            T::DTYPE,
+            dims.iter().product(),
+            2 * COPIES * entries.sum::<usize>(),
+            0,
+        )?;
+        for_members(dims, &inputs.repeat(2), |at| {
+            let read = |(a, input): (&&Array<T>, &InputInfo)| {
+                as_read(self, input.kind, serving(a, dims, at))
+            };
+            let inputs = Vec::from_iter(inputs.iter().zip(self.info().inputs).map(read));
+            judge(&inputs, &Found { results, at, status: 0, ratios: None })
+        })
+    }
+}
+
+/// An input, as far as the call reads it.
+fn as_read<F: Field>(call: &Call, kind: InputKind, a: Matrix<F>) -> Matrix<F> {
+    match kind {
+        InputKind::Hermitian | InputKind::Definite => {
+            Matrix::symmetric(&a.entries, a.rows, call.triangle())
+        }
         InputKind::Triangular => a.triangle(call.triangle(), call.has("unit_diagonal", true)),
-        _ => a.clone(),
+        _ => a,
     }
 }
 
@@ -207,6 +245,14 @@ struct Sample {
 }
 
 impl Sample {
+    /// The members that serve these, of an input with its `own` batch shape. A single one stays single.
+    fn serving(&self, own: &[usize], dims: &[usize]) -> Self {
+        let broadcast = Broadcast::new(own, dims);
+        let members = self.members.iter().map(|&index| broadcast.member(index));
+        let members = if broadcast.stored() == 1 { vec![0] } else { members.collect() };
+        Self { rank: own.len(), members }
+    }
+
     /// These members of an array, as a batch of one dimension.
     fn of(&self, array: &AnyArray) -> Result<AnyArray> {
         with_array!(array, array => self.of_typed(array).map(AnyArray::from))

@@ -38,6 +38,14 @@ pub struct InputInfo {
     pub name: &'static str,
     /// What it holds.
     pub kind: InputKind,
+    /// Whether it may be left out. Only the last input may.
+    pub is_optional: bool,
+}
+
+impl InputInfo {
+    pub(crate) const fn optional(self) -> Self {
+        Self { is_optional: true, ..self }
+    }
 }
 
 /// What an input holds.
@@ -52,12 +60,22 @@ pub enum InputKind {
     Hermitian,
     /// Those that are also positive definite.
     Definite,
+    /// Symmetric or Hermitian ones, of which both triangles are read and compared.
+    WholeHermitian,
     /// Triangular ones.
     Triangular,
     /// Right-hand sides. Front ends also take vectors for them.
     Sides,
     /// The right factors of products, likewise.
     RightFactors,
+    /// Sets of real points of 2 or 3 coordinates, a row each.
+    Points,
+    /// A number for each of those points, as [vectors](Self::is_vectors).
+    Weights,
+    /// The diagonals of matrices, as vectors.
+    Diagonal,
+    /// The entries beside those, as vectors.
+    OffDiagonal,
     /// Real numbers, or rows of them.
     Rows,
     /// No array, but [`Call::with_segments`](super::Call::with_segments).
@@ -68,12 +86,24 @@ pub enum InputKind {
 
 impl InputKind {
     pub(crate) const fn named(self, name: &'static str) -> InputInfo {
-        InputInfo { name, kind: self }
+        InputInfo { name, kind: self, is_optional: false }
     }
 
     /// Whether the matrices must be square.
     pub fn is_square(self) -> bool {
-        matches!(self, Self::Squares | Self::Hermitian | Self::Definite | Self::Triangular)
+        matches!(
+            self,
+            Self::Squares
+                | Self::Hermitian
+                | Self::Definite
+                | Self::WholeHermitian
+                | Self::Triangular
+        )
+    }
+
+    /// Whether front ends always take vectors for it. A [`Call`](super::Call) takes them as matrices of one column.
+    pub fn is_vectors(self) -> bool {
+        matches!(self, Self::Weights | Self::Diagonal | Self::OffDiagonal)
     }
 
     /// Whether front ends take vectors in the place of matrices of one column.
@@ -85,7 +115,15 @@ impl InputKind {
     pub fn shape(self) -> &'static str {
         match self {
             Self::Matrices => "(…, m, n)",
-            Self::Squares | Self::Hermitian | Self::Definite | Self::Triangular => "(…, n, n)",
+            Self::Squares
+            | Self::Hermitian
+            | Self::Definite
+            | Self::WholeHermitian
+            | Self::Triangular => "(…, n, n)",
+            Self::Points => "(…, m, d)",
+            Self::Weights => "(…, m)",
+            Self::Diagonal => "(…, n)",
+            Self::OffDiagonal => "(…, n − 1)",
             Self::Sides => "(…, rows of A, p)",
             Self::RightFactors => "(…, n, p)",
             Self::Rows => "(N) or (N, k)",
@@ -123,6 +161,8 @@ pub enum OptionKind {
     Transpose,
     /// [`Value::Number`].
     Number,
+    /// The same, with no default.
+    RequiredNumber,
     /// [`Value::Count`].
     Count,
 }
@@ -137,8 +177,13 @@ impl OptionKind {
         match self {
             Self::Choice(words) | Self::Required(words) => words,
             Self::Transpose => &["no", "yes", "conjugate"],
-            Self::Flag | Self::Number | Self::Count => &[],
+            Self::Flag | Self::Number | Self::RequiredNumber | Self::Count => &[],
         }
+    }
+
+    /// Whether it has no default.
+    pub fn is_required(self) -> bool {
+        matches!(self, Self::Required(_) | Self::RequiredNumber)
     }
 
     /// The value of this word, if it takes it.
@@ -151,7 +196,7 @@ impl fmt::Display for OptionKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Flag => f.write_str("true or false"),
-            Self::Number => f.write_str("a number"),
+            Self::Number | Self::RequiredNumber => f.write_str("a number"),
             Self::Count => f.write_str("a count"),
             _ => write!(f, "one of {}", self.words().join(", ")),
         }

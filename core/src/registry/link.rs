@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use manymat_shaders::View;
 
 use super::call::Call;
+use super::info::InputInfo;
 use crate::backend::{Backend, Context, Data, Download, Matrices, Output, Primitive, own};
 use crate::error::{ensure, error};
 use crate::plan::{
@@ -28,13 +29,12 @@ impl Call<'_> {
         layouts: &[(&str, Layout)],
     ) -> Result<Program> {
         ensure!(self.info().is_dense(), Input, "{self} is no routine on matrices");
-        let names = Vec::from_iter(
-            self.info()
-                .inputs
-                .iter()
-                .map(|input| input.name)
-                .chain(self.results().map(|result| result.name)),
-        );
+        let is_given = |input: &&InputInfo| {
+            !input.is_optional || layouts.iter().any(|known| known.0 == input.name)
+        };
+        let given = Vec::from_iter(self.info().inputs.iter().filter(is_given));
+        let names = given.iter().map(|input| input.name);
+        let names = Vec::from_iter(names.chain(self.results().map(|result| result.name)));
         for (at, (name, _)) in layouts.iter().enumerate() {
             ensure!(names.contains(name), Input, "{self} has no {name}, only {}", names.join(", "));
             ensure!(
@@ -45,7 +45,7 @@ impl Call<'_> {
         }
         let layout_of =
             |name: &str| layouts.iter().find(|known| known.0 == name).map(|known| known.1);
-        let inputs = self.info().inputs.iter().map(|input| {
+        let inputs = given.iter().map(|input| {
             layout_of(input.name)
                 .ok_or_else(|| error!(Input, "{self} needs the layout of {}", input.name))
         });

@@ -12,15 +12,24 @@ pub mod cholesky;
 pub mod condensed;
 #[doc(hidden)]
 pub mod determinant;
+pub(crate) mod eig;
 #[doc(hidden)]
 pub mod eigh;
+mod expm;
+mod gtsv;
+mod hermitian;
+#[doc(hidden)]
+pub mod kabsch;
 #[doc(hidden)]
 pub mod least_squares;
 #[doc(hidden)]
 pub mod lu;
 #[doc(hidden)]
 pub mod matmul;
+pub(crate) mod norm;
 mod pinv;
+pub(crate) mod polar;
+mod power;
 mod prelude;
 #[doc(hidden)]
 pub mod qr;
@@ -42,8 +51,15 @@ use crate::registry::Routine;
 /// Every routine.
 pub static ALL: &[Routine] = &[
     Routine::of::<qr::Geqrf>(),
+    Routine::of::<qr::pivoted::Geqp3>(),
+    Routine::of::<qr::Raw>(),
     Routine::of::<eigh::Syev>(),
+    Routine::of::<eigh::generalized::Sygv>(),
+    Routine::of::<eig::Eig>(),
+    Routine::of::<eig::Schur>(),
     Routine::of::<svd::Gesvd>(),
+    Routine::of::<polar::Polarise>(),
+    Routine::of::<kabsch::Kabsch>(),
     Routine::of::<condensed::Sytrd>(),
     Routine::of::<condensed::Gebrd>(),
     Routine::of::<cholesky::Potrf>(),
@@ -51,13 +67,24 @@ pub static ALL: &[Routine] = &[
     Routine::of::<solve::General>(),
     Routine::of::<solve::Definite>(),
     Routine::of::<solve::Triangular>(),
+    Routine::of::<gtsv::Gtsv>(),
     Routine::of::<least_squares::Gels>(),
     Routine::of::<solve::Inverse>(),
     Routine::of::<pinv::Pinv>(),
     Routine::of::<determinant::Det>(),
+    Routine::of::<norm::Measure>(),
+    Routine::of::<norm::condition::Cond>(),
+    Routine::of::<norm::rank::Rank>(),
     Routine::of::<matmul::Gemm>(),
+    Routine::of::<power::Power>(),
+    Routine::of::<expm::Expm>(),
+    Routine::of::<hermitian::Exp>(),
+    Routine::of::<hermitian::Sqrt>(),
+    Routine::of::<hermitian::Log>(),
+    Routine::of::<hermitian::Power>(),
     Routine::of::<reduce::Reduce>(),
     Routine::of::<reduce::Cov>(),
+    Routine::of::<kabsch::segments::OnSegments>(),
     Routine::of::<sparse::Csrmm>(),
 ];
 

@@ -1,4 +1,4 @@
-//! The pseudoinverse, from the SVD of the triangle of a QR.
+//! The pseudoinverse, from the SVD of a tiny matrix, or else from that of the triangle of a QR.
 
 use manymat_shaders::blocked::Band;
 
@@ -45,7 +45,24 @@ impl Signature for Pinv {
             planner.zeros(x, rank);
             return planner.succeed(status);
         }
-        let [a, x] = [a, x].map(|view| if a.rows > a.cols { view.transposed() } else { view });
+        let (batch, [tall, of_tall]) =
+            (planner.batch, [a, x].map(|view| view.transposed_if(a.rows < a.cols)));
+        if let Some(kernel) =
+            manymat_shaders::pinv(batch.target, batch.scalar, tall.shape(), of_tall.shape())
+        {
+            let cutoff = rcond(self.0.cutoff(planner.real(), a.rows as usize, a.cols as usize));
+            let ([low, high], views) = (
+                batch.scalar.words_of(cutoff),
+                [("a", tall), ("x", of_tall), ("rank", rank), ("status", status)],
+            );
+            let params = [planner.one_sided_tolerance(), low, high];
+            return planner.run_kernel(
+                kernel,
+                &views.map(|(name, view)| (name, Some(view))),
+                &params,
+            );
+        }
+        let [a, x] = [a, x].map(|view| view.transposed_if(a.rows > a.cols));
         let (identity, state) = (planner.matrix(a.rows, a.rows), planner.state(0));
         planner.fill(identity, Band::ALL, state);
         let mut design = Gels { factors: None, options: self.0, ranked: true }.design(a, None);
@@ -72,7 +89,6 @@ impl Dense for Pinv {
     #[cfg(feature = "cpu")]
     fn cpu<T: Scalar>(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
         use super::least_squares::cpu::{Design, Fit};
-        use crate::matrix::Matrix;
 
         let (a, [m, n]) = (inputs[0], inputs[0].shape());
         let fit = Fit { factors: None, options: self.options::<T>([m, n]) };
@@ -123,7 +139,6 @@ impl Checked for Pinv {
     ) -> Result<Vec<Ratios>> {
         use super::least_squares::check;
         use crate::judge::ratios::{expect_shape, for_members, split};
-        use crate::matrix::Matrix;
 
         let (a, x, rank) = (inputs[0], results["pinv"].typed()?, results["rank"].typed::<i32>()?);
         let (dims, m, n) = split(a, "A")?;

@@ -5,6 +5,8 @@ mod arithmetic;
 mod condensed;
 mod jacobi;
 mod least_squares;
+mod norms;
+mod partitions;
 mod passes;
 
 use minijinja::Value;
@@ -13,6 +15,8 @@ pub use arithmetic::{Kind, Product, Update};
 pub use condensed::Sweeps;
 pub use jacobi::Round;
 pub use least_squares::{Basis, LeastNorm};
+pub use norms::Fold;
+pub use partitions::Links;
 pub use passes::{Band, Pass, Scaling, Source};
 
 use crate::tuning::blocked as tuning;
@@ -105,6 +109,12 @@ impl Builder {
         self
     }
 
+    /// The number of `shared/number.wgsl`.
+    fn float(self, scalar: Scalar, value: f64) -> Self {
+        let [low, high] = scalar.words_of(value);
+        self.number("low_word", low).number("high_word", high)
+    }
+
     /// A value of the template.
     fn with(self, name: &'static str, value: impl Into<Value>) -> Self {
         Self { kernel: self.kernel.with(name, value), ..self }
@@ -148,12 +158,14 @@ impl Builder {
                 });
             assert_eq!(buffers[place].1, view.scalar, "a binding has one type");
             buffers[place].2 |= written;
-            places.push(vec![Value::from(name), place.into()]);
+            places.push(vec![Value::from(name), place.into(), view.outer.count().into()]);
             params.push(view.start);
             params.extend(view.strides.map(|stride| stride as u32));
         }
         let first_group_at = params.len();
-        params.extend([0, count, 0].into_iter().chain(numbers.iter().map(|number| number.1)));
+        params.extend([0, count, 0]);
+        params.extend(operands.iter().flat_map(|(_, view, _)| view.outer.params()));
+        params.extend(numbers.iter().map(|number| number.1));
         let declared =
             buffers.iter().map(|&(_, scalar, written)| vec![Value::from(scalar), written.into()]);
         let kernel = (kernel.with("operands", places).with("buffers", Vec::from_iter(declared)))

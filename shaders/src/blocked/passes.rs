@@ -1,7 +1,7 @@
 //! The steps before and after a routine's arithmetic: screening, scaling, swapping and reporting.
 
 use super::{Batch, Builder, Step, tuning};
-use crate::View;
+use crate::{Function, View};
 
 /// The entries (i, j) whose i − j lies between two bounds.
 #[derive(Clone, Copy, Debug)]
@@ -170,6 +170,33 @@ impl Batch<'_> {
         let builder = self.flat("blocked/status.wgsl").with("nested", inner.is_some());
         let builder = builder.with("ranked", false);
         builder.read("state", state).read("inner", inner).write("status", status).lanes(1, 1)
+    }
+
+    /// Lets a status of success give way to a `later` step's.
+    pub fn next_status(self, later: View, status: View) -> Step {
+        self.flat("blocked/next_status.wgsl")
+            .read("later", later)
+            .write("status", status)
+            .lanes(1, 1)
+    }
+
+    /// Multiplies the eigenvectors of `a` by a function of their values, and records any failure.
+    pub fn weigh_vectors(
+        self,
+        function: Function,
+        [a, values, vectors]: [View; 3],
+        weighted: View,
+        state: View,
+    ) -> Step {
+        (self.flat("blocked/weigh_vectors.wgsl").with("function", function.name()))
+            .read("a", a)
+            .read("values", values)
+            .read("vectors", vectors)
+            .write("weighted", weighted)
+            .write("state", state)
+            .float(self.scalar, function.number())
+            .number("order", a.rows)
+            .lanes(a.rows * a.rows, 64)
     }
 
     /// Ranks a row of eigenvalues or `singular` values. After Jacobi it also raises a word to the largest

@@ -3,6 +3,7 @@
 
 mod blocked;
 mod condensed;
+mod general;
 mod solvers;
 
 use manymat_shaders::*;
@@ -46,6 +47,7 @@ pub const FAMILIES: &[Family] = &[
     blocked::variants,
     jacobi_variants,
     condensed::variants,
+    general::variants,
     reduction_variants,
     sparse_variants,
 ];

@@ -7,6 +7,7 @@
 
 #include "shared/scalar.wgsl"
 #include "shared/status.wgsl"
+#from "shared/outer_axes.jinja" import outer_params, outer_steps
 #from "shared/staging.jinja" import staging_functions
 
 const SIZE = {{ size }}u;
@@ -17,10 +18,10 @@ struct Params {
     starts: array<vec4u, 2>,
     count: u32,
     zero: u32,
-    // For Jacobi. The tolerance is a magnitude less that of 1, wrapped.
-    max_sweeps: u32,
-    tolerance: u32,
-    statistics: u32,
+#for x in operands if x.outer_axes
+    {{ outer_params(x.name, x.outer_axes) }}
+#endfor
+    {{ unroll("{0}: u32,", numbers) }}
 }
 @group(0) @binding(0) var<uniform> params: Params;
 
@@ -50,7 +51,7 @@ var<storage, {{ "read_write" if x.written else "read" }}> {{ x.name }}: array<{{
 
 fn {{ x.name }}_at(index: u32, i: u32, j: u32) -> u32 {
     return params.starts[{{ loop.index0 // 4 }}][{{ loop.index0 % 4 }}] + index * {{ x.batch_stride }}u
-        + i * {{ x.row_stride }}u + j * {{ x.col_stride }}u;
+        + i * {{ x.row_stride }}u + j * {{ x.col_stride }}u{{ outer_steps(x.name, x.outer_axes) }};
 }
 
 #if x.in_packs

@@ -7,6 +7,7 @@ const FLOOR = u32(BIAS - SYMMETRIC) << FRACTION;
 
 // Whether |off| ≤ tolerance·√|p·q|. A magnitude is a fixed-point logarithm, so the test needs no
 // root and cannot overflow. It is low by under an eighth of an octave, which the host allows for.
+// The launch's tolerance is a magnitude less that of 1, wrapped.
 // The sum of a complex entry's parts stands for its modulus, which is no larger.
 fn negligible(off: E, p: T, q: T) -> bool {
     let bound = i32(((magnitude(p) + magnitude(q)) >> 1u) + params.tolerance);

@@ -1,9 +1,4 @@
-// How the Jacobi kernels for whole matrices read them, and what they report.
-
-// Entry (i, j) of the Hermitian matrix, from its lower triangle.
-fn symmetric_entry(index: u32, member: u32, i: u32, j: u32) -> E {
-    return hermitian(get_a(index, member, max(i, j), min(i, j)), i, j);
-}
+// What the Jacobi kernels for whole matrices report.
 
 // Writes a member's status and, if they are asked for, its statistics.
 fn report(index: u32, code: i32, sweeps_run: u32, largest: u32, largest_off: u32) {

@@ -2,6 +2,8 @@
 
 const NON_FINITE = -1i;
 const OVERFLOW = -2i;
+// No convergence, in a routine whose other positive statuses count pivots.
+const UNCONVERGED = 0x7fffffffi;
 
 fn status_of(non_finite: bool, overflowed: bool, otherwise: i32) -> i32 {
     return select(select(otherwise, OVERFLOW, overflowed), NON_FINITE, non_finite);

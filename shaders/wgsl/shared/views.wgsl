@@ -4,6 +4,7 @@
 
 #include "shared/scalar.wgsl"
 #include "shared/status.wgsl"
+#from "shared/outer_axes.jinja" import outer_params, outer_steps
 
 const SIZE = {{ size }}u;
 
@@ -14,6 +15,9 @@ struct Params {
     first_group: u32,
     count: u32,
     zero: u32,
+#for name, _, outer_axes in operands if outer_axes
+    {{ outer_params(name, outer_axes) }}
+#endfor
 #for name in numbers
     {{ name }}: u32,
 #endfor
@@ -32,14 +36,14 @@ fn conj_if_flagged(operand: u32, x: E) -> E {
 }
 
 #endif
-#for name, buffer in operands
+#for name, buffer, outer_axes in operands
 #set element, written = buffers[buffer]
 #set entry = "buffer" ~ buffer ~ "[" ~ name ~ "_at(index, i, j)]"
 #set atomic = written and element == "u32"
 #set convert = "conj_if_flagged(" ~ loop.index0 ~ "u, " if "vec" in element else "("
 fn {{ name }}_at(index: u32, i: u32, j: u32) -> u32 {
     let view = params.views[{{ loop.index0 }}];
-    return view.x + index * view.y + i * view.z + j * view.w;
+    return view.x + index * view.y + i * view.z + j * view.w{{ outer_steps(name, outer_axes) }};
 }
 
 fn get_{{ name }}(index: u32, i: u32, j: u32) -> {{ element }} {

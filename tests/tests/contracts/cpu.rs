@@ -63,7 +63,12 @@ fn inputs<T: Scalar>(call: &Call, batch: usize, shape: [usize; 3]) -> Vec<AnyArr
 
 #[test]
 fn every_method_is_accurate_and_a_member_has_its_bits_anywhere() {
-    let cases = calls().flat_map(|call| SHAPES.map(|shape| (call.clone(), shape))).enumerate();
+    // The routines that no vendor has take one member at a time, by one method at every size.
+    let has_methods = |call: &Call| {
+        manymat_vendor::Backend::Cuda.has(call.info().name) || call.info().name == "pinv"
+    };
+    let cases = calls().flat_map(|call| SHAPES.map(|shape| (call.clone(), shape)));
+    let cases = cases.filter(|(call, [m, n, _])| has_methods(call) || m * n < 200).enumerate();
     on_all_cores(cases, |(at, (call, shape))| {
         let is_large = shape[0] * shape[1] > 2000;
         let batch = if is_large { KINDS.len() } else { 37 };

@@ -1,10 +1,13 @@
 //! The contracts, on every back end. One binary, so that the tests share their compiled kernels.
 
+mod broadcasts;
 mod complex;
 mod condensed;
 mod covariance;
 mod cpu;
 mod eigh;
+mod functions;
+mod general;
 mod groups;
 mod host;
 mod large;
@@ -15,9 +18,11 @@ mod pinv;
 mod plans;
 mod qr;
 mod range;
+mod ranks;
 mod real_data;
 mod reduce;
 mod registry;
+mod rotations;
 mod solver_cases;
 mod solver_data;
 mod solver_members;
@@ -25,4 +30,5 @@ mod solvers;
 mod sparse;
 mod streaming;
 mod svd;
+mod tridiagonal_systems;
 mod watchdog;

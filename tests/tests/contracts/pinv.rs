@@ -36,6 +36,15 @@ fn known_pseudoinverses_are_found() {
         let (x, [rank, _]) = pinv(&context, &a, DEFAULT.rcond(0.6));
         assert_close(&wide(&x)[12..18], &[0., 0., 0., 0., 0., 0.25], 1e-7, &format!("{context:?}"));
         assert_eq!(rank, [1, 0, 1, 0]);
+
+        // Centring loses a rank, though rounding leaves a singular value.
+        let centring = array::<f32>(&[3, 3], (0..9).map(|at| f64::from(at % 4 == 0) - 1. / 3.));
+        assert_close(
+            &wide(&pinv(&context, &centring, DEFAULT).0),
+            &wide(&centring),
+            3e-7,
+            &format!("{context:?}"),
+        );
     }
 }
 

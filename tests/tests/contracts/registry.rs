@@ -33,6 +33,7 @@ fn every_call_gives_what_it_declares_and_agrees_with_the_cpu() {
         }) {
             let what = format!("{context:?}: {call} of {dtype} {shape:?}");
             let inputs = call.samples(dtype, 7, shape).unwrap();
+            let dtype = inputs[0].dtype();
             let (inputs, shapes) =
                 (Vec::from_iter(&inputs), Vec::from_iter(inputs.iter().map(AnyArray::shape)));
             let results =

@@ -1,6 +1,7 @@
 //! Runs every template on the real driver at forced workgroup sizes, up to 1,024 lanes. A compiler
 //! that moves an access across a barrier shows only so: the race checker sees the source alone.
 
+mod calls;
 mod condensed;
 mod solvers;
 mod sparse;
@@ -136,6 +137,8 @@ fn sweep_on(
             "cholesky.wgsl" | "lu.wgsl" => 64,
             "tridiagonal.wgsl" | "eigh.wgsl" | "bidiagonal.wgsl" | "svd_serial.wgsl" => 64,
             "svd.wgsl" => 96,
+            "polar.wgsl" | "pinv.wgsl" | "expm.wgsl" | "expm_serial.wgsl" => 64,
+            "eigh_generalized.wgsl" | "hermitian_function.wgsl" | "kabsch.wgsl" => 160,
             _ => 32,
         };
         let within_reach = MOST_LANES.min(lanes).min(workgroup_bytes / bytes) - 32;

@@ -96,6 +96,7 @@ pub fn all() -> Vec<Subject> {
     ]);
     subjects.extend(crate::solvers::all());
     subjects.extend(crate::condensed::all());
+    subjects.extend(crate::calls::all());
     subjects.extend(crate::sparse::all());
     subjects
 }

@@ -20,6 +20,33 @@ export interface QrResult<Keep extends boolean = false, Mode extends QrMode = "r
   status: Output<Int32Array, Keep>;
 }
 
+export type QrPivotedMode = "reduced" | "complete" | "r";
+
+export interface QrPivotedOptions<Keep extends boolean = boolean, Mode extends QrPivotedMode = QrPivotedMode> extends RoutineOptions<Keep> {
+  /** Q of m×k and R of k×n, Q of m×m and R of m×n, or R of k×n alone. */
+  mode?: Mode;
+}
+
+export interface QrPivotedResult<Keep extends boolean = false, Mode extends QrPivotedMode = "reduced"> {
+  /** Shape (…, m, k). Q, with orthonormal columns. */
+  q: Mode extends "r" ? undefined : Output<Float32Array, Keep>;
+  /** Shape (…, k, n). R, with zeros below its real diagonal. */
+  r: Output<Float32Array, Keep>;
+  /** Shape (…, n). Column j of Q·R is this column of A, counted from 0. */
+  permutation: Output<Int32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow. */
+  status: Output<Int32Array, Keep>;
+}
+
+export interface QrRawResult<Keep extends boolean = false> {
+  /** Shape (…, m, n). R, and below it the reflectors' vectors without their leading ones. */
+  factors: Output<Float32Array, Keep>;
+  /** Shape (…, k). Reflector j is I − τⱼ·v·vᴴ. */
+  tau: Output<Float32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow. */
+  status: Output<Int32Array, Keep>;
+}
+
 export interface EighOptions<Keep extends boolean = boolean, ValuesOnly extends boolean = boolean> extends RoutineOptions<Keep> {
   /** The faster method for the size, or Jacobi, which finds small eigenvalues accurately. */
   method?: "auto" | "jacobi";
@@ -42,9 +69,50 @@ export interface EighResult<Keep extends boolean = false, ValuesOnly extends boo
   status: Output<Int32Array, Keep>;
 }
 
+export interface EighGeneralizedOptions<Keep extends boolean = boolean, ValuesOnly extends boolean = boolean> extends RoutineOptions<Keep> {
+  /** Leave out the vectors, which is faster. */
+  valuesOnly?: ValuesOnly;
+  /** Read the upper triangle instead of the lower. */
+  upper?: boolean;
+}
+
+export interface EighGeneralizedResult<Keep extends boolean = false, ValuesOnly extends boolean = false> {
+  /** Shape (…, n). The eigenvalues, ascending. */
+  values: Output<Float32Array, Keep>;
+  /** Shape (…, n, n). Column j is the eigenvector of value j, and Xᴴ·B·X = I. */
+  vectors: ValuesOnly extends true ? undefined : Output<Float32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow, k > 0 if pivot k of B is not positive. */
+  status: Output<Int32Array, Keep>;
+}
+
+export interface EigOptions<Keep extends boolean = boolean, ValuesOnly extends boolean = boolean> extends RoutineOptions<Keep> {
+  /** Leave out the vectors, which is faster. */
+  valuesOnly?: ValuesOnly;
+}
+
+export interface EigResult<Keep extends boolean = false, ValuesOnly extends boolean = false> {
+  /** Shape (…, n). The eigenvalues, complex and in no order, except that a real matrix's pairs stand together. */
+  values: Output<Float32Array, Keep>;
+  /** Shape (…, n, n). Column j is the unit eigenvector of value j, complex, with its largest entry positive. */
+  vectors: ValuesOnly extends true ? undefined : Output<Float32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow, 1 for no convergence. */
+  status: Output<Int32Array, Keep>;
+}
+
+export interface SchurResult<Keep extends boolean = false> {
+  /** Shape (…, n, n). T, upper triangular but for a 2×2 block for each complex pair of a real matrix. */
+  t: Output<Float32Array, Keep>;
+  /** Shape (…, n, n). Z, with orthonormal columns. */
+  z: Output<Float32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow, 1 for no convergence. */
+  status: Output<Int32Array, Keep>;
+}
+
 export interface SvdOptions<Keep extends boolean = boolean, ValuesOnly extends boolean = boolean> extends RoutineOptions<Keep> {
   /** Leave out the vectors, which is faster. */
   valuesOnly?: ValuesOnly;
+  /** Complete U to m×m and Vᴴ to n×n, with bases of the null spaces. */
+  full?: boolean;
 }
 
 export interface SvdResult<Keep extends boolean = false, ValuesOnly extends boolean = false> {
@@ -55,6 +123,29 @@ export interface SvdResult<Keep extends boolean = false, ValuesOnly extends bool
   /** Shape (…, k, n). Row j is the conjugate of the right vector of value j. */
   vh: ValuesOnly extends true ? undefined : Output<Float32Array, Keep>;
   /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow, 1 for no convergence. */
+  status: Output<Int32Array, Keep>;
+}
+
+export interface PolarOptions<Keep extends boolean = boolean> extends RoutineOptions<Keep> {
+  /** Make U the nearest rotation, of determinant 1; for real square matrices. */
+  proper?: boolean;
+}
+
+export interface PolarResult<Keep extends boolean = false> {
+  /** Shape (…, m, n). U. */
+  u: Output<Float32Array, Keep>;
+  /** Shape (…, n, n). P, Hermitian and positive semidefinite; with a proper U its least eigenvalue has the sign of A's determinant. */
+  p: Output<Float32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow, 1 for no convergence. */
+  status: Output<Int32Array, Keep>;
+}
+
+export interface KabschResult<Keep extends boolean = false> {
+  /** Shape (…, d, d). R, of determinant 1, which with t minimises Σ w·‖R·source + t − target‖². */
+  rotation: Output<Float32Array, Keep>;
+  /** Shape (…, d). t. */
+  translation: Output<Float32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow, 1 for no convergence, 2 for a negative weight. */
   status: Output<Int32Array, Keep>;
 }
 
@@ -156,6 +247,18 @@ export interface SolveTriangularResult<Keep extends boolean = false> {
   status: Output<Int32Array, Keep>;
 }
 
+export interface SolveTridiagonalOptions<Keep extends boolean = boolean> extends RoutineOptions<Keep> {
+  /** B is a batch of vectors, and so is the result. A B of one dimension is a vector anyway. */
+  vectors?: boolean;
+}
+
+export interface SolveTridiagonalResult<Keep extends boolean = false> {
+  /** Shape (…, n, p). X, which is NaN for a member that failed. */
+  x: Output<Float32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow, k > 0 if pivot k is zero. */
+  status: Output<Int32Array, Keep>;
+}
+
 export interface LstsqOptions<Keep extends boolean = boolean> extends RoutineOptions<Keep> {
   /** Take singular values of up to this share of the largest for zero, as numpy does; by default the rank does not depend on the units of the columns. */
   rcond?: number;
@@ -204,6 +307,44 @@ export interface DetResult<Keep extends boolean = false> {
   status: Output<Int32Array, Keep>;
 }
 
+export interface NormOptions<Keep extends boolean = boolean> extends RoutineOptions<Keep> {
+  /** As in numpy: Frobenius, the sum of the singular values, and the largest or for a negative order the least of the columns' sums (1), of the singular values (2) or of the rows' sums (inf). */
+  ord?: "fro" | "nuc" | "1" | "-1" | "2" | "-2" | "inf" | "-inf";
+}
+
+export interface NormResult<Keep extends boolean = false> {
+  /** Shape (…). The norm, which is 0 without entries. */
+  norm: Output<Float32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow, 1 for no convergence. */
+  status: Output<Int32Array, Keep>;
+}
+
+export interface CondOptions<Keep extends boolean = boolean> extends RoutineOptions<Keep> {
+  /** As in numpy: Frobenius, the sum of the singular values, and the largest or for a negative order the least of the columns' sums (1), of the singular values (2) or of the rows' sums (inf). */
+  ord?: "2" | "-2" | "1" | "-1" | "inf" | "-inf" | "fro" | "nuc";
+}
+
+export interface CondResult<Keep extends boolean = false> {
+  /** Shape (…). ‖A‖·‖A⁻¹‖, which is infinite for a singular matrix, and that is no failure. */
+  cond: Output<Float32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow, 1 for no convergence. */
+  status: Output<Int32Array, Keep>;
+}
+
+export interface MatrixRankOptions<Keep extends boolean = boolean> extends RoutineOptions<Keep> {
+  /** The tolerance as a share of the largest; by default max(m, n) machine epsilons. */
+  rtol?: number;
+  /** The tolerance itself. */
+  tol?: number;
+}
+
+export interface MatrixRankResult<Keep extends boolean = false> {
+  /** Shape (…). The rank. */
+  rank: Output<Int32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow, 1 for no convergence. */
+  status: Output<Int32Array, Keep>;
+}
+
 export interface MatmulOptions<Keep extends boolean = boolean> extends RoutineOptions<Keep> {
   /** Use the transpose of A. */
   transposeA?: Transpose;
@@ -220,6 +361,58 @@ export interface MatmulResult<Keep extends boolean = false> {
   status: Output<Int32Array, Keep>;
 }
 
+export interface MatrixPowerOptions<Keep extends boolean = boolean> extends RoutineOptions<Keep> {
+  /** The power p, a whole number; a negative one inverts first. */
+  exponent: number;
+}
+
+export interface MatrixPowerResult<Keep extends boolean = false> {
+  /** Shape (…, n, n). Aᵖ. */
+  x: Output<Float32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow, k > 0 if pivot k is zero. */
+  status: Output<Int32Array, Keep>;
+}
+
+export interface ExpmResult<Keep extends boolean = false> {
+  /** Shape (…, n, n). exp(A). */
+  x: Output<Float32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow. */
+  status: Output<Int32Array, Keep>;
+}
+
+export interface ExpmHermitianResult<Keep extends boolean = false> {
+  /** Shape (…, n, n). exp(A). */
+  x: Output<Float32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow, 1 for no convergence, 2 if A is not Hermitian, 3 for an eigenvalue outside the function's domain. */
+  status: Output<Int32Array, Keep>;
+}
+
+export interface SqrtmResult<Keep extends boolean = false> {
+  /** Shape (…, n, n). √A, itself positive semidefinite. */
+  x: Output<Float32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow, 1 for no convergence, 2 if A is not Hermitian, 3 for an eigenvalue outside the function's domain. */
+  status: Output<Int32Array, Keep>;
+}
+
+export interface LogmResult<Keep extends boolean = false> {
+  /** Shape (…, n, n). log(A). */
+  x: Output<Float32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow, 1 for no convergence, 2 if A is not Hermitian, 3 for an eigenvalue outside the function's domain. */
+  status: Output<Int32Array, Keep>;
+}
+
+export interface PowmOptions<Keep extends boolean = boolean> extends RoutineOptions<Keep> {
+  /** The power p; unless it is whole, no eigenvalue may be negative. */
+  exponent: number;
+}
+
+export interface PowmResult<Keep extends boolean = false> {
+  /** Shape (…, n, n). Aᵖ. */
+  x: Output<Float32Array, Keep>;
+  /** Shape (…). 0 for success, −1 for input that is not finite, −2 for overflow, 1 for no convergence, 2 if A is not Hermitian, 3 for an eigenvalue outside the function's domain. */
+  status: Output<Int32Array, Keep>;
+}
+
 /** The routines on batches of matrices. In their shapes, k = min(m, n). */
 export abstract class DenseRoutines {
   /** @internal */
@@ -233,6 +426,22 @@ export abstract class DenseRoutines {
     return this.run("qr", [a], options);
   }
 
+  /** Factor each matrix as Q·R with its columns reordered, so that the diagonal of R falls in magnitude. */
+  qrPivoted<Keep extends boolean = false, Mode extends QrPivotedMode = "reduced">(
+    a: Input,
+    options?: QrPivotedOptions<Keep, Mode>,
+  ): Promise<QrPivotedResult<Keep, Mode>> {
+    return this.run("qrPivoted", [a], options);
+  }
+
+  /** Factor each matrix as Q·R, and leave Q as reflectors, as LAPACK does. */
+  qrRaw<Keep extends boolean = false>(
+    a: Input,
+    options?: RoutineOptions<Keep>,
+  ): Promise<QrRawResult<Keep>> {
+    return this.run("qrRaw", [a], options);
+  }
+
   /** Diagonalise each symmetric or Hermitian matrix. */
   eigh<Keep extends boolean = false, ValuesOnly extends boolean = false>(
     a: Input,
@@ -241,12 +450,55 @@ export abstract class DenseRoutines {
     return this.run("eigh", [a], options);
   }
 
-  /** Decompose each matrix as U·Σ·Vᴴ, reduced. */
+  /** Solve each A·x = λ·B·x for symmetric or Hermitian A and positive definite B. */
+  eighGeneralized<Keep extends boolean = false, ValuesOnly extends boolean = false>(
+    a: Input,
+    b: Input,
+    options?: EighGeneralizedOptions<Keep, ValuesOnly>,
+  ): Promise<EighGeneralizedResult<Keep, ValuesOnly>> {
+    return this.run("eighGeneralized", [a, b], options);
+  }
+
+  /** Find the eigenvalues and the eigenvectors of each square matrix. */
+  eig<Keep extends boolean = false, ValuesOnly extends boolean = false>(
+    a: Input,
+    options?: EigOptions<Keep, ValuesOnly>,
+  ): Promise<EigResult<Keep, ValuesOnly>> {
+    return this.run("eig", [a], options);
+  }
+
+  /** Decompose each square matrix as Z·T·Zᴴ, with its eigenvalues on the diagonal of T. */
+  schur<Keep extends boolean = false>(
+    a: Input,
+    options?: RoutineOptions<Keep>,
+  ): Promise<SchurResult<Keep>> {
+    return this.run("schur", [a], options);
+  }
+
+  /** Decompose each matrix as U·Σ·Vᴴ. */
   svd<Keep extends boolean = false, ValuesOnly extends boolean = false>(
     a: Input,
     options?: SvdOptions<Keep, ValuesOnly>,
   ): Promise<SvdResult<Keep, ValuesOnly>> {
     return this.run("svd", [a], options);
+  }
+
+  /** Decompose each matrix as U·P, where U is the nearest matrix with orthonormal columns or rows. */
+  polar<Keep extends boolean = false>(
+    a: Input,
+    options?: PolarOptions<Keep>,
+  ): Promise<PolarResult<Keep>> {
+    return this.run("polar", [a], options);
+  }
+
+  /** Find the rotation and the translation that best take each set of points in 2 or 3 dimensions to another. */
+  kabsch<Keep extends boolean = false>(
+    source: Input,
+    target: Input,
+    weights?: Input,
+    options?: RoutineOptions<Keep>,
+  ): Promise<KabschResult<Keep>> {
+    return this.run("kabsch", [source, target, weights], options);
   }
 
   /** Reduce each symmetric or Hermitian matrix to Q·T·Qᴴ, where T is real and tridiagonal. */
@@ -308,6 +560,17 @@ export abstract class DenseRoutines {
     return this.run("solveTriangular", [a, b], options);
   }
 
+  /** Solve each A·X = B for tridiagonal A, with pivoting. */
+  solveTridiagonal<Keep extends boolean = false>(
+    lower: Input,
+    diagonal: Input,
+    upper: Input,
+    b: Input,
+    options?: SolveTridiagonalOptions<Keep>,
+  ): Promise<SolveTridiagonalResult<Keep>> {
+    return this.run("solveTridiagonal", [lower, diagonal, upper, b], options);
+  }
+
   /** Find the X of least norm that minimises each ‖A·X − B‖. */
   lstsq<Keep extends boolean = false>(
     a: Input,
@@ -341,6 +604,30 @@ export abstract class DenseRoutines {
     return this.run("det", [a], options);
   }
 
+  /** Find a norm of each matrix. */
+  norm<Keep extends boolean = false>(
+    a: Input,
+    options?: NormOptions<Keep>,
+  ): Promise<NormResult<Keep>> {
+    return this.run("norm", [a], options);
+  }
+
+  /** Find the condition number of each matrix, which must be square unless the order is 2 or -2. */
+  cond<Keep extends boolean = false>(
+    a: Input,
+    options?: CondOptions<Keep>,
+  ): Promise<CondResult<Keep>> {
+    return this.run("cond", [a], options);
+  }
+
+  /** Count the singular values of each matrix that are over a tolerance. */
+  matrixRank<Keep extends boolean = false>(
+    a: Input,
+    options?: MatrixRankOptions<Keep>,
+  ): Promise<MatrixRankResult<Keep>> {
+    return this.run("matrixRank", [a], options);
+  }
+
   /** Multiply each A by its B. */
   matmul<Keep extends boolean = false>(
     a: Input,
@@ -348,5 +635,53 @@ export abstract class DenseRoutines {
     options?: MatmulOptions<Keep>,
   ): Promise<MatmulResult<Keep>> {
     return this.run("matmul", [a, b], options);
+  }
+
+  /** Raise each square matrix to a whole power. */
+  matrixPower<Keep extends boolean = false>(
+    a: Input,
+    options: MatrixPowerOptions<Keep>,
+  ): Promise<MatrixPowerResult<Keep>> {
+    return this.run("matrixPower", [a], options);
+  }
+
+  /** Find the exponential of each square matrix. */
+  expm<Keep extends boolean = false>(
+    a: Input,
+    options?: RoutineOptions<Keep>,
+  ): Promise<ExpmResult<Keep>> {
+    return this.run("expm", [a], options);
+  }
+
+  /** Find the exponential of each symmetric or Hermitian matrix, from its eigenvalues. */
+  expmHermitian<Keep extends boolean = false>(
+    a: Input,
+    options?: RoutineOptions<Keep>,
+  ): Promise<ExpmHermitianResult<Keep>> {
+    return this.run("expmHermitian", [a], options);
+  }
+
+  /** Find the square root of each positive semidefinite matrix. */
+  sqrtm<Keep extends boolean = false>(
+    a: Input,
+    options?: RoutineOptions<Keep>,
+  ): Promise<SqrtmResult<Keep>> {
+    return this.run("sqrtm", [a], options);
+  }
+
+  /** Find the logarithm of each positive definite matrix. */
+  logm<Keep extends boolean = false>(
+    a: Input,
+    options?: RoutineOptions<Keep>,
+  ): Promise<LogmResult<Keep>> {
+    return this.run("logm", [a], options);
+  }
+
+  /** Raise each symmetric or Hermitian matrix to a real power. */
+  powm<Keep extends boolean = false>(
+    a: Input,
+    options: PowmOptions<Keep>,
+  ): Promise<PowmResult<Keep>> {
+    return this.run("powm", [a], options);
   }
 }

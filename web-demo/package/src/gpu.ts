@@ -1,7 +1,7 @@
 import { type Backend, type Call, open } from "manymat-wasm";
 import { type Elements, GpuArray, type Input, type NdArray } from "./array.js";
 import { Compiler } from "./compiler.js";
-import { DenseRoutines } from "./dense.js";
+import { DenseRoutines, type KabschResult } from "./dense.js";
 import { checkOptions, ManymatError, translated } from "./error.js";
 import { loaded } from "./init.js";
 import { Prepared } from "./prepared.js";
@@ -99,6 +99,17 @@ export class Gpu extends DenseRoutines {
     options?: R.CovarianceOptions<Keep>,
   ): Promise<R.CovarianceResult<Keep>> {
     return this.run("covariance", [rows, segments], options);
+  }
+
+  /** As `kabsch`, for each segment of points of shape (N, d), and of any weights of shape (N). */
+  kabschSegments<Keep extends boolean = false>(
+    source: Input,
+    target: Input,
+    segments: R.Segments,
+    weights?: Input,
+    options?: R.SegmentOptions<Keep>,
+  ): Promise<KabschResult<Keep>> {
+    return this.run("kabschSegments", [source, target, segments, weights], options);
   }
 
   /** Destroys the device, with every array on it. Later calls fail. */

@@ -4,6 +4,7 @@ pub(crate) mod check;
 #[cfg(feature = "cpu")]
 pub mod cpu;
 pub(crate) mod device;
+pub(crate) mod generalized;
 pub(crate) mod host;
 pub(crate) mod steps;
 
@@ -93,7 +94,6 @@ impl Signature for Syev {
     }
 
     fn plan(&self, planner: &mut Planner, views: &Named<View>) {
-        let is_single = planner.batch.scalar.real() == manymat_shaders::Scalar::F32;
         planner.eigh(&Eigenproblem {
             a: views["a"],
             upper: self.options.triangle == Triangle::Upper,
@@ -102,7 +102,7 @@ impl Signature for Syev {
             status: views["status"],
             statistics: self.statistics.then(|| views.of(["sweeps", "residuals"])),
             max_sweeps: self.options.sweep_limit(),
-            tolerance: self.options.tolerance_for(if is_single { Dtype::F32 } else { Dtype::F64 }),
+            tolerance: self.options.tolerance_for(planner.real()),
             needs_jacobi: self.options.needs_jacobi(),
         });
     }

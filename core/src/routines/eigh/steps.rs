@@ -4,6 +4,7 @@
 use manymat_shaders::blocked::{Band, Pass, Round, STATE_WORDS, Scaling, Source};
 use manymat_shaders::{self as shaders, Family, Scalar, View};
 
+use crate::EighOptions;
 use crate::plan::Planner;
 
 /// A plan holds the dispatches of every sweep that it may need, and they take time even if it does not.
@@ -48,6 +49,41 @@ impl Planner<'_> {
             let kernel = if iterates { shaders::eigh } else { shaders::jacobi };
             kernel(target, scalar, a.shape(), values.shape(), vectors.map(|view| view.shape()))
         });
+    }
+
+    /// Of the lower triangle of `a`, with the default options.
+    pub(crate) fn plain_eigh(
+        &mut self,
+        a: View,
+        values: View,
+        vectors: Option<View>,
+        status: View,
+    ) {
+        let (max_sweeps, tolerance) = self.jacobi_defaults();
+        let (upper, statistics, needs_jacobi) = (false, None, false);
+        self.with_scratch_scope(|planner| {
+            planner.eigh(&Eigenproblem {
+                a,
+                upper,
+                values,
+                vectors,
+                status,
+                statistics,
+                max_sweeps,
+                tolerance,
+                needs_jacobi,
+            });
+        });
+    }
+
+    fn jacobi_defaults(&self) -> (u32, f64) {
+        (EighOptions::new().sweep_limit(), EighOptions::new().tolerance_for(self.real()))
+    }
+
+    /// The same as the parameters of a kernel that goes on from Jacobi.
+    pub(crate) fn jacobi_params(&self) -> [u32; 2] {
+        let (max_sweeps, tolerance) = self.jacobi_defaults();
+        [max_sweeps, encode_tolerance(tolerance, self.batch.scalar)]
     }
 
     fn large_eigh(&mut self, problem: &Eigenproblem) {

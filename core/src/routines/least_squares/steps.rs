@@ -31,7 +31,7 @@ struct Factored {
 
 impl Planner<'_> {
     pub(crate) fn least_squares(&mut self, design: Design, [b, x]: [View; 2], reports: [View; 2]) {
-        let is_shared = design.tau.iter().chain([&design.a]).all(|view| view.strides[0] == 0);
+        let is_shared = design.tau.iter().chain([&design.a]).all(View::is_shared);
         let factored = self.once_if(is_shared, |planner| planner.factor_design(design, is_shared));
         let state = match x.is_empty() {
             true => self.state(0),

@@ -1,6 +1,6 @@
 //! The ratio of the product.
 
-use crate::data::array::broadcast;
+use crate::data::broadcast::broadcast;
 use crate::judge::ratios::{Ratios, expect_shape, for_members, ratio, serving, split, unit};
 use crate::matrix::Matrix;
 use crate::{Array, Result, Scalar, Transpose};
@@ -19,8 +19,8 @@ pub fn matmul<T: Scalar>(
     expect_shape(b, "B", b_dims, &<[usize; 2]>::from(transpose_b.shape(k, n)))?;
     expect_shape(c, "C", dims, &[m, n])?;
     for_members(dims, &[a, b, c], |index| {
-        let a = serving(a, index, a_rows, a_cols).used(transpose_a);
-        let b = serving(b, index, b_rows, b_cols).used(transpose_b);
+        let a = serving(a, dims, index).used(transpose_a);
+        let b = serving(b, dims, index).used(transpose_b);
         let (a_scale, b_scale) = (a.unit_scale(), b.unit_scale());
         let (a, b) = (a.scaled(a_scale), b.scaled(b_scale));
         let c = Matrix::member(c, index, m, n).scaled_twice(a_scale, b_scale);

@@ -11,6 +11,11 @@ const SHORT: u32 = 256;
 const SLICE: u32 = 1024;
 
 impl Planner<'_> {
+    /// For a product that needs no status: one whose failure leaves NaN or an infinity in it.
+    pub(crate) fn multiply(&mut self, a: View, b: View, product: View) {
+        self.without_status(|planner, status| planner.matmul(a, b, product, status));
+    }
+
     pub(crate) fn matmul(&mut self, a: View, b: View, product: View, status: View) {
         if a.is_empty() || b.is_empty() {
             return self.zeros(product, status);

@@ -6,6 +6,7 @@ pub(crate) mod check;
 pub mod cpu;
 pub(crate) mod device;
 pub(crate) mod host;
+pub(crate) mod pivoted;
 #[cfg(feature = "cpu")]
 pub mod reflectors;
 pub(crate) mod steps;
@@ -85,29 +86,35 @@ impl Dense for FormR {
     }
 }
 
+const MODE: OptionInfo = OptionKind::Choice(&["reduced", "complete", "r"])
+    .named("mode", "Q of m×k and R of k×n, Q of m×m and R of m×n, or R of k×n alone");
+const Q: ResultInfo =
+    ResultInfo::new("q", "(…, m, k)", "Q, with orthonormal columns").unless_mode("r");
+const R: ResultInfo = ResultInfo::new("r", "(…, k, n)", "R, with zeros below its real diagonal");
+
+/// Puts Q and R, as the call wants them, in the place of the first two outputs: the packed factors and τ.
+fn unpack(context: &Context, call: &Call, outputs: Named<AnyTensor>) -> Result<Vec<AnyTensor>> {
+    let [factors, tau] = outputs.of(["factors", "tau"]);
+    let q = call
+        .has_result("q")
+        .then(|| context.call(&Orgqr(Chain::Qr, call.mode()), &[&factors, &tau]));
+    let q = q.transpose()?.map(|formed| formed["q"].clone());
+    let r = context.call(&FormR(call.mode()), &[&factors])?.into_values();
+    Ok(q.into_iter().chain(r).chain(outputs.into_values().split_off(2)).collect())
+}
+
 impl Declaration for Geqrf {
     const INFO: Info = Info {
         name: "qr",
         summary: "Factor each matrix as Q·R, by Householder reflections",
         inputs: &[InputKind::Matrices.named("a")],
-        options: &[OptionKind::Choice(&["reduced", "complete", "r"])
-            .named("mode", "Q of m×k and R of k×n, Q of m×m and R of m×n, or R of k×n alone")],
-        results: &[
-            ResultInfo::new("q", "(…, m, k)", "Q, with orthonormal columns").unless_mode("r"),
-            ResultInfo::new("r", "(…, k, n)", "R, with zeros below its real diagonal"),
-            ResultInfo::STATUS,
-        ],
+        options: &[MODE],
+        results: &[Q, R, ResultInfo::STATUS],
         cause: None,
     };
 
     fn run(context: &Context, call: &Call, inputs: &[&AnyTensor]) -> Result<Vec<AnyTensor>> {
-        let [factors, tau, status] = context.call(&Self, inputs)?.of(["factors", "tau", "status"]);
-        let q = call
-            .has_result("q")
-            .then(|| context.call(&Orgqr(Chain::Qr, call.mode()), &[&factors, &tau]));
-        let q = q.transpose()?.map(|formed| formed["q"].clone());
-        let r = context.call(&FormR(call.mode()), &[&factors])?.into_values();
-        Ok(q.into_iter().chain(r).chain([status]).collect())
+        unpack(context, call, context.call(&Self, inputs)?)
     }
 }
 
@@ -119,5 +126,47 @@ impl Checked for Geqrf {
 
     fn judge<T: Scalar>(_: &Call, member: &Member<T>, judge: &mut Judge) {
         compare::judge(member, judge);
+    }
+}
+
+pub struct Raw;
+
+impl Declaration for Raw {
+    const INFO: Info = Info {
+        name: "qr_raw",
+        summary: "Factor each matrix as Q·R, and leave Q as reflectors, as LAPACK does",
+        inputs: &[InputKind::Matrices.named("a")],
+        options: &[],
+        results: &[
+            ResultInfo::new(
+                "factors",
+                "(…, m, n)",
+                "R, and below it the reflectors' vectors without their leading ones",
+            ),
+            ResultInfo::new("tau", "(…, k)", "Reflector j is I − τⱼ·v·vᴴ"),
+            ResultInfo::STATUS,
+        ],
+        cause: None,
+    };
+
+    fn run(context: &Context, _: &Call, inputs: &[&AnyTensor]) -> Result<Vec<AnyTensor>> {
+        Ok(context.call(&Geqrf, inputs)?.into_values())
+    }
+}
+
+#[cfg(feature = "cpu")]
+impl Checked for Raw {
+    fn ratios<T: Scalar>(_: &Call, inputs: &[&Array<T>], results: &Results) -> Result<Vec<Ratios>> {
+        let (cpu, call) =
+            (Context::cpu(), const { crate::registry::Routine::of::<Geqrf>() }.call());
+        let packed = ["factors", "tau"].map(|name| Ok((name, cpu.upload_any(&results[name])?)));
+        let formed = unpack(&cpu, &call, packed.into_iter().collect::<Result<_>>()?)?;
+        check::qr(inputs[0], &formed[0].typed()?.wait()?, &formed[1].typed()?.wait()?)
+    }
+
+    fn judge<T: Scalar>(_: &Call, member: &Member<T>, judge: &mut Judge) {
+        member.judge_each(judge, |status| {
+            status == -2 && member.inputs[0].length() > T::DTYPE.range().1 / 2.0
+        });
     }
 }

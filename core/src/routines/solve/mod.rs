@@ -36,7 +36,7 @@ fn solve(context: &Context, system: System, [a, b]: [&AnyTensor; 2]) -> Result<N
     }
 }
 
-const SOLUTION: &[ResultInfo] = &[
+pub(super) const SOLUTION: &[ResultInfo] = &[
     ResultInfo::new("x", "(…, n, p)", "X, which is NaN for a member that failed"),
     ResultInfo::STATUS,
 ];

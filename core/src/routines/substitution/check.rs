@@ -1,6 +1,6 @@
-//! What the ratios of linear systems share. As in the routines, one matrix serves a batch.
+//! What the ratios of linear systems share. As in the routines, batches broadcast.
 
-use crate::data::array::broadcast;
+use crate::data::broadcast::broadcast;
 use crate::field::Field;
 use crate::judge::ratios::{Ratios, expect_shape, for_members, serving, split, worst_column};
 use crate::matrix::Matrix;
@@ -40,7 +40,7 @@ pub fn for_systems<T: Scalar>(
     expect_shape(b, "B", b_dims, &[m, k])?;
     expect_shape(x, "X", dims, &[n, k])?;
     for_members(dims, &[a, b, x], |index| {
-        judge(index, [serving(a, index, m, n), serving(b, index, m, k), serving(x, index, n, k)])
+        judge(index, [a, b, x].map(|array| serving(array, dims, index)))
     })
 }
 

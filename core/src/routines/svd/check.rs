@@ -6,7 +6,7 @@ use crate::matrix::Matrix;
 use crate::routines::condensed::check::two_sided;
 use crate::{Array, Result, Scalar};
 
-/// As [`bidiagonal`](crate::check::bidiagonal), for A = UΣVᴴ. Values that do not descend, or are negative, have an infinite
+/// As [`bidiagonal`](crate::check::bidiagonal), for A = UΣVᴴ, reduced or full. Values that do not descend, or are negative, have an infinite
 /// residual.
 pub fn svd<T: Scalar>(
     a: &Array<T>,
@@ -16,14 +16,20 @@ pub fn svd<T: Scalar>(
 ) -> Result<Vec<Ratios>> {
     let (dims, m, n) = split(a, "A")?;
     let k = m.min(n);
-    expect_shape(u, "U", dims, &[m, k])?;
+    let [left, right] =
+        if split(u, "U")?.2 == m && split(vh, "Vᴴ")?.1 == n { [m, n] } else { [k, k] };
+    expect_shape(u, "U", dims, &[m, left])?;
     expect_shape(values, "the values", dims, &[k])?;
-    expect_shape(vh, "Vᴴ", dims, &[k, n])?;
+    expect_shape(vh, "Vᴴ", dims, &[right, n])?;
     for_members(dims, &[a, u, vh], |index| {
         let values = Matrix::member(values, index, 1, k).entries;
         let sigma =
-            Matrix::from_fn(k, k, |i, j| if i == j { values[i].into() } else { T::Wide::ZERO });
-        let (u, vh) = (Matrix::member(u, index, m, k), Matrix::member(vh, index, k, n));
+            Matrix::from_fn(
+                left,
+                right,
+                |i, j| if i == j { values[i].into() } else { T::Wide::ZERO },
+            );
+        let (u, vh) = (Matrix::member(u, index, m, left), Matrix::member(vh, index, right, n));
         let ratios = two_sided::<T>(Matrix::member(a, index, m, n), &u, sigma, &vh);
         let in_order = [0.0].iter().chain(values.iter().rev()).is_sorted();
         if in_order { ratios } else { Ratios { residual: f64::INFINITY, ..ratios } }

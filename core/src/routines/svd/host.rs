@@ -1,7 +1,7 @@
 //! The singular value decomposition.
 
 use super::Gesvd;
-use crate::{Context, Input, Real, Result, Scalar, Tensor};
+use crate::{AnyTensor, Context, Input, Named, Real, Result, Scalar, Tensor};
 
 /// The singular values of a batch of m×n matrices, with k = min(m, n).
 #[derive(Clone, Debug)]
@@ -28,6 +28,17 @@ pub struct Svd<T: Scalar> {
     pub status: Tensor<i32>,
 }
 
+impl<T: Scalar> Svd<T> {
+    fn new(found: Named<AnyTensor>) -> Self {
+        Self {
+            u: found.tensor("u"),
+            values: found.tensor("values"),
+            vh: found.tensor("vh"),
+            status: found.tensor("status"),
+        }
+    }
+}
+
 impl Context {
     /// The singular values and vectors of each matrix of a batch of shape `(…, m, n)`.
     ///
@@ -42,13 +53,13 @@ impl Context {
     /// ```
     #[doc(alias = "gesvd", alias = "gesvdj")]
     pub fn svd<'a, T: Scalar>(&self, a: impl Into<Input<'a, T>>) -> Result<Svd<T>> {
-        let found = self.call(&Gesvd { vectors: true }, &[&self.upload(a)?.0])?;
-        Ok(Svd {
-            u: found.tensor("u"),
-            values: found.tensor("values"),
-            vh: found.tensor("vh"),
-            status: found.tensor("status"),
-        })
+        self.call(&Gesvd { vectors: true }, &[&self.upload(a)?.0]).map(Svd::new)
+    }
+
+    /// As [`svd`](Self::svd), with U of m×m and Vᴴ of n×n. Their further vectors span the null spaces.
+    pub fn svd_full<'a, T: Scalar>(&self, a: impl Into<Input<'a, T>>) -> Result<Svd<T>> {
+        let reduced = self.call(&Gesvd { vectors: true }, &[&self.upload(a)?.0])?;
+        super::full::completed(self, reduced).map(Svd::new)
     }
 
     /// As [`svd`](Self::svd), without the vectors, and faster for it.

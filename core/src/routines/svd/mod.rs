@@ -4,6 +4,7 @@ pub(crate) mod check;
 #[cfg(feature = "cpu")]
 pub mod cpu;
 pub(crate) mod device;
+mod full;
 pub(crate) mod host;
 pub(crate) mod steps;
 
@@ -66,9 +67,13 @@ impl Dense for Gesvd {
 impl Declaration for Gesvd {
     const INFO: Info = Info {
         name: "svd",
-        summary: "Decompose each matrix as U·Σ·Vᴴ, reduced",
+        summary: "Decompose each matrix as U·Σ·Vᴴ",
         inputs: &[InputKind::Matrices.named("a")],
-        options: &[OptionInfo::VALUES_ONLY],
+        options: &[
+            OptionInfo::VALUES_ONLY,
+            OptionKind::Flag
+                .named("full", "Complete U to m×m and Vᴴ to n×n, with bases of the null spaces"),
+        ],
         results: &[
             ResultInfo::new("u", "(…, m, k)", "Column j is the left vector of value j")
                 .unless_values_only(),
@@ -85,7 +90,9 @@ impl Declaration for Gesvd {
     };
 
     fn run(context: &Context, call: &Call, inputs: &[&AnyTensor]) -> Result<Vec<AnyTensor>> {
-        Ok(context.call(&Self { vectors: call.has_result("u") }, inputs)?.into_values())
+        let found = context.call(&Self { vectors: call.has_result("u") }, inputs)?;
+        Ok(if call.has("full", true) { full::completed(context, found)? } else { found }
+            .into_values())
     }
 }
 

@@ -25,11 +25,8 @@ impl Planner<'_> {
                 ("vh", vectors.map(|[_, vh]| vh)),
                 ("status", Some(status)),
             ];
-            // One-sided Jacobi stops a little above the rounding errors of its products.
-            let scalar = self.batch.scalar.real();
-            let epsilon = if scalar == Scalar::F32 { f32::EPSILON.into() } else { f64::EPSILON };
             let shapes = vectors.map(|vectors| vectors.map(|view| view.shape()));
-            let params = [0, encode_tolerance(2.0 * epsilon, scalar)];
+            let params = [0, self.one_sided_tolerance()];
             return self.run_whole(&views, &params, |target, scalar| {
                 shaders::svd(target, scalar, a.shape(), values.shape(), shapes)
             });
@@ -42,6 +39,16 @@ impl Planner<'_> {
         let sides = vectors.map(|[u, vh]| vec![(p, vh.adjoint()), (q, u)]);
         self.diagonalise(work, true, values, &sides.unwrap_or_default(), state);
         self.report(state, status);
+    }
+
+    /// One-sided Jacobi stops a little above the rounding errors of its products.
+    pub(crate) fn one_sided_tolerance(&self) -> u32 {
+        encode_tolerance(2.0 * self.real().epsilon(), self.batch.scalar)
+    }
+
+    /// Scratch for so many eigenvalues or singular values.
+    pub(crate) fn values(&mut self, count: u32) -> View {
+        self.scratch_of(self.batch.scalar.real(), 1, count)
     }
 
     fn tall_svd(&mut self, a: View, values: View, vectors: Option<[View; 2]>, status: View) {

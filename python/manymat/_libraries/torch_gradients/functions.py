@@ -62,6 +62,9 @@ def powm(run: Run, words: str, inputs: Tensors, results: Tensors, given: Tensors
         x = torch.where(is_zero, 1, x)
         # The slope is x^(t−1)·(1 − q^t)/(1 − q), where q = y/x. Only at a positive q can that cancel.
         logarithm = _logarithm_of_ratio(x.abs(), torch.where(are_alike, y, x).abs())
+        if t < 0:
+            # The smaller eigenvalue's power is the larger, so q^t cannot overflow.
+            x, y, logarithm = y, x, -logarithm
         opposite = torch.where(are_alike, -1, y / x) ** t if t.is_integer() else 0
         rise = torch.where(are_alike, -(t * logarithm).expm1(), 1 - opposite)
         # Between two zeros a root has no finite slope, and that term is left out.

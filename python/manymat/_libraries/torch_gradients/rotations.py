@@ -46,6 +46,7 @@ def polar(run: Run, words: str, inputs: Tensors, results: Tensors, given: Tensor
 def kabsch(run: Run, words: str, inputs: Tensors, results: Tensors, given: Tensors) -> list[Tensor]:
     weights = inputs[2] if len(inputs) > 2 else torch.ones_like(inputs[0][..., :1])
     total = weights.sum(-2, keepdim=True)
+    total = torch.where(total == 0, 1, total)
     shares, rotation, shift = weights / total, results[0], given[1][..., None, :]
     centres = [(shares * points).sum(-2, keepdim=True) for points in inputs[:2]]
     source, target = inputs[0] - centres[0], inputs[1] - centres[1]

@@ -7,6 +7,7 @@ mod condensed;
 mod dense;
 mod device;
 mod emulator;
+mod general;
 mod layouts;
 mod origins;
 mod registry;
@@ -33,6 +34,7 @@ static SEEN: LazyLock<Seen> = LazyLock::new(|| {
             solvers::cases(),
             blocked::cases(),
             condensed::cases(),
+            general::cases(),
             registry::cases(),
         ]
         .into_iter()
