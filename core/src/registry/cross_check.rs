@@ -123,7 +123,7 @@ impl CrossCheck {
         let dims = &shapes["status"].1;
         let sample = self.members_in(dims)?;
         let sampled =
-            |input: &&AnyArray| sample.serving(split_matrices(input.shape())?.0, dims).of(input);
+            |input: &&AnyArray| sample.serving(split_matrices(input.shape())?.0, dims)?.of(input);
         let inputs = inputs.iter().map(sampled).collect::<Result<Vec<_>>>()?;
         let inputs = Vec::from_iter(&inputs);
         let take = |all: &Results| {
@@ -246,11 +246,12 @@ struct Sample {
 
 impl Sample {
     /// The members that serve these, of an input with its `own` batch shape. A single one stays single.
-    fn serving(&self, own: &[usize], dims: &[usize]) -> Self {
+    fn serving(&self, own: &[usize], dims: &[usize]) -> Result<Self> {
+        memory::probe::<usize>(self.members.len())?;
         let broadcast = Broadcast::new(own, dims);
         let members = self.members.iter().map(|&index| broadcast.member(index));
         let members = if broadcast.stored() == 1 { vec![0] } else { members.collect() };
-        Self { rank: own.len(), members }
+        Ok(Self { rank: own.len(), members })
     }
 
     /// These members of an array, as a batch of one dimension.
