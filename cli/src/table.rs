@@ -30,6 +30,15 @@ fn matrix_shape(text: &str) -> Result<[usize; 2], &'static str> {
         .ok_or("expected rows and columns, such as 3x3")
 }
 
+/// What spreadsheets write in place of a number. These begin no comment and no header.
+const FAILED_CELLS: [&str; 8] =
+    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#SPILL!"];
+
+fn is_comment(line: &str) -> bool {
+    let line = line.trim_start();
+    line.starts_with(['#', '%']) && !FAILED_CELLS.iter().any(|cell| line.starts_with(cell))
+}
+
 /// A line's number, and its cells.
 type Row = (usize, Vec<String>);
 
@@ -85,8 +94,7 @@ impl TableOptions {
     /// Those that are neither empty nor comments, without their empty cells at the end.
     fn rows(&self, text: &str) -> Result<Vec<Row>, String> {
         let lines = (1..).zip(text.lines().flat_map(|line| line.split('\r')));
-        let lines =
-            Vec::from_iter(lines.filter(|(_, line)| !line.trim_start().starts_with(['#', '%'])));
+        let lines = Vec::from_iter(lines.filter(|(_, line)| !is_comment(line)));
         // A title may have a comma too, but most lines with a digit are rows. Where those have commas beside another
         // delimiter, the commas are in the numbers.
         let with_digits = Vec::from_iter(
@@ -144,7 +152,7 @@ impl TableOptions {
         let is_text = |cell: &String| {
             !is_number(cell)
                 && cell.contains(char::is_alphabetic)
-                && !["NA", "N/A", "#N/A", "null"].contains(&&**cell)
+                && !["NA", "N/A", "null"].iter().chain(&FAILED_CELLS).any(|own| own == cell)
         };
         // A title may have numbers among its words, but it begins with a word and is no row of the table's width.
         let width = rows.last().map_or(0, |(_, cells)| cells.len());

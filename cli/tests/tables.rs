@@ -50,6 +50,7 @@ fn an_ambiguous_or_broken_table_says_why() {
         ),
         ("x,y\n1,2\n3\n", "", "line 3 has 1 entries, but line 2 has 2"),
         ("1,2\n,4\n", "", "line 2, column 1: the cell is empty"),
+        ("x,y\n#DIV/0!,#REF!\n1,2\n3,4\n", "", "line 2, column 1: `#DIV/0!` is not a number"),
         ("1,two\n3,4\n", "", "line 1, column 2: `two` is not a number"),
         ("1,2\n3,1e999\n", "", "`1e999` is too large for f64"),
         ("x,y\n", "", "the table has no numbers"),
