@@ -22,6 +22,17 @@ DIFFERENT = {
     "1.3e-16 of the largest in LAPACK, just over the cutoff of 1.1e-16",
 }
 
+# numpy computes float32 in double, and these ask for an error under 1.5e-6: about one rounding at the size of their
+# numbers. WGSL computes in single precision, and whether it comes so close depends on the GPU.
+BEYOND_SINGLE_PRECISION = (
+    "TestDet::test_generalized_sq_cases",
+    "TestEighCases::test_generalized_herm_cases",
+    "TestLstsq::test_sq_cases",
+    "TestQR::test_mode_all_but_economic",
+)
+
+BACKEND = os.environ.get("MANYMAT_TEST_BACKEND", "auto")
+
 calls = []
 
 
@@ -36,11 +47,13 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.skip(reason=f"{item.name}: {NOT_APPLICABLE[item.name]}"), append=False)
         if item.name in DIFFERENT:
             item.add_marker(pytest.mark.xfail(reason=DIFFERENT[item.name]))
+        if BACKEND == "wgsl" and item.nodeid.endswith(BEYOND_SINGLE_PRECISION):
+            item.add_marker(pytest.mark.xfail(reason="it needs float32 to be computed in double"))
 
 
 def counted(function):
     has_backend = "backend" in inspect.signature(function).parameters
-    chosen = {"backend": os.environ.get("MANYMAT_TEST_BACKEND", "auto")} if has_backend else {}
+    chosen = {"backend": BACKEND} if has_backend else {}
 
     @functools.wraps(function)
     def call(*arguments, **options):
