@@ -58,8 +58,9 @@ pub fn gtsv(target: &Target, bytes: u64) -> Option<Gtsv> {
         257..=2048 => 4 * WARP,
         _ => 8 * WARP,
     };
+    let members = if bytes > 512 && !target.is_cuda() { WARP / 2 } else { WARP };
     (target.knob("serial", fits) != 0)
-        .then(|| Gtsv { members: target.knob("members", WARP), size: target.knob("size", size) })
+        .then(|| Gtsv { members: target.knob("members", members), size: target.knob("size", size) })
 }
 
 /// The links of a long tridiagonal system that a lane merges.
