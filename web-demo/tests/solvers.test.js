@@ -27,7 +27,12 @@ for (const [routine, inputs, options, ...native] of [
   ["matmul", [tame([2, 1, 3, 3]), sides(4, 3, 2)]],
   ["expm", [{ ...spoilt, data: spoilt.data.map((x) => x / 8) }]],
   ["matrixPower", [tame([4, 3, 3])], { exponent: -2 }, "matrix-power", "--exponent=-2"],
-  ["solveTridiagonal", [sides(5, 2), vector(Float32Array, [4, 5, 6]), sides(2), sides(3)], {}, "solve-tridiagonal"],
+  [
+    "solveTridiagonal",
+    [sides(5, 2), vector(Float32Array, [4, 5, 6]), sides(2), sides(3)],
+    {},
+    "solve-tridiagonal",
+  ],
   ["det", [{ ...spoilt, data: spoilt.data.map((x) => x / 2) }]],
 ]) {
   test(`${routine} of ${inputs.map(({ shape }) => shape.join("×")).join(" and ")}`, async () => {

@@ -56,7 +56,7 @@ fn each_member_is_scaled_for_itself() {
 #[test]
 fn hard_exponentials_pass_the_cross_check() {
     for context in own_backends() {
-        for n in abridged([3, 1, 4, 32, 6, 7, 16], 3) {
+        for n in abridged([3, 1, 4, 32, 6, 7, 16], 5) {
             assert_agrees(&context, &call("expm"), &[&nonsymmetric::<f32>(60, n, 1)]);
         }
         for n in abridged([5, 2, 3, 20], 4) {

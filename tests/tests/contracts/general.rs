@@ -117,11 +117,11 @@ fn hard_matrices_pass<T: Scalar>(context: &Context, n: usize) {
 #[test]
 fn hard_matrices_pass_the_cross_check() {
     for context in own_backends() {
-        abridged([4, 1, 2, 17, 3, 9, 32], 3)
+        abridged([4, 1, 2, 3, 17, 9, 32], 4)
             .into_iter()
             .for_each(|n| hard_matrices_pass::<f32>(&context, n));
         abridged([3, 2, 13], 3).into_iter().for_each(|n| hard_matrices_pass::<C64>(&context, n));
-        abridged([32, 2, 5], 3).into_iter().for_each(|n| hard_matrices_pass::<f64>(&context, n));
+        abridged([5, 2, 32], 3).into_iter().for_each(|n| hard_matrices_pass::<f64>(&context, n));
     }
 }
 

@@ -30,12 +30,12 @@ fn ratios_hold<T: Scalar>(contexts: &[Context], shapes: &[(usize, usize)]) {
 
 #[test]
 fn ratios_hold_in_f32() {
-    ratios_hold::<f32>(&backends(), &abridged(SHAPES, 2));
+    ratios_hold::<f32>(&backends(), &abridged(SHAPES, 3));
 }
 
 #[test]
 fn ratios_hold_in_f64() {
-    ratios_hold::<f64>(&backends(), &abridged(SHAPES[2..].iter().chain(&SHAPES[..2]).copied(), 5));
+    ratios_hold::<f64>(&backends(), &abridged(SHAPES[2..].iter().chain(&SHAPES[..2]).copied(), 6));
 }
 
 #[test]
@@ -254,7 +254,7 @@ fn wrong_shapes_are_named() {
         let error = context.qr(&random::<f32>(&[4], 9)).unwrap_err();
         assert!(error.kind() == ErrorKind::Input && error.to_string().contains("[4]"), "{error}");
         let qr = context.qr(&random::<f32>(&[2, 3, 3], 9)).unwrap();
-        for (shape, words) in [([2, 4, 3], "3 rows, not 4"), ([1, 3, 3], "batch shape")] {
+        for (shape, words) in [([2, 4, 3], "3 rows, not 4"), ([3, 3, 3], "batch shape")] {
             let error = qr.apply(Side::Left, Transpose::No, &random::<f32>(&shape, 9)).unwrap_err();
             assert!(error.to_string().contains(words), "{error}");
         }

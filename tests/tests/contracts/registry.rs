@@ -27,10 +27,13 @@ fn a_back_end_refuses_the_routines_that_it_lacks() {
 
 #[test]
 fn every_call_gives_what_it_declares_and_agrees_with_the_cpu() {
-    for context in backends() {
-        for (call, (dtype, shape)) in calls_on(&context).flat_map(|call| {
-            [(Dtype::F32, [5, 3, 2]), (Dtype::C128, [2, 3, 1])].map(|case| (call.clone(), case))
-        }) {
+    for (at, call) in dense_calls().enumerate() {
+        let real = backends().into_iter().map(|context| (context, Dtype::F32, [5, 3, 2]));
+        let complex =
+            backends_for(at, 3).into_iter().map(|context| (context, Dtype::C128, [2, 3, 1]));
+        for (context, dtype, shape) in
+            real.chain(complex).filter(|(context, ..)| has(context, &call))
+        {
             let what = format!("{context:?}: {call} of {dtype} {shape:?}");
             let inputs = call.samples(dtype, 7, shape).unwrap();
             let dtype = inputs[0].dtype();

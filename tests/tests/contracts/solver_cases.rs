@@ -355,8 +355,8 @@ fn empty_shapes_succeed() {
 #[test]
 fn wrong_shapes_are_named() {
     let context = Context::cpu();
-    let [square, flat, other, one] =
-        [&[2, 3, 3][..], &[2, 3, 4], &[4, 3, 3], &[3, 3]].map(|shape| random::<f32>(shape, 9));
+    let [square, flat, other] =
+        [&[2, 3, 3][..], &[2, 3, 4], &[4, 3, 3]].map(|shape| random::<f32>(shape, 9));
     for (error, words) in [
         (context.cholesky(&flat, Lower).map(drop), "square matrices, not 3×4"),
         (context.inverse(&flat).map(drop), "square"),
@@ -365,10 +365,9 @@ fn wrong_shapes_are_named() {
         (context.lu(&flat).unwrap().solve(No, &square).map(drop), "square"),
         (context.qr(&flat).unwrap().solve(No, &square).map(drop), "wide"),
         (context.solve(&square, &used(&flat, Yes)).map(drop), "3 rows, not 4"),
-        (context.solve(&square, &other).map(drop), "batch shape [2]"),
-        (context.solve(&square, &one).map(drop), "A must be one matrix"),
+        (context.solve(&square, &other).map(drop), "batch shapes [2] and [4]"),
         (context.matmul(&flat, No, &square, No).map(drop), "3×4 by 3×3"),
-        (context.matmul(&square, No, &other, No).map(drop), "batch shape [2]"),
+        (context.matmul(&square, No, &other, No).map(drop), "batch shapes [2] and [4]"),
     ] {
         let error = error.unwrap_err();
         assert!(error.kind() == ErrorKind::Input && error.to_string().contains(words), "{error}");

@@ -7,7 +7,6 @@ use manymat_tests::*;
 
 use crate::complex::{self, spoilers};
 use crate::members::Outputs;
-use crate::solvers::with_backends;
 
 /// Every routine that takes A and B, and then those that take A alone.
 fn every_routine<T: Scalar>(context: &Context, a: &Array<T>, b: &Array<T>) -> [Vec<Outputs>; 2] {
@@ -106,7 +105,10 @@ fn spoilt_complex_members_are_flagged() {
 /// Failed members count too: the kinds hold singular and indefinite ones.
 #[test]
 fn neighbours_change_no_bit() {
-    let cases = with_backends([(3, 2), (17, 5), (130, 3)]);
+    let sizes = [(3, 2), (130, 3), (17, 5)].into_iter().enumerate();
+    let cases = Vec::from_iter(
+        sizes.flat_map(|(at, size)| backends_for(at, 2).into_iter().map(move |own| (own, size))),
+    );
     for &(ref context, (n, k)) in cases.iter().filter(|(context, _)| !is_vendor(context)) {
         let a = [positive_definite::<f32>(2, n, 2), general(KINDS.len(), n, n, 2)]
             .map(Array::into_data)

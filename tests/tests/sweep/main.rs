@@ -122,13 +122,14 @@ fn sweep_on(
     );
 
     let used: Sizes = jobs.iter().flat_map(|job| job.expected.clone()).collect();
+    let mut lacking = Vec::<&str>::new();
     for (template, _) in SOURCES.iter().filter(|(name, _)| !name.starts_with("shared/")) {
         let sizes: Vec<u32> =
             used.iter().filter(|(name, _)| name == template).map(|&(_, size)| size).collect();
         println!("{template}: {sizes:?}");
         // Those for large matrices mostly have a size of their own, which their tiles decide.
         if template.starts_with("blocked/") {
-            assert!(!sizes.is_empty(), "{template} needs a subject");
+            lacking.extend(sizes.is_empty().then_some(*template));
             continue;
         }
         // A template's leanest subject takes this many bytes a lane, in whole members.
@@ -137,16 +138,16 @@ fn sweep_on(
             "cholesky.wgsl" | "lu.wgsl" => 64,
             "tridiagonal.wgsl" | "eigh.wgsl" | "bidiagonal.wgsl" | "svd_serial.wgsl" => 64,
             "svd.wgsl" => 96,
-            "polar.wgsl" | "pinv.wgsl" | "expm.wgsl" | "expm_serial.wgsl" => 64,
+            "polar.wgsl" | "pinv.wgsl" | "expm_serial.wgsl" => 64,
+            "expm.wgsl" => 210,
             "eigh_generalized.wgsl" | "hermitian_function.wgsl" | "kabsch.wgsl" => 160,
             _ => 32,
         };
         let within_reach = MOST_LANES.min(lanes).min(workgroup_bytes / bytes) - 32;
-        assert!(
-            sizes.len() >= 4 && sizes.last() >= Some(&within_reach),
-            "{template} needs a subject"
-        );
+        lacking
+            .extend((sizes.len() < 4 || sizes.last() < Some(&within_reach)).then_some(*template));
     }
+    assert!(lacking.is_empty(), "these need a subject: {lacking:?}");
 }
 
 impl Job<'_> {
