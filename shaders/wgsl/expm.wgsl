@@ -103,8 +103,8 @@ fn rows_apart(place: u32, matrix: u32, row: u32) -> u32 {
         set_pack(tile_at(place, {{ matrix }}, row, column) + PACKS, Pack(T(ALL_ROWS)));
 #endmacro
 
-## Entry (r, c) of the lane's tile.
-{% macro inside(r, c) %}row * TILE + {{ r }}u < N && column * TILE + {{ c }}u < N{% endmacro %}
+## Whether entry (r, c) of the lane's tile lies in the matrix. With `&&`, SwiftShader would take minutes to compile it.
+{% macro inside(r, c) %}(row * TILE + {{ r }}u < N) & (column * TILE + {{ c }}u < N){% endmacro %}
 
 @compute @workgroup_size(SIZE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -172,7 +172,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
             let columns = rows_apart(place, result, column);
             {{ unroll("let row_one{0} = T((rows >> {0}u) & 1u); let column_one{0} = T((columns >> {0}u) & 1u);", tile) }}
             {{ unroll("s{0}_{1} += (row_one{0} + column_one{1}) * x{0}_{1};", tile, tile) }}
-            {{ unroll("if (row == column && re(s{0}_{0}) < T(-0.5)) { s{0}_{0} += from_real(row_one{0}); rows &= ~(1u << {0}u); }", tile) }}
+            {{ unroll("if ((row == column) & (re(s{0}_{0}) < T(-0.5))) { s{0}_{0} += from_real(row_one{0}); rows &= ~(1u << {0}u); }", tile) }}
             {{ store_tile("2u * RESULT + 1u - result") }}
             set_pack(tile_at(place, 2u * RESULT + 1u - result, row, column) + PACKS, Pack(T(rows)));
 #endcall
@@ -188,7 +188,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         {{ raise("peak", each("x{0}_{1}", tile, tile)) }}
 #for r in range(tile)
 #for c in range(tile)
-        if (live && {{ inside(r, c) }}) {
+        if (live & {{ inside(r, c) }}) {
             let entry = x{{ r }}_{{ c }}{{ " + from_real(T((rows >> " ~ r ~ "u) & 1u))" if r == c }};
             put_x(index, 0u, row * TILE + {{ r }}u, column * TILE + {{ c }}u, select(entry, E(nan()), non_finite));
         }
