@@ -19,9 +19,13 @@ export interface Timing {
   cpu: number;
 }
 
-export const WORKLOADS: Workload[] = (["qr", "eigh"] as const).flatMap((routine) =>
-  [4, 16, 32].map((n) => ({ routine, n, count: 2 ** 20 / (n * n) })),
-);
+/** A software adapter would take minutes for batches that fill a GPU. */
+export function workloads(isSoftware: boolean): Workload[] {
+  const entries = isSoftware ? 2 ** 15 : 2 ** 20;
+  return (["qr", "eigh"] as const).flatMap((routine) =>
+    [4, 16, 32].map((n) => ({ routine, n, count: entries / (n * n) })),
+  );
+}
 
 export async function measure(gpu: Gpu, { routine, n, count }: Workload): Promise<Timing> {
   const a = routine === "eigh" ? randomSymmetric(count, n) : random(count, n, n);

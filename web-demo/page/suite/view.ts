@@ -48,14 +48,14 @@ export function suiteView(gpu: Gpu): void {
     notice.clear();
     progress.show("Opening the GPU");
     try {
-      const plan = await remote.plan();
+      const plan = await remote.plan(info.isFallbackAdapter);
       run = { plan, cases: [], timings: [] };
       const { cases, timings } = run;
       const steps: [string, Finding[], () => Promise<Finding>][] = [];
       for (const [at, { name }] of plan.cases.entries())
         steps.push([name, cases, () => remote.runCase(at)]);
-      for (const [at, workload] of plan.workloads.entries()) {
-        steps.push([`Timing ${workloadName(workload)}`, timings, () => remote.measure(at)]);
+      for (const workload of plan.workloads) {
+        steps.push([`Timing ${workloadName(workload)}`, timings, () => remote.measure(workload)]);
       }
       for (const [at, [name, findings, step]] of steps.entries()) {
         show(run, false);
@@ -78,5 +78,7 @@ export function suiteView(gpu: Gpu): void {
   ]);
   byId("test-adapter").replaceChildren(...rows);
   byId("test-software").hidden = !info.isFallbackAdapter;
-  worker.remote.plan().then((plan) => end || show({ plan, cases: [], timings: [] }, false), failed);
+  worker.remote
+    .plan(info.isFallbackAdapter)
+    .then((plan) => end || show({ plan, cases: [], timings: [] }, false), failed);
 }

@@ -3,7 +3,7 @@
 import { expose } from "comlink";
 import init, { Gpu } from "manymat";
 import { loadTools } from "../tools/wasm.js";
-import { measure, type Timing, WORKLOADS, type Workload } from "./benchmark.js";
+import { measure, type Timing, type Workload, workloads } from "./benchmark.js";
 import { CASES } from "./cases.js";
 import { Probe } from "./probe.js";
 
@@ -39,9 +39,9 @@ async function attempt(work: (gpu: Gpu) => Promise<Finding>): Promise<Finding> {
 }
 
 const suite = {
-  plan: (): Plan => ({
+  plan: (isSoftware: boolean): Plan => ({
     cases: CASES.map(({ group, name }) => ({ group, name })),
-    workloads: WORKLOADS,
+    workloads: workloads(isSoftware),
   }),
 
   runCase: (index: number) =>
@@ -51,8 +51,8 @@ const suite = {
       return { closest: probe.closest };
     }),
 
-  measure: (index: number) =>
-    attempt(async (gpu) => ({ timing: await measure(gpu, WORKLOADS[index]) })),
+  measure: (workload: Workload) =>
+    attempt(async (gpu) => ({ timing: await measure(gpu, workload) })),
 };
 
 export type Suite = typeof suite;
