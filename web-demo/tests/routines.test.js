@@ -185,19 +185,35 @@ test("covariance, against the command's means of the rows and of their products"
 test("every method of Gpu is tested here or with the solvers, or agrees with the command", async () => {
   const [own, declared] = await site.page.evaluate(() =>
     [manymat.Gpu.prototype, Object.getPrototypeOf(manymat.Gpu.prototype)].map((methods) =>
-      Object.getOwnPropertyNames(methods).map((name) => [name, methods[name].length]),
+      Object.getOwnPropertyNames(methods),
     ),
   );
   assert.deepEqual(
-    own.map(([name]) => name).sort(),
-    "constructor covariance destroy factor reduce run sparse spmm upload".split(" "),
+    own.sort(),
+    "constructor covariance destroy factor kabschSegments reduce run sparse spmm upload".split(" "),
   );
   const here = "constructor qr eigh svd tridiagonal bidiagonal";
-  const solvers = "cholesky lu solve solveSpd solveTriangular lstsq inv det matmul";
-  const tested = `${here} ${solvers}`.split(" ");
-  assert.ok(tested.every((name) => declared.some(([method]) => method === name)));
-  for (const [name, parameters] of declared.filter(([name]) => !tested.includes(name))) {
-    const inputs = Array.from({ length: parameters - 1 }, () => spoilt(3, 3));
-    assertSameFactors(await call(name, ...inputs), command(name, inputs), 5);
+  const solvers = `cholesky lu solve solveSpd solveTriangular solveTridiagonal lstsq inv det matmul
+    matrixPower expm eig kabsch`;
+  const tested = `${here} ${solvers}`.split(/\s+/);
+  assert.ok(tested.every((name) => declared.includes(name)));
+  // Symmetric and positive definite, with entries of about 1.
+  const { shape, data } = spoilt(3, 3);
+  const mirror = (at) => at - (at % 9) + 3 * (at % 3) + Math.floor((at % 9) / 3);
+  const a = { shape, data: data.map((x, at) => (x + data[mirror(at)]) / 8) };
+  const special = {
+    qrPivoted: [[a], {}, "qr", "--pivoted"],
+    qrRaw: [[a], {}, "qr", "--raw"],
+    eighGeneralized: [[spoilt(3, 3), a], { valuesOnly: true }, "eigh-generalized", "--values-only"],
+    // The order of more eigenvalues depends on rounding.
+    schur: [[spoilt(2, 2)], {}, "schur"],
+    expmHermitian: [[a], {}, "expm", "--hermitian"],
+    matrixRank: [[a], {}, "matrix-rank"],
+    powm: [[a], { exponent: 0.25 }, "powm", "--exponent=0.25"],
+  };
+  for (const name of declared.filter((name) => !tested.includes(name))) {
+    const [inputs, options, subcommand, ...flags] = special[name] ?? [[a], {}, name];
+    const expected = command(subcommand, inputs, ...flags);
+    assertSameFactors(await call(name, ...inputs, options), expected, 5);
   }
 });
