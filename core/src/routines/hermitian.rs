@@ -295,10 +295,10 @@ declare!(
 );
 
 /// These take batches of shape `(…, n, n)`, and compute from the lower triangles. A member whose triangles differ by more
-/// than 16n·ε of its norm fails, as does one with an eigenvalue where the function has no real value: see
+/// than 16n·u of its norm fails, as does one with an eigenvalue where the function has no real value: see
 /// [`Cause::Domain`].
 impl Context {
-    /// The square roots of positive semidefinite matrices. An eigenvalue that is negative by at most 8n·ε of the largest
+    /// The square roots of positive semidefinite matrices. An eigenvalue that is negative by at most 8n·u of the largest
     /// counts as zero.
     ///
     /// ```
