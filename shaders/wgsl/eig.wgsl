@@ -73,7 +73,7 @@ fn find_form(index: u32, scales: bool) -> Form {
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let index = enter_workspace(group.x, lane);
     if (index >= params.count) { return; }
-    var form: Form;
+    var form = Form(0u, 0i, false);
 #if wanted == "Vectors"
     // The scales of balancing can ruin the vectors of a nearly triangular matrix, which is then solved without them.
     for (var turn = 0u; turn < 2u; turn++) {

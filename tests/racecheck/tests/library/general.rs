@@ -111,6 +111,15 @@ pub fn cases() -> Vec<Case> {
             );
         }),
     );
+    for knobs in [&[][..], SHARED, STORED] {
+        // Balancing ruins its vectors, so it is solved twice.
+        let a = array::<f32>(&[3, 3], [-2., 2., -2., 1e-18, -2., 2., 0., -1e-18, 0.]);
+        add(
+            "a nearly triangular matrix".into(),
+            knobs,
+            Box::new(move |context| _ = assert_agrees(context, &call("eig"), &[&a])),
+        );
+    }
     add("squares".into(), CUDA, Box::new(|context| squares::<f32>(context, 9)));
     for (dtype, shape) in [(Dtype::F32, [4, 3]), (Dtype::F64, [3, 2]), (Dtype::F32, [70, 3])] {
         add(
