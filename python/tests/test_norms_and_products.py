@@ -70,6 +70,7 @@ def test_bad_members_spoil_no_others():
     np.testing.assert_array_equal(la.matrix_norm(a, ord=2), [2, 0, np.nan, 1e200])
     for order in (2, 1):
         np.testing.assert_allclose(la.cond(a, order), [1, np.inf, np.nan, 1], rtol=1e-15)
+    np.testing.assert_allclose(la.cond(a, "fro"), [2, np.inf, np.nan, 2], rtol=1e-15)
     assert [own.tolist() for own in la.status.matrix_rank(a)] == [[2, 0, 0, 2], [0, 0, -1, 0]]
     for exponent, expected in [(3, [0, 0, -1, -2]), (-3, [0, 1, -1, 0])]:
         powers, status = la.status.matrix_power(a, exponent)

@@ -98,7 +98,12 @@ def cond(library: Library, given: Array, order: Order, backend: str) -> Array:
             is_known = status <= 0
         else:
             inverse = inv(library, a, backend, False)[0]
-            found = _of_matrices(library, a, order, backend) * _of_matrices(library, inverse, order, backend)
+            scaled = a
+            if order in ("fro", "f"):
+                # The squares of either matrix may be out of range where the product of their norms is not.
+                largest = library.vector_norm(a, math.inf, (-2, -1))[..., None, None]
+                scaled, inverse = a / largest, inverse * largest
+            found = _of_matrices(library, scaled, order, backend) * _of_matrices(library, inverse, order, backend)
             is_known = True
     # A NaN that does not come from the input comes from a singular matrix, or from an infinite entry.
     return xp.where(xp.isnan(found) & ~xp.isnan(a).any(-1).any(-1) & is_known, math.inf, found)
