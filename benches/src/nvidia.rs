@@ -12,23 +12,29 @@ use crate::workload::Peer;
 
 /// Those whose results pass.
 pub fn peers<'a>(cuda: &'a Cuda, case: &str, call: &Call, inputs: &[AnyArray]) -> Vec<Peer<'a>> {
-    let routines: &[Routine] = match (case, call.info().name, inputs[0].shape()) {
-        (.., [_, m, n]) if m != n => &[],
-        // Below this size a loop is hundreds of times slower.
-        ("geqrf", _, &[.., n]) if n > 64 => &[Routine::GeqrfBatched, Routine::GeqrfLooped],
-        ("geqrf" | "qr", ..) => &[Routine::GeqrfBatched],
-        ("getrs", ..) => &[Routine::GetrsBatched],
-        (_, "eigh", _) => &[Routine::SyevjBatched, Routine::XsyevBatched],
-        (_, "svd", &[.., n]) if n <= 32 => &[Routine::GesvdjBatched],
-        (_, "cholesky", _) => &[Routine::PotrfBatched],
-        (_, "lu", _) => &[Routine::GetrfBatched],
+    use Routine::*;
+    let [batch, m, n] = inputs[0].shape().try_into().unwrap_or([0, 0, 1]);
+    // A loop is hundreds of times slower on many small matrices, and a batched routine on a few large ones.
+    let (is_large, is_few) = (n > 64 && batch <= 8 * n, n > 512 && batch <= 4);
+    let routines: &[(Routine, bool)] = match (case, call.info().name) {
+        _ if m != n => &[],
+        ("geqrf", _) => &[(GeqrfBatched, !is_few), (GeqrfLooped, is_large)],
+        ("qr", _) => &[(GeqrfBatched, !is_few)],
+        ("getrs", _) => &[(GetrsBatched, true)],
+        (_, "eigh") => {
+            &[(SyevjBatched, n <= 128), (XsyevBatched, true), (SyevdLooped, n > 128 && batch <= 32)]
+        }
+        (_, "svd") => &[(GesvdjBatched, n <= 32), (GesvdLooped, n > 32 && batch <= 32)],
+        (_, "cholesky") => &[(PotrfBatched, true), (PotrfLooped, is_large)],
+        (_, "lu") => &[(GetrfBatched, !is_few), (GetrfLooped, is_large)],
+        (_, "matmul") => &[(GemmStridedBatched, true)],
         _ => &[],
     };
-    let checked = |&routine: &Routine| {
+    let checked = |&(routine, _): &(Routine, bool)| {
         let peer = for_scalar!(inputs[0].dtype(), T => peer::<T>(cuda, routine, call, inputs));
         peer.inspect_err(|why| eprintln!("  {routine:?} does not count: {why}")).ok()
     };
-    routines.iter().filter_map(checked).collect()
+    routines.iter().filter(|(_, applies)| *applies).filter_map(checked).collect()
 }
 
 fn peer<'a, T: Scalar>(
@@ -40,14 +46,17 @@ fn peer<'a, T: Scalar>(
     let (a, n) = (inputs[0].typed::<T>()?, inputs[0].shape()[2]);
     let mut prepared = cuda.prepare(routine, n, &transposed(a.data(), n)?)?;
     if let [_, b] = inputs {
-        prepared = prepared.with_right_sides(b.typed::<T>()?.data())?;
+        let b = b.typed::<T>()?.data();
+        let by_columns =
+            if routine == Routine::GemmStridedBatched { &transposed(b, n)? } else { b };
+        prepared = prepared.with_right_sides(by_columns)?;
     }
     prepared.time(1)?;
     judge(call, inputs, &results::<T>(&prepared, routine, n)?)?;
 
     let mut name = format!("{routine:?}");
     if T::DTYPE.is_complex() {
-        name = name.replace("Syevj", "heevj");
+        name = name.replace("Syev", "heev");
     }
     if routine != Routine::XsyevBatched {
         name[..1].make_ascii_lowercase();
@@ -72,18 +81,22 @@ fn results<T: Scalar>(call: &peer::Call, routine: Routine, n: usize) -> Result<R
         Routine::GeqrfBatched | Routine::GeqrfLooped => {
             vec![("q", square(q_of(&matrices, &vectors, n))), ("r", triangle(usize::le))]
         }
-        Routine::PotrfBatched => vec![("l", triangle(usize::ge))],
-        Routine::GetrfBatched => {
+        Routine::GemmStridedBatched => vec![("c", square(matrices))],
+        Routine::PotrfBatched | Routine::PotrfLooped => vec![("l", triangle(usize::ge))],
+        Routine::GetrfBatched | Routine::GetrfLooped => {
             vec![("lu", square(matrices)), ("pivots", batch(&[n], call.pivots()?))]
         }
         Routine::GetrsBatched => vec![("x", batch(&[n, 1], vectors))],
-        Routine::SyevjBatched | Routine::XsyevBatched => {
+        Routine::SyevjBatched | Routine::XsyevBatched | Routine::SyevdLooped => {
             vec![("values", batch(&[n], call.values::<T>()?)), ("vectors", square(matrices))]
         }
-        Routine::GesvdjBatched => {
-            // V by columns is Vᵀ by rows.
-            let vh =
-                call.right_vectors::<T>()?.iter().map(|x| T::narrow(x.widen().conj())).collect();
+        Routine::GesvdjBatched | Routine::GesvdLooped => {
+            let right = call.right_vectors::<T>()?;
+            let vh = match routine {
+                Routine::GesvdLooped => transposed(&right, n)?,
+                // V by columns is Vᵀ by rows.
+                _ => right.iter().map(|x| T::narrow(x.widen().conj())).collect(),
+            };
             vec![
                 ("u", square(matrices)),
                 ("s", batch(&[n], call.values::<T>()?)),
