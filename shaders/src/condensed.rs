@@ -7,14 +7,24 @@ use crate::jacobi::eigen_operands;
 use crate::one_sided::one_sided;
 use crate::tuning::WARP;
 use crate::tuning::condensed::{self as tuning, Condensed};
-use crate::{DenseKernel, Kernel, Operand, Scalar, Shape, Target};
+use crate::{DenseKernel, Kernel, Operand, Report, Scalar, Shape, Target};
 
 /// Reduces the lower triangle of `a`, which has entries. The outputs are the packed factors, the
 /// diagonal, the entries beside it and τ.
-pub fn tridiagonal(target: &Target, scalar: Scalar, a: Shape, outputs: [Shape; 4]) -> DenseKernel {
-    let operands = operands(scalar, a, &["factors", "diagonal", "off_diagonal", "tau"], &outputs);
+pub fn tridiagonal(
+    target: &Target,
+    scalar: Scalar,
+    a: Shape,
+    outputs: [Shape; 4],
+    report: Report,
+) -> DenseKernel {
+    let mut operands =
+        operands(scalar, a, &["factors", "diagonal", "off_diagonal", "tau"], &outputs);
+    operands[5] = report.operand(0, false, 0);
+    let kernel =
+        Kernel::new("tridiagonal.wgsl", scalar).with("writes_state", report == Report::State);
     let tuned = tuning::tridiagonal(target, scalar, a.rows, false);
-    whole(target, Kernel::new("tridiagonal.wgsl", scalar), &tuned, operands, None)
+    whole(target, kernel, &tuned, operands, None)
 }
 
 /// Diagonalises the lower triangle of `a`, which has entries.

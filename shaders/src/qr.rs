@@ -9,12 +9,12 @@ use crate::{DenseKernel, Kernel, Operand, Scalar, Shape, Target, tuning};
 pub enum Report {
     /// Its `status`.
     Status,
-    /// Its `state`, with the range of each column. The columns are left scaled, for least squares.
+    /// Its `state`, with the ranges by which the results are left scaled: for QR, that of each column.
     State,
 }
 
 impl Report {
-    fn operand(self, columns: u32, staged: bool, tile: usize) -> Operand {
+    pub(crate) fn operand(self, columns: u32, staged: bool, tile: usize) -> Operand {
         let state =
             Operand::output("state", Scalar::U32, Shape::packed(1, STATE_WORDS + 2 * columns));
         if self == Self::State { state.staged(staged, tile) } else { Operand::status() }

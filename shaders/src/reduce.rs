@@ -66,10 +66,9 @@ pub struct ReduceKernels {
     /// Turns keys into offsets, one lane an end; and checks them, one lane a key.
     pub keys: [Kernel; 2],
     tile: Kernel,
-    /// The lanes of a workgroup of the tile kernel, and those that one tile takes.
-    pub tile_size: u32,
-    /// See `tile_size`.
-    pub lanes_per_tile: u32,
+    /// What takes its place where there are no carries, with one lane a tile.
+    neighbourhoods: Option<Kernel>,
+    lanes_per_tile: u32,
     /// The rows and ends in a tile.
     pub tile_length: u32,
     /// About how many multiplications each of those is worth, with the time that it takes to move.
@@ -96,7 +95,13 @@ pub struct ReduceKernels {
 impl ReduceKernels {
     /// Reduces each tile. Without `carries`, no segment may reach over a tile's edge.
     pub fn tile(&self, carries: bool) -> Kernel {
-        self.tile.clone().with("carries", carries)
+        let own = self.neighbourhoods.as_ref().filter(|_| !carries);
+        own.unwrap_or(&self.tile).clone().with("carries", carries)
+    }
+
+    /// The lanes that a tile takes in that kernel.
+    pub fn lanes_per_tile(&self, carries: bool) -> u32 {
+        if carries || self.neighbourhoods.is_none() { self.lanes_per_tile } else { 1 }
     }
 }
 
@@ -140,23 +145,23 @@ pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
         (kernel(template, runs * span).scanning(runs, span, parts), runs)
     };
 
-    let (tile, tile_size, lanes_per_tile, tile_length) = if let Some(span) = tuned.strip {
+    let (tile, lanes_per_tile, tile_length) = if let Some(span) = tuned.strip {
         // `Run` in the template, and the places of the scan.
         let run = tuned.depth * (8 + scalar.size()) + 4 * scalar.size();
         let bytes = run.div_ceil(span) + partial + 4;
         let (tile, runs) = scanning("sparse_strips.wgsl", tuned.size, span, 1, bytes);
         let tile = tile.with("depth", tuned.depth).with("ahead", tuned.ahead);
-        (tile, runs * span, runs * span * width.div_ceil(span), runs * tuned.depth)
+        (tile, runs * span * width.div_ceil(span), runs * tuned.depth)
     } else if tuned.walk {
         let size = tuned.size.min(target.lanes);
-        (kernel("reduce_walk.wgsl", size), size, columns, tuned.depth)
+        (kernel("reduce_walk.wgsl", size), columns, tuned.depth)
     } else {
         let bytes = tuned.depth / 4 * width * partial + align;
         // One round of loads covers whole runs.
         let size = tuned.size.max(tuned.depth / 4);
         let (tile, runs) = scanning("reduce_scan.wgsl", size, 1, width, bytes);
         let tile = tile.with("depth", tuned.depth).with("ahead", tuned.ahead);
-        (tile, runs, runs, runs * tuned.depth - 4)
+        (tile, runs, runs * tuned.depth - 4)
     };
     let span = columns.min(tuning::CARRY_SPAN);
     let (carry_kernel, carry_block) =
@@ -170,7 +175,9 @@ pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
             .with("probe_bits", tuned.probe_bits),
         split_size,
         tile: tile.with("offsets", offsets).with("gather", gather),
-        tile_size,
+        neighbourhoods: tuning::neighbourhoods(target, &reduction).map(|size| {
+            kernel("reduce_neighbourhoods.wgsl", size).with("offsets", false).with("gather", gather)
+        }),
         lanes_per_tile,
         tile_length,
         row_work: u64::from(columns * packed) * if gather { 64 } else { 16 },

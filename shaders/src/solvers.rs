@@ -117,18 +117,29 @@ impl Builder {
         let b = sides.b.map(|b| Operand::input("b", scalar, b));
         let x = Operand::output("x", scalar, sides.x);
         self.operands.extend(b.into_iter().chain([x]).map(|x| x.staged(lanes == 1, 1)));
-        let width = columns.div_ceil(columns.div_ceil(4));
-        let chunk = if lanes == 1 { n } else { tuning::solve_chunk(target, n, n.div_ceil(lanes)) };
+        let by_columns = tuning::solve_by_columns(target, scalar, lanes, [n, columns]);
+        let (width, chunk) = by_columns.unwrap_or_else(|| {
+            let chunk =
+                if lanes == 1 { n } else { tuning::solve_chunk(target, n, n.div_ceil(lanes)) };
+            (
+                columns.div_ceil(columns.div_ceil(4)),
+                chunk.next_multiple_of(if in_packs { scalar.pack() } else { 1 }),
+            )
+        });
         let pivoted = matches!(factors, Factors::Lu { .. });
         self.bytes += 4 * (n | 1) * u32::from(pivoted);
-        self.bytes += (8 * scalar.size() + 4 * columns + 4) * u32::from(lanes > 1);
+        self.bytes += match by_columns {
+            Some(_) => (chunk | 1) * column_bytes(scalar, n) + (n | 1) * (2 * scalar.size() + 4),
+            None => (8 * scalar.size() + 4 * columns + 4) * u32::from(lanes > 1),
+        };
         let pass = |Pass { lower, transposed, conjugated, unit }| context! { lower, transposed, conjugated, unit };
         self.kernel = (self.kernel.clone().with("n", n).with("lanes", lanes))
             .with("passes", factors.passes().into_iter().map(pass).collect::<Vec<Value>>())
             .or_with("reductions", REDUCTIONS + u32::from(fused))
             .with("columns", columns)
             .with("width", width)
-            .with("chunk", chunk.next_multiple_of(if in_packs { scalar.pack() } else { 1 }))
+            .with("chunk", chunk)
+            .with("by_columns", by_columns.is_some())
             .with("factors_in_packs", in_packs)
             .with("identity", b.is_none())
             .with("pivoted", pivoted)

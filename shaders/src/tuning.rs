@@ -9,6 +9,7 @@ pub mod blocked;
 pub mod condensed;
 pub mod general;
 pub mod solvers;
+pub mod tall;
 
 use crate::{Op, Reduction, Scalar, Target};
 
@@ -233,6 +234,15 @@ pub fn reduce(target: &Target, reduction: &Reduction, partial: u32) -> Reduce {
         split_size: target.knob("search", 64_u32),
         probe_bits: target.knob("probe", 2_u32),
     }
+}
+
+/// The lanes of a workgroup, if one lane should take a whole covariance where there are no carries.
+pub fn neighbourhoods(target: &Target, reduction: &Reduction) -> Option<u32> {
+    let Reduction { scalar, op, width, offsets, .. } = *reduction;
+    let fitting =
+        || (target.workgroup_bytes - 64) / ((width * width + width + 1) * scalar.size() + 4);
+    (op == Op::Covariance && !offsets && (2..=4).contains(&width))
+        .then(|| target.knob("size", WARP).min(target.lanes).min(fitting()))
 }
 
 /// For a sparse matrix times rows of `width` packs of `pack` values.

@@ -106,6 +106,13 @@ impl View {
         Self { cols: cols.len() as u32, ..self.moved([0, 0, cols.start]) }
     }
 
+    /// The rows 0, 2, 4, …
+    #[must_use]
+    pub fn every_other_row(self) -> Self {
+        let [batch, row, col] = self.strides;
+        Self { rows: self.rows.div_ceil(2), strides: [batch, row.wrapping_mul(2), col], ..self }
+    }
+
     /// The rows before `at`, and the rest.
     pub fn split_rows(self, at: u32) -> [Self; 2] {
         [self.rows(0..at), self.rows(at..self.rows)]

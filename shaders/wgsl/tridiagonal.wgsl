@@ -1,7 +1,12 @@
 // Householder reduction of a Hermitian matrix to tridiagonal form (sytrd, hetrd), from the lower triangle.
 // shared/tridiagonalise.jinja says what a lane owns, and shared/band_memory.wgsl how it is launched.
+//
+// For divide and conquer it leaves the band scaled, or zeros if A is not finite, and writes the state.
 
 #include "shared/band_memory.wgsl"
+#if writes_state
+#include "shared/member_state.wgsl"
+#endif
 #from "shared/dense.jinja" import prologue, reduce_status
 #from "shared/tridiagonalise.jinja" import load_hermitian, tridiagonalise
 
@@ -11,12 +16,15 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     {{ load_hermitian() }}
     {{ tridiagonalise() }}
 
-    let unscale = power_of_two(-shift) * nan_if_non_finite;
+    let unscale = {{ "T(1)" if writes_state else "power_of_two(-shift) * nan_if_non_finite" }};
     var peak = 0u;
 #for c in range(slots)
     if (live && column{{ c }} < {{ n }}u) {
         let column = column{{ c }};
-        let band = vec2(wg_band[member][column].x, wg_band[member][min(column + 1u, {{ n - 1 }}u)].y) * unscale;
+        var band = vec2(wg_band[member][column].x, wg_band[member][min(column + 1u, {{ n - 1 }}u)].y) * unscale;
+#if writes_state
+        band = select(band, vec2<T>(0), non_finite);
+#endif
         peak = max(peak, max(magnitude(band.x), magnitude(band.y)));
         put_diagonal(index, member, 0u, column, band.x);
         if (column + 1u < {{ n }}u) {
@@ -30,5 +38,13 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endfor
     }
 #endfor
+#if writes_state
+    if (live && j == 0u) {
+        put_state(index, member, 0u, FAILURE, select(0u, NON_FINITE_INPUT, non_finite));
+        put_state(index, member, 0u, LARGEST, largest);
+        {{ unroll("put_state(index, member, 0u, {0}, 0u);", ["PEAK", "LARGEST + 1u"]) }}
+    }
+#else
     {{ reduce_status("non_finite", "peak >= INFINITE") }}
+#endif
 }

@@ -13,8 +13,8 @@ use super::program::{Argument, Binding, Program};
 use crate::error::ensure;
 use crate::{Dtype, Named, Result};
 
-/// A chunk's members are few enough for each scratch buffer to stay under this, unless there is one.
-const SCRATCH_BYTES: u64 = 256 << 20;
+/// A chunk's members are few enough for all its scratch to stay under this, unless there is one.
+const SCRATCH_BYTES: u64 = 320 << 20;
 
 /// Where a routine's matrices lie: a layout for each group.
 #[derive(Clone, Copy)]
@@ -45,7 +45,11 @@ pub fn plan_dense(
     let steps = |count: usize, views: Vec<View>| {
         let input = overwritten.as_ref().map(|input| (input.operand.name, views[0]));
         let views = operands.iter().map(|placed| placed.operand.name).zip(views);
-        let mut planner = Planner::new(Batch { count: count as u32, ..batch }, operands.len());
+        let mut planner = Planner::new(
+            Batch { count: count as u32, ..batch },
+            operands.len(),
+            limits.binding_bytes,
+        );
         routine.plan(&mut planner, &Named::from_iter(views.chain(input)));
         planner
     };
@@ -200,8 +204,9 @@ fn plan_group<'a>(
         );
         Ok(())
     };
-    let by_scratch =
-        sizes.iter().filter_map(|size| limit.min(SCRATCH_BYTES).checked_div(size.each_member));
+    let each = || sizes.iter().map(|size| size.each_member);
+    let by_scratch = each().map(|bytes| (limit, bytes)).chain([(SCRATCH_BYTES, each().sum())]);
+    let by_scratch = by_scratch.filter_map(|(room, bytes)| room.checked_div(bytes));
     let by_operands = operands.iter().map(|placed| placed.capacity(group, limits.binding_room()));
     let chunk =
         by_operands.chain(by_scratch.map(|most| most as usize)).fold(members, usize::min).max(1);

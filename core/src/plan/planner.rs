@@ -27,6 +27,9 @@ pub struct Planner<'a> {
     scratch_in_use: usize,
     /// Whether steps work on one member that serves all.
     is_shared: bool,
+    /// How many of the matrices that steps work on each member has.
+    blocks: u32,
+    binding_bytes: u64,
 }
 
 /// What a scratch buffer must hold at one time or another, in bytes.
@@ -37,7 +40,7 @@ pub(super) struct ScratchSize {
 }
 
 impl<'a> Planner<'a> {
-    pub(super) fn new(batch: Batch<'a>, arguments: usize) -> Self {
+    pub(super) fn new(batch: Batch<'a>, arguments: usize, binding_bytes: u64) -> Self {
         let (queued, scratch) = (Vec::new(), Vec::new());
         Self {
             batch,
@@ -47,6 +50,8 @@ impl<'a> Planner<'a> {
             arguments,
             scratch_in_use: 0,
             is_shared: false,
+            blocks: 1,
+            binding_bytes,
         }
     }
 
@@ -66,7 +71,7 @@ impl<'a> Planner<'a> {
         let slot = self.scratch_in_use;
         self.scratch_in_use += 1;
         self.scratch.resize(self.scratch.len().max(slot + 1), ScratchSize::default());
-        let bytes = u64::from(rows) * u64::from(cols) * u64::from(scalar.size());
+        let bytes = u64::from(rows) * u64::from(cols) * u64::from(scalar.size() * self.blocks);
         let ScratchSize { each_member, shared } = &mut self.scratch[slot];
         let size = if self.is_shared { shared } else { each_member };
         *size = bytes.max(1).next_multiple_of(16).max(*size);
@@ -93,6 +98,21 @@ impl<'a> Planner<'a> {
         let result = steps(self);
         (self.is_shared, self.batch.count) = (false, count);
         result
+    }
+
+    /// Adds steps on real matrices, of which each member has so many, in a scope of their own.
+    pub fn on_real_blocks(&mut self, blocks: u32, steps: impl FnOnce(&mut Self)) {
+        let whole = (self.batch, self.blocks);
+        self.batch = Batch { count: self.batch.count * blocks, ..self.batch.real() };
+        self.blocks *= blocks;
+        self.with_scratch_scope(steps);
+        (self.batch, self.blocks) = whole;
+    }
+
+    /// Whether the device can bind a real square of this order.
+    pub fn binds_square(&self, order: u32) -> bool {
+        u64::from(order).pow(2) * u64::from(self.batch.scalar.real().size())
+            <= self.binding_bytes.min(1 << 32)
     }
 
     /// Adds a routine whose status is not needed: its input has been screened, and an overflow shows

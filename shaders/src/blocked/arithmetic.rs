@@ -2,6 +2,7 @@
 
 use super::{Batch, Builder, PANEL, Step, tuning};
 use crate::View;
+use crate::tuning::blocked::Sums;
 
 /// Which entries of a product's operand are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +33,7 @@ pub struct Product {
     pub update: Update,
     /// The pieces that each sum is cut into. C has the rows of A for each.
     pub slices: u32,
-    /// Whether only the lower triangle of C is needed.
+    /// Whether only the lower triangle of C is written.
     pub lower: bool,
 }
 
@@ -46,6 +47,11 @@ impl Product {
 impl Batch<'_> {
     /// Multiplies.
     pub fn product(self, product: Product) -> Step {
+        self.checked_product(product, None)
+    }
+
+    /// Multiplies, and records in any `state` whether an operand or C is not finite.
+    pub fn checked_product(self, product: Product, state: Option<View>) -> Step {
         let Product { mut a, mut b, mut c, update, slices, lower } = product;
         // The kernel's lanes run along the rows of C.
         let swapped = !c.lies_by_rows() && slices == 1 && !lower;
@@ -58,13 +64,20 @@ impl Batch<'_> {
             (a, b, c) = (transposed(b), transposed(a), c.transposed());
         }
         let (rows, columns, depth) = (a.0.rows, b.0.cols, a.0.cols);
-        let tuned = tuning::product(self.target, self.scalar, rows, columns);
-        let (height, width) = (tuned.down * tuned.tall, 4 * tuned.across);
+        let sums = match update {
+            _ if [a.1, b.1] != [Kind::Full; 2] => Sums::Reflectors,
+            Update::Set if depth >= 64 => Sums::Long,
+            _ => Sums::Other,
+        };
+        let tuned = tuning::product(self.target, self.scalar, [rows, columns], sums);
+        let (height, width) = (tuned.down * tuned.tall, 4 * tuned.wide * tuned.across);
         let slice_depth = depth.div_ceil(slices);
         (self.builder("blocked/product.wgsl", tuned.down * tuned.across).named("update", update))
             .with("down", tuned.down)
             .with("across", tuned.across)
             .with("tall", tuned.tall)
+            .with("wide", tuned.wide)
+            .with("checks", state.is_some())
             .with("depth", tuned.depth)
             // The order of complex factors shows in the rounding, which no layout may change.
             .with("swapped", swapped && self.scalar.is_complex())
@@ -76,6 +89,7 @@ impl Batch<'_> {
             .read("a", a.0)
             .read("b", b.0)
             .write("c", c)
+            .write("state", state)
             .number("rows", rows)
             .number("columns", columns)
             .number("depth", depth)
@@ -107,8 +121,13 @@ impl Batch<'_> {
     fn forward(self, kind: &str, a: View, b: View, more: impl FnOnce(Builder) -> Builder) -> Step {
         let (size, order) =
             (2 * self.triangle(), if a.rows <= PANEL { PANEL } else { self.triangle() });
-        let builder =
-            self.builder("blocked/triangle.wgsl", size).with("kind", kind).with("order", order);
+        let is_staged = !b.lies_by_rows() && b.cols >= size && kind != "Reflectors";
+        let piece = if is_staged { tuning::piece(self.target, self.scalar) } else { 0 };
+        let builder = self
+            .builder("blocked/triangle.wgsl", size)
+            .with("kind", kind)
+            .with("order", order)
+            .with("piece", piece);
         (more(builder.read("a", a).write("b", b)).tuned(order))
             .number("order", a.rows)
             .number("columns", b.cols)
@@ -119,7 +138,7 @@ impl Batch<'_> {
     /// matrix.
     pub fn cholesky_block(self, a: View, offset: u32, state: View) -> Step {
         let order = self.triangle();
-        (self.builder("blocked/cholesky_block.wgsl", 4 * order).with("order", order))
+        (self.builder("blocked/cholesky_block.wgsl", order))
             .write("a", a)
             .write("state", state)
             .number("order", a.rows)

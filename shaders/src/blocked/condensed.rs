@@ -2,14 +2,13 @@
 
 use super::{Batch, Step, tuning};
 use crate::View;
+use crate::tuning::tall::TEAM;
 
-/// The operands of some sweeps of the QR iteration.
+/// The operands of some sweeps of the QR iteration on a bidiagonal matrix.
 #[derive(Clone, Copy, Debug)]
 pub struct Sweeps {
     /// The diagonal and, below it, the entries before it.
     pub band: View,
-    /// Whether the band is bidiagonal.
-    pub singular: bool,
     /// How many sweeps: [`Batch::sweeps_at_once`].
     pub count: u32,
     /// If there are vectors, the rotations: a row of cosines and one of sines for each sweep and side.
@@ -37,6 +36,42 @@ impl Batch<'_> {
             .groups(strips, 16 * u64::from(c.rows) * u64::from(width))
     }
 
+    /// Step k of the reduction of the whole Hermitian `a`, of which there are as many as it has rows. `pending` has
+    /// four rows. With a `rest` it writes what is left to that instead.
+    pub fn tridiagonalise(
+        self,
+        a: View,
+        k: u32,
+        [tau, pending]: [View; 2],
+        rest: Option<View>,
+    ) -> Step {
+        let left = a.rows - k - u32::from(rest.is_none());
+        let (lanes, rows) = tuning::tridiagonalise(self.target, self.scalar, left);
+        let (teams, strips) = (lanes.div_ceil(TEAM), left.div_ceil(rows).max(1));
+        (self
+            .builder("blocked/tridiagonalise.wgsl", lanes)
+            .with("lanes", lanes)
+            .with("teams", teams))
+        .with("rows", rows)
+        .with("totals", rows + 1)
+        .with("entries", (rows + 1) * (lanes + teams))
+        .write("a", a)
+        .write("tau", tau)
+        .write("pending", pending)
+        .with("hands_over", rest.is_some())
+        .write("rest", rest)
+        .number("order", a.rows)
+        .number("step", k)
+        .number("strips", strips)
+        .groups(strips, 16 * u64::from(rows) * u64::from(left + 1))
+    }
+
+    /// The order of the last rows and columns of such a reduction, which a kernel in registers takes, if one does.
+    pub fn tridiagonal_tail(self, n: u32) -> Option<u32> {
+        Some(tuning::tridiagonal_tail(self.target, self.scalar))
+            .filter(|tail| (2..n).contains(tail))
+    }
+
     /// The sweeps of one step at order n.
     pub fn sweeps_at_once(self, n: u32) -> u32 {
         tuning::sweeps(self.target, n)
@@ -48,7 +83,7 @@ impl Batch<'_> {
         (self
             .builder("blocked/sweeps.wgsl", tuning::SWEEPS_SIZE)
             .with("ahead", tuning::SWEEPS_AHEAD))
-        .with("singular", sweeps.singular)
+        .with("singular", true)
         .with("vectors", sweeps.turns.is_some())
         .write("band", sweeps.band)
         .write("rotations", sweeps.turns)

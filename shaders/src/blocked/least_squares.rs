@@ -27,11 +27,19 @@ pub struct LeastNorm {
     pub terms: View,
     /// The state of the right-hand sides.
     pub state: View,
+    /// The ranks, if only the members that those mark as pending are to be solved.
+    pub pending: Option<View>,
+}
+
+impl Builder {
+    fn among(self, pending: Option<View>) -> Self {
+        self.with("pending", pending.is_some()).read("rank", pending)
+    }
 }
 
 impl Batch<'_> {
     /// The word of `shared/scalar.wgsl` for a number.
-    fn word_of(self, number: f64) -> u32 {
+    pub(super) fn word_of(self, number: f64) -> u32 {
         match self.scalar.real() {
             Scalar::F32 => (number as f32).to_bits(),
             _ => (number.to_bits() >> 32) as u32,
@@ -73,17 +81,19 @@ impl Batch<'_> {
         builder.read("values", values).lanes(values.cols, 1)
     }
 
-    /// The steps that make the pivoted basis of each member that may be rank-deficient.
+    /// The steps that make the pivoted basis of each member that may be rank-deficient, among those that are `pending`.
     pub fn rank_basis(
         self,
         r: View,
         [columns, keys]: [View; 2],
         cutoff: f64,
         matrix: View,
+        pending: Option<View>,
     ) -> Vec<Step> {
         let (n, most) = (r.cols, tuning::most_iterations(self.target));
         let size = tuning::basis_size(self.target, n);
-        let lanes = n.min(size);
+        // Few members are pending, so the fewer lanes that find that out, the better.
+        let lanes = if pending.is_some() { n.div_ceil(4) } else { n.min(size) }.min(size);
         let iterations = |strips: u32| n + (3 * n + 8) * n.div_ceil(lanes * strips);
         let (strips, phases) = match iterations(1) {
             each if each <= most => (1, most / each),
@@ -93,6 +103,7 @@ impl Batch<'_> {
         let step = |first: u32| {
             let end = (first + phases).min(n + 1);
             (self.builder("blocked/rank_basis.wgsl", size).with("singular", false))
+                .among(pending)
                 .write("r", r)
                 .write("basis", columns)
                 .write("keys", keys)
@@ -110,7 +121,8 @@ impl Batch<'_> {
 
     /// The steps that solve with the basis, and undo the scaling of the columns.
     pub fn least_norm(self, operands: &LeastNorm) -> Vec<Step> {
-        let LeastNorm { basis, matrix, adjoint, outer, unknowns, terms, state } = *operands;
+        let LeastNorm { basis, matrix, adjoint, outer, unknowns, terms, state, pending } =
+            *operands;
         let n = unknowns.rows;
         let steps = (tuning::most_iterations(self.target) / (4 * n + 4)).saturating_sub(4).max(1);
         let step = |first: u32| {
@@ -125,6 +137,7 @@ impl Batch<'_> {
             };
             (if adjoint { builder.read("b", outer) } else { builder.write("x", outer) })
                 .with("adjoint", adjoint)
+                .among(pending)
                 .read("matrix", matrix)
                 .write("unknowns", unknowns)
                 .write("terms", terms)
@@ -144,6 +157,7 @@ impl Batch<'_> {
         basis: Basis,
         [matrix, state]: [View; 2],
         [rank, status]: [View; 2],
+        only_pending: bool,
     ) -> Step {
         let (n, inner) = match basis {
             Basis::Pivoted { columns, .. } => (columns.cols, None),
@@ -151,6 +165,7 @@ impl Batch<'_> {
         };
         (self.flat("blocked/status.wgsl").with("nested", inner.is_some()))
             .with("ranked", true)
+            .with("pending", only_pending)
             .with("singular", false)
             .read("state", state)
             .read("matrix", matrix)

@@ -3,24 +3,29 @@
 
 mod arithmetic;
 mod condensed;
+mod divide;
 mod jacobi;
 mod least_squares;
 mod norms;
 mod partitions;
 mod passes;
+mod tall;
 
 use minijinja::Value;
 
 pub use arithmetic::{Kind, Product, Update};
 pub use condensed::Sweeps;
+pub use divide::{Leaves, Merge};
 pub use jacobi::Round;
 pub use least_squares::{Basis, LeastNorm};
 pub use norms::Fold;
 pub use partitions::Links;
 pub use passes::{Band, Pass, Scaling, Source};
+pub use tall::{TallFit, TallReport, TallSolution};
 
 use crate::tuning::blocked as tuning;
 pub use crate::tuning::blocked::PANEL;
+pub use crate::tuning::tall::TallUse;
 use crate::{Kernel, Scalar, Target, View};
 
 /// The words of a member's state that all routines have, as `shared/member_state.wgsl` lists them.

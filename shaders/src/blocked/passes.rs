@@ -172,6 +172,17 @@ impl Batch<'_> {
         builder.read("state", state).read("inner", inner).write("status", status).lanes(1, 1)
     }
 
+    /// The same for a `result` that is complete unless its input was not finite, when it becomes NaN.
+    pub fn finish(self, result: View, state: View, status: View) -> Step {
+        let lanes = (result.rows * result.cols).div_ceil(tuning::FILL_DEPTH);
+        (self.flat("blocked/finish.wgsl").write("result", result).read("state", state))
+            .write("status", status)
+            .number("rows", result.rows)
+            .number("columns", result.cols)
+            .number("lanes", lanes)
+            .lanes(lanes, tuning::FILL_DEPTH)
+    }
+
     /// Lets a status of success give way to a `later` step's.
     pub fn next_status(self, later: View, status: View) -> Step {
         self.flat("blocked/next_status.wgsl")

@@ -1,6 +1,7 @@
 //! The tuning of the kernels for matrices that are worked on in blocks. A software adapter takes seconds to
 //! compile each, so it gets small tiles, of one size for every shape.
 
+use super::{Family, WARP, register_side};
 use crate::{Scalar, Target};
 
 /// The lanes of the kernels in which they work apart.
@@ -11,6 +12,8 @@ pub fn size(target: &Target) -> u32 {
 /// The entries that a lane scans, and copies.
 pub const SCAN_DEPTH: u32 = 16;
 pub const COPY_DEPTH: u32 = 8;
+/// Those that it fills with NaN, which is seldom.
+pub const FILL_DEPTH: u32 = 512;
 
 /// The columns of a panel.
 pub const PANEL: u32 = 16;
@@ -18,6 +21,11 @@ pub const PANEL: u32 = 16;
 /// The order of a triangle, which must fit in workgroup memory.
 pub fn triangle(target: &Target, scalar: Scalar) -> u32 {
     if target.is_software() { 16 } else { scalar.by_size([32, 32, 16]) }
+}
+
+/// The rows of right-hand sides that lie by columns which are staged at once, or 0.
+pub fn piece(target: &Target, scalar: Scalar) -> u32 {
+    target.knob("piece", if target.is_software() { 0 } else { 64 / scalar.size() })
 }
 
 #[derive(Debug)]
@@ -40,32 +48,54 @@ pub fn panel(target: &Target, scalar: Scalar, rows: u32) -> Panel {
 
 #[derive(Debug)]
 pub struct Product {
-    /// The grid of lanes. Each has `tall` rows of four entries.
+    /// The grid of lanes. Each has `tall` rows of `wide` times four entries.
     pub down: u32,
     pub across: u32,
     pub tall: u32,
+    pub wide: u32,
     /// The terms of each sum that pass through workgroup memory at once.
     pub depth: u32,
 }
 
-pub fn product(target: &Target, scalar: Scalar, rows: u32, columns: u32) -> Product {
+/// What is known of a product beside the shape of C.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sums {
+    /// They are long, and C is only written.
+    Long,
+    /// An operand holds reflectors.
+    Reflectors,
+    Other,
+}
+
+pub fn product(target: &Target, scalar: Scalar, [rows, columns]: [u32; 2], sums: Sums) -> Product {
     // Larger tiles of c128 would fit neither registers nor workgroup memory.
     if scalar == Scalar::C128 || target.is_software() {
-        return Product { down: 8, across: 8, tall: 4, depth: 8 };
+        return Product { down: 8, across: 8, tall: 4, wide: 1, depth: 8 };
     }
-    // Tiles are 16 or 64 a side, whichever wastes less.
-    let is_long = |side: u32| 10 * side.next_multiple_of(64) <= 13 * side.next_multiple_of(16);
-    let (down, tall) = match (is_long(rows), is_long(columns)) {
-        (true, true) => (8, 8),
-        (true, false) => (16, 4),
-        (false, _) => (4, 4),
-    };
-    let across = if is_long(columns) { 16 } else { 4 };
+    let fills = |side: u32| 10 * side.next_multiple_of(128) <= 11 * side.next_multiple_of(64);
+    let is_large = scalar == Scalar::F32
+        && target.lanes >= 256
+        && sums == Sums::Long
+        && fills(rows)
+        && fills(columns);
+    if target.knob("large", true) != 0 && is_large {
+        return Product { down: 16, across: 16, tall: 8, wide: 2, depth: 8 };
+    }
+    let middle = target
+        .knob("middle", if sums == Sums::Reflectors && !target.is_cuda() { 16_u32 } else { 32 });
+    // Else a tile's side is the longest that wastes little.
+    let [height, width] = [rows, columns].map(|side| {
+        let wastes_little =
+            |tile: &u32| 10 * side.next_multiple_of(*tile) <= 13 * side.next_multiple_of(16);
+        [64, middle].into_iter().find(wastes_little).unwrap_or(16)
+    });
+    let tall = if height * width > 1024 { 8 } else { 4 };
     Product {
-        down,
-        across,
+        down: height / tall,
+        across: width / 4,
         tall,
-        depth: if tall == 8 { target.knob("depth", 64 / scalar.size()) } else { 16 },
+        wide: 1,
+        depth: if tall == 8 { 64 / scalar.size() } else { 16 },
     }
 }
 
@@ -130,3 +160,34 @@ pub const WAVE: u32 = 8;
 pub fn sweeps(target: &Target, n: u32) -> u32 {
     WAVE * target.knob("waves", (16_384 / n).clamp(1, 8))
 }
+
+/// For a step of the tridiagonal reduction that has so many rows left: the lanes and the rows of a workgroup.
+pub fn tridiagonalise(target: &Target, scalar: Scalar, left: u32) -> (u32, u32) {
+    if target.is_software() {
+        return (16, 4);
+    }
+    let rows = target.knob("strip", scalar.by_size([8_u32, 8, 4]));
+    let lanes = match left {
+        ..=256 => WARP,
+        257..=512 => 4 * WARP,
+        _ => 8 * WARP,
+    };
+    let lanes = target.knob("lanes", lanes);
+    let fitting = (target.workgroup_bytes - 2048) / ((rows + 1) * scalar.size());
+    (lanes.min(1 << fitting.min(target.lanes).ilog2()), rows)
+}
+
+/// The order at which the reduction goes on in registers, or 0. One kernel serves all larger ones.
+pub fn tridiagonal_tail(target: &Target, scalar: Scalar) -> u32 {
+    let fitting =
+        scalar.by_size([128, 64, 32]).min(register_side(target, scalar, Family::Tridiagonal));
+    target.knob("tail", if target.is_software() { 0 } else { fitting })
+}
+
+/// The largest order of a leaf of divide and conquer. It is even.
+pub fn leaf(target: &Target) -> u32 {
+    target.knob("leaf", if target.is_software() { 4_u32 } else { 16 })
+}
+
+/// The lanes of a workgroup that deflates. They are few, since their accesses are scattered.
+pub const DEFLATE_SIZE: u32 = 16;

@@ -69,17 +69,27 @@ pub fn bidiagonal(target: &Target, scalar: Scalar, m: u32, iterates: bool) -> Co
     Condensed { lanes: m.max(2), slots: 1, phase, ..tuned }
 }
 
-/// Whether the QR iteration is faster than Jacobi at this order. It does a tenth of the arithmetic, but
-/// finds its rotations one after another, which only a software adapter does not mind.
+/// Whether the tridiagonal form is faster than Jacobi at this order. The QR iteration does a tenth of the
+/// arithmetic, but finds its rotations one after another, which only a software adapter does not mind.
 pub fn prefers_qr_iteration(target: &Target, scalar: Scalar, n: u32) -> bool {
-    let orders = match scalar {
-        _ if target.is_software() => 13..=u32::MAX,
-        Scalar::F32 => 13..=256,
+    let least = match scalar {
+        _ if target.is_software() => 13,
+        Scalar::F32 => 13,
         // Complex entries make Jacobi dearer, while the band stays real.
-        Scalar::C64 | Scalar::C128 => 11..=256,
-        _ => 45..=256,
+        Scalar::C64 | Scalar::C128 => 11,
+        _ => 36,
     };
-    target.knob("iterate", orders.contains(&n)) != 0
+    target.knob("iterate", n >= least) != 0
+}
+
+/// Whether divide and conquer is faster than the QR iteration, where that would fit the registers.
+pub fn prefers_division(target: &Target, scalar: Scalar, n: u32) -> bool {
+    target.knob("divide", n >= if scalar == Scalar::F32 { 48 } else { 32 }) != 0
+}
+
+/// The same for the SVD of a matrix that does not fit them.
+pub fn prefers_division_for_svd(target: &Target, n: u32) -> bool {
+    target.knob("divide", n > 32) != 0
 }
 
 /// The most lanes in a workgroup, if one lane takes the SVD of a whole m×n matrix.

@@ -120,6 +120,30 @@ pub fn solve_chunk(target: &Target, n: u32, rows: u32) -> u32 {
     n.div_ceil(n.div_ceil(target.knob("chunk", if rows * n <= 64 { n } else { 32 / rows.min(4) })))
 }
 
+/// If lanes should own right-hand sides, and not rows: how many each, and the columns of a panel of the factors.
+pub fn solve_by_columns(
+    target: &Target,
+    scalar: Scalar,
+    lanes: u32,
+    [n, columns]: [u32; 2],
+) -> Option<(u32, u32)> {
+    let words = n * scalar.size() / 4;
+    let fits = words <= if target.is_software() { 12 } else { 64 };
+    let is_faster = target.knob("columns", fits && columns >= 5.max(n / 4)) != 0;
+    let width = if columns > lanes && words <= 32 { 2_u32 } else { 1 };
+    (lanes > 1 && is_faster).then(|| {
+        (
+            target.knob("width", width),
+            target.knob("chunk", if words <= 32 { 16_u32 } else { 8 }).min(n),
+        )
+    })
+}
+
+/// Whether tiles in workgroup memory are faster for a product that would fit the registers.
+pub fn prefers_tiles(target: &Target, [m, n, depth]: [u32; 3]) -> bool {
+    target.knob("tiles", m.min(n) > 24 && depth >= 16) != 0
+}
+
 /// For an m×n product.
 pub fn matmul(target: &Target, m: u32, n: u32) -> Grid {
     let across = match n {

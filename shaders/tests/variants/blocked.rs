@@ -28,11 +28,18 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
         batch.test_triangle(a.cols(0..batch.tested_order()), 1e-6, state),
         batch.test_triangle(corner.cols(0..3), 1e-6, state),
         batch.count_singular_values(band, 1e-6, state),
-        batch.rank_basis(a, [b, pivots], 1e-6, state).remove(0),
+        batch.rank_basis(a, [b, pivots], 1e-6, state, None).remove(0),
+        batch.rank_basis(a, [b, pivots], 1e-6, state, Some(status)).remove(0),
+        batch.finish(a, state, status),
+        batch.checked_product(Product::new(a, b, c, Update::Set), Some(state)),
+        batch.tridiagonalise(a, 0, [b, c], None),
+        batch.tridiagonalise(a, 9, [b, b], Some(c)),
+        batch.tridiagonalise(View { rows: 2000, ..a }, 0, [b, c], None),
         batch.determinant(a, pivots, None, [b, c, band, status]),
         batch.determinant(a, pivots, Some(state), [b, c, band, status]),
         batch.swap(a, pivots, 0..1, 0..0, false),
         batch.substitute(corner, false, b),
+        batch.substitute(corner, false, b.transposed()),
         batch.substitute(corner.rows(0..9), true, a),
         batch.weigh(corner, b, a, 2, 32),
         batch.cholesky_block(corner, 0, state),
@@ -65,14 +72,13 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
     let [outer, unknowns, terms] = [10, 11, 12].map(|buffer| View { buffer, ..a });
     let singular = Basis::Singular { u: a, values: band, v: b, status: pivots };
     for basis in [Basis::Pivoted { columns: a, keys: pivots }, singular] {
-        steps.push(batch.ranked_status(
-            basis,
-            [ranks, state],
-            [View { buffer: 13, ..status }, status],
-        ));
+        let rank = View { buffer: 13, ..status };
+        let is_pivoted = matches!(basis, Basis::Pivoted { .. });
+        steps.push(batch.ranked_status(basis, [ranks, state], [rank, status], is_pivoted));
         for adjoint in [false, true] {
+            let pending = (is_pivoted && !adjoint).then_some(rank);
             let operands =
-                LeastNorm { basis, matrix: ranks, adjoint, outer, unknowns, terms, state };
+                LeastNorm { basis, matrix: ranks, adjoint, outer, unknowns, terms, state, pending };
             steps.push(batch.least_norm(&operands).remove(0));
         }
     }
@@ -88,16 +94,67 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
         };
         steps.extend([product, sums].map(|product| batch.product(product)));
     }
-    for (singular, turns) in [(false, None), (false, Some(turns)), (true, Some(turns))] {
-        let sweeps = Sweeps { band, singular, count: 8, turns, state };
+    for turns in [None, Some(turns)] {
+        let sweeps = Sweeps { band, count: 8, turns, state };
         steps.push(batch.real().sweeps(&sweeps, false));
-        steps.extend(turns.filter(|_| singular).map(|_| batch.rotate(&sweeps, c)));
+        steps.extend(turns.map(|_| batch.rotate(&sweeps, c)));
     }
     for rows in [40, 250, 9000] {
         let (panel, exchange) = (View::packed(0, scalar, rows, 1), batch.exchange(rows).map(|_| c));
         steps.push(batch.qr_panel(panel, b, exchange).remove(0));
         steps.push(batch.lu_panel(panel, 0, pivots, state, exchange).remove(0));
     }
+    if !scalar.is_complex() {
+        let (cut, values, vectors) = (band, turns, a);
+        let merge = Merge {
+            state,
+            range: ranks,
+            blocks: 2,
+            cut,
+            converged: status,
+            values,
+            vectors,
+            table: b,
+            places: pivots,
+        };
+        steps.extend([None, Some(([a, a], b))].map(|signed| batch.singular_pairs(c, signed)));
+        steps.push(batch.tear([a, a], ranks, b, c));
+        steps.extend(batch.merge(&merge, Some(c)));
+    }
+    steps.extend(tall_steps(batch));
     let variant = |step: Step| Variant { kernel: step.kernel, operands: Some(step.buffers.len()) };
     steps.into_iter().map(variant).collect()
+}
+
+fn tall_steps(batch: Batch) -> Vec<Step> {
+    let view = |buffer, rows, cols| View::packed(buffer, batch.scalar, rows, cols);
+    let states = [4, 5].map(|buffer| View::packed(buffer, Scalar::U32, 1, 64));
+    let [rank, status] = [6, 7].map(|buffer| View::packed(buffer, Scalar::I32, 1, 1));
+    let mut steps = Vec::new();
+    for (m, n, sides) in [(17, 1, 1), (64, 3, 4), (300, 7, 1), (1000, 10, 2), (70_000, 2, 1)] {
+        let (a, packed, r) =
+            (view(0, m, n), [view(1, n, m).transposed(), view(2, 1, n)], view(3, n, n));
+        if batch.is_tall(a, TallUse::Svd) {
+            let values = View::packed(8, batch.scalar.real(), 1, n);
+            steps.extend(
+                [None, Some([view(1, m, n), r])]
+                    .map(|vectors| batch.tall_svd(a, [values, status], vectors, 0))
+                    .into_iter()
+                    .flatten(),
+            );
+            steps.extend([
+                batch.tall_qr(a, Some(packed), TallReport::Status(status)),
+                batch.tall_qr(a, None, TallReport::Triangle { r, state: states[0] }),
+                batch.tall_q(packed, a, status),
+                batch.tall_q_times([a, packed[1]], r, a),
+            ]);
+        }
+        let fit = TallFit { a, b: view(1, m, sides), stacked: sides == 2, states };
+        let solved = (sides < 4).then_some((1e-6, [view(2, n, sides), status]));
+        steps.extend(batch.is_tall_fit(a, sides).then(|| match batch.tall_chunks(a, sides) {
+            1 => batch.tall_solve(fit, TallSolution { r, terms: r, rank, solved }),
+            _ => batch.tall_stack(fit, r),
+        }));
+    }
+    steps
 }

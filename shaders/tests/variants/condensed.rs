@@ -12,7 +12,13 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
     for n in [1, 2, 3, 8, 17, 49, register_side(target, scalar, Family::Tridiagonal)] {
         let (a, row) = (Shape::packed(n, n), Shape::packed(1, n));
         kernels.extend([
-            tridiagonal(target, scalar, strided(n, n), [a, row, row, row]),
+            tridiagonal(
+                target,
+                scalar,
+                strided(n, n),
+                [a, row, row, row],
+                [Report::Status, Report::State][n as usize % 2],
+            ),
             eigh(target, scalar, a, row, Some(strided(n, n))),
             eigh(target, scalar, a, row, None),
         ]);

@@ -146,7 +146,7 @@ fn reduction_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
         if matches!(op, Mean | Covariance) && !is_float(scalar) {
             continue;
         }
-        for (case, width) in [1, 1, 3, 15, 16, 64].into_iter().enumerate() {
+        for (case, width) in [1, 1, 3, 15, 16, 64, 1, 4].into_iter().enumerate() {
             let reduction =
                 Reduction { scalar, op, width, offsets: case % 2 == 0, gather: case % 3 == 2 };
             let steps = reduce(target, reduction);

@@ -63,6 +63,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if (index >= params.count) { return; }
     let failure = get_state(index, 0u, FAILURE);
     let shift = {{ "-" if out }}shift_of(index, j);
+#if scaling == "Root"
+    // A Cholesky factor is in its place, with zeros above it, and cannot have overflowed.
+    if (failure == 0u && shift == 0i) { return; }
+#endif
 #if source == "Ranked"
     let rank = get_ranks(index, 0u, j);
     let sign = select(T(1), T(-1), params.negates != 0u && rank >> 31u != 0u);

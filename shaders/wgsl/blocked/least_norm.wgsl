@@ -88,7 +88,7 @@ fn range_step(pivot: u32) {
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     index = item_of(group, lane) / params.columns;
     j = item_of(group, lane) % params.columns;
-    if (index >= params.count) { return; }
+    if (index >= params.count{{ " || get_rank(index, 0u, 0u) != PENDING" if pending }}) { return; }
     let n = params.order;
     let word = OWN + 2u * j;
     var non_finite = get_matrix(index, 0u, FAILURE) != 0u;

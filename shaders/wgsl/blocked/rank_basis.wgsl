@@ -107,7 +107,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let index = group_of(group) / params.strips * members + lane / params.lanes;
     let first = group_of(group) % params.strips * params.lanes + lane % params.lanes;
     var needs_basis = false;
-    if (lane < members * params.lanes && index < params.count) {
+    if (lane < members * params.lanes && index < params.count{{ " && get_rank(index, 0u, 0u) == PENDING" if pending }}) {
         needs_basis = get_matrix(index, 0u, MAY_BE_DEFICIENT) != 0u && get_matrix(index, 0u, FAILURE) == 0u;
     }
     if (lane == 0u) { atomicStore(&wg_needs_basis, 0u); }

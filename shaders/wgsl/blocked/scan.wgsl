@@ -1,15 +1,17 @@
 // Records the range of a band of each member or of each column, and any entry that is not finite.
 //
 // A lane owns a chunk of a column. Atomics on one word are serialised, so the lanes of a workgroup's first
-// member reduce in workgroup memory first.
+// member reduce in workgroup memory first, as far as that has ranges.
 
 #include "shared/views.wgsl"
 #include "shared/column_chunk.wgsl"
 #include "shared/range.wgsl"
 
-var<workgroup> wg_range: array<atomic<u32>, 2>;
+const RANGES = min(SIZE, 16u);
+var<workgroup> wg_ranges: array<array<atomic<u32>, 2>, RANGES>;
 
-fn raise_range(index: u32, word: u32, range: vec2u) {
+fn raise_range(index: u32, number: u32, range: vec2u) {
+    let word = select(LARGEST, OWN + 2u * number, params.by_column != 0u);
     raise_state(index, 0u, word, range.x);
     raise_state(index, 0u, word + 1u, range.y);
 }
@@ -20,7 +22,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let first = column_chunk_of(item_of(group, 0u)).index;
     // Lanes past the end repeat the last member's work.
     let index = min(chunk.index, params.count - 1u);
-    if (lane == 0u) { atomicStore(&wg_range[0], 0u); atomicStore(&wg_range[1], 0u); }
+    if (lane < RANGES) { atomicStore(&wg_ranges[lane][0], 0u); atomicStore(&wg_ranges[lane][1], 0u); }
     var range = vec2(0u);
 #for t in range(depth)
     let i{{ t }} = min(chunk.top + {{ t }}u, params.rows - 1u);
@@ -29,14 +31,13 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     {{ unroll("range = max(range, vec2(largest_part(entry{0}), min_key_of(entry{0})));", depth) }}
     raise_state(index, 0u, FAILURE, select(0u, NON_FINITE_INPUT, range.x >= INFINITE));
     workgroupBarrier(); // The words are clear.
-    if (params.by_column != 0u) {
-        raise_range(index, OWN + 2u * chunk.column, range);
-    } else if (index != first) {
-        raise_range(index, LARGEST, range);
+    let number = select(0u, chunk.column, params.by_column != 0u);
+    if (index == first && number < RANGES) {
+        atomicMax(&wg_ranges[number][0], range.x);
+        atomicMax(&wg_ranges[number][1], range.y);
     } else {
-        atomicMax(&wg_range[0], range.x);
-        atomicMax(&wg_range[1], range.y);
+        raise_range(index, number, range);
     }
     workgroupBarrier(); // Every lane has added.
-    if (lane == 0u) { raise_range(first, LARGEST, vec2(atomicLoad(&wg_range[0]), atomicLoad(&wg_range[1]))); }
+    if (lane < min(RANGES, params.columns)) { raise_range(first, lane, vec2(atomicLoad(&wg_ranges[lane][0]), atomicLoad(&wg_ranges[lane][1]))); }
 }

@@ -12,7 +12,7 @@
 @compute @workgroup_size(SIZE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let index = item_of(group, lane);
-    if (index >= params.count) { return; }
+    if (index >= params.count{{ " || get_rank(index, 0u, 0u) != PENDING" if ranked and pending }}) { return; }
     let overflowed = get_state(index, 0u, PEAK) != 0u;
     var failure = max(get_state(index, 0u, FAILURE), u32(overflowed));
 #if nested

@@ -12,6 +12,8 @@
 // Words of the state: whether the member may be rank-deficient, and n less its rank.
 const MAY_BE_DEFICIENT = PIVOTS;
 const NULLITY = PIVOTS + 1u;
+// The rank of a member that blocked/tall_least_squares.wgsl has left unsolved. Only such members have states.
+const PENDING = -1i;
 
 // Whether a column, at unit length, may lie within the cutoff of the span of the others. That distance is 1
 // over the length of its row in R⁻¹, whose squares are those of its entries times the cutoff.

@@ -50,15 +50,22 @@ fn coordinates(column: u32) -> vec2u {
     return vec2(i, column - i * (i + 1u) / 2u);
 }
 
+fn covariance_of(total: Partial, length: u32) -> T {
+    return select(nan(), total.moment * (T(length) / T(max(length - params.ddof, 1u))), length > params.ddof);
+}
+
+// Of the first coordinate.
+fn mean_of(total: Partial, length: u32) -> T {
+    return select(nan(), total.pivot.x + total.shift.x, length > 0u);
+}
+
 fn finish(segment: u32, column: u32, total: Partial, length: u32) {
     let at = coordinates(column);
     let first = segment * WIDTH * WIDTH - params.results_base;
-    let scaled = total.moment * (T(length) / T(max(length - params.ddof, 1u)));
-    let entry = select(nan(), scaled, length > params.ddof);
+    let entry = covariance_of(total, length);
     results[first + at.x * WIDTH + at.y] = entry;
     if (at.x == at.y) {
-        let mean = select(nan(), total.pivot.x + total.shift.x, length > 0u);
-        means[segment * WIDTH + at.x - params.means_base] = mean;
+        means[segment * WIDTH + at.x - params.means_base] = mean_of(total, length);
     } else {
         results[first + at.y * WIDTH + at.x] = entry;
     }

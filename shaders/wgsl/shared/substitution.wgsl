@@ -2,7 +2,7 @@
 //
 // Lane j owns the rows j, j + LANES, … of up to four right-hand sides at a time. It takes its
 // coefficients a chunk at a time. At step k the owner of row k broadcasts its solution, and the
-// others subtract their multiples of it.
+// others subtract their multiples of it. Many right-hand sides take shared/substitution_by_columns.wgsl instead.
 
 #from "shared/dense.jinja" import find_member, flush_outputs, store_status
 #from "shared/vectors.jinja" import odd, part, several
@@ -14,14 +14,14 @@ const LAST_ROW = {{ n - 1 }}u;
 const SIDES = {{ columns }}u;
 alias Solution = {{ several(width) }};
 
-#if lanes > 1
+#if lanes > 1 and not by_columns
 // Row k's solution, by the parity of k.
 var<workgroup> wg_solved: array<Solution, 2u * MEMBERS>;
 #if not identity
 // The largest magnitude in each right-hand side.
 var<workgroup> wg_sides: array<array<atomic<u32>, {{ columns }}>, MEMBERS>;
 #endif
-#elif fused
+#elif lanes == 1 and fused
 var<private> own_factors: array<E, {{ n * n }}>;
 
 fn get_factors(index: u32, member: u32, i: u32, j: u32) -> E {
@@ -44,14 +44,14 @@ fn factor_entry(index: u32, member: u32, i: u32, j: u32) -> E {
 fn prepare_substitution(group: u32, lane: u32) {
 #if not identity and lanes == 1
     fetch_b(group, lane);
-#elif not identity
+#elif not identity and not by_columns
     for (var column = lane % LANES; column < SIDES; column += LANES) {
         atomicStore(&wg_sides[lane / LANES][column], 0u);
     }
 #endif
 }
 
-#if not identity
+#if not identity and not by_columns
 // The largest magnitude among a lane's own rows of one right-hand side.
 fn side_largest(index: u32, lane: u32, column: u32) -> u32 {
     var largest = 0u;
@@ -86,6 +86,15 @@ fn shift_of_side(index: u32, member: u32, column: u32, largest: u32, largest_piv
 #endif
     return side_shift(side, vec2(largest_pivot, min_key), POWER, matrix);
 }
+
+## Declares the lane's row{s}, and i{s}, which is within the matrix.
+#macro find_own_rows()
+#for s in own_rows
+    let row{{ s }} = j + {{ s * lanes }}u;
+    // A lane with no row repeats the last one's work.
+    let i{{ s }} = min(row{{ s }}, LAST_ROW);
+#endfor
+#endmacro
 
 ## Declares row{s}_{t}, or column{s}_{t} for the transposed factors: the coefficients of row i{s} from `base` on.
 #macro load_chunk(transposed, base)
@@ -217,6 +226,9 @@ Solution({{ each(quotient, each(part("x" ~ s, "{0}", width), width), [s]) | join
 #endfor
 #endmacro
 
+#if by_columns
+#include "shared/substitution_by_columns.wgsl"
+#else
 // After a factorisation, the factors are still those of A·2^shift.
 fn substitute(group: u32, lane: u32, non_finite: bool, shift: i32) {
     {{ find_member("group") }}
@@ -234,11 +246,7 @@ fn substitute(group: u32, lane: u32, non_finite: bool, shift: i32) {
     storageBarrier(); // The factors are published.
 #endif
 
-#for s in own_rows
-    let row{{ s }} = j + {{ s * lanes }}u;
-    // A lane with no row repeats the last one's work.
-    let i{{ s }} = min(row{{ s }}, LAST_ROW);
-#endfor
+    {{ find_own_rows() }}
 ## A row that is one chunk is loaded once for all passes and right-hand sides.
 #for transposed in passes | map(attribute="transposed") | unique if chunks == 1
     {{ load_chunk(transposed, "0u") }}
@@ -262,3 +270,4 @@ fn substitute(group: u32, lane: u32, non_finite: bool, shift: i32) {
     {{ store_status("status_from(failure)") }}
     {{ flush_outputs("group") }}
 }
+#endif

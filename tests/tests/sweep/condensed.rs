@@ -10,6 +10,7 @@ pub fn all() -> Vec<Subject> {
     vec![
         spectra::<f64>(9).with(&[("iterate", 1), ("phase", 8)]).large(),
         spectra::<f32>(14).with(&[("side", 0)]).large(),
+        spectra::<f32>(14).with(&[("side", 0), ("divide", 1)]).large(),
         spectra::<f32>(4).with(&[("iterate", 1), ("serial", 0), ("lanes", 4)]),
         bands::<f32>(4).with(&[("lanes", 4)]),
         spectra::<f32>(2),

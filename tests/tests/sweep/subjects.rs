@@ -92,6 +92,7 @@ pub fn all() -> Vec<Subject> {
         sum::<f32>(3),
         sum::<u32>(20),
         covariance(3),
+        neighbourhoods(),
         empty(),
     ]);
     subjects.extend(crate::solvers::all());
@@ -302,6 +303,35 @@ fn covariance(width: usize) -> Subject {
     segmented::<f64>(Op::Covariance, width, 400.0 * f64::EPSILON, |context, values, segments| {
         let result = context.covariance(values, segments, &CovarianceOptions::new()).unwrap();
         [wide(&read(&result.means)), wide(&read(&result.matrices))].concat()
+    })
+}
+
+/// The same in segments of one length.
+fn neighbourhoods() -> Subject {
+    let reduction = shaders::Reduction {
+        scalar: Scalar::F32,
+        op: Op::Covariance,
+        width: 2,
+        offsets: false,
+        gather: false,
+    };
+    let kernels = move |target: &Target| {
+        vec![
+            shaders::reduce(target, reduction).tile(false),
+            shaders::reduce(target, reduction).split,
+        ]
+    };
+    Subject::new::<f32>("covariances of neighbourhoods".into(), kernels, |gpu, load, _| {
+        let values = manymat_tests::random::<f32>(&[load.values / 10 * 5, 2], 4);
+        let run = |context: &Context| {
+            let result =
+                context.covariance(&values, Segments::fixed(5), &CovarianceOptions::new()).unwrap();
+            [wide(&read(&result.means)), wide(&read(&result.matrices))].concat()
+        };
+        let (context, expected) = (gpu.context(), run(&Context::cpu()));
+        let first = run(&context);
+        assert_close(&first, &expected, 8.0 * f64::from(f32::EPSILON), "results");
+        assert!((1..load.runs).all(|_| bits(&run(&context)) == bits(&first)), "runs differ");
     })
 }
 

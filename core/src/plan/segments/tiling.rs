@@ -97,7 +97,8 @@ impl Task {
         if self.product.is_some_and(|product| product.has_addend) {
             builder.program.steps.push(Step::Copy { from: ADDEND, to: RESULTS });
         }
-        let (size, lanes) = (u64::from(kernels.tile_size), u64::from(kernels.lanes_per_tile));
+        let (size, lanes) =
+            (u64::from(kernels.tile(true).size()), u64::from(kernels.lanes_per_tile(true)));
         let work = (tile_length * kernels.row_work * size).div_ceil(lanes);
         // A tile's workgroups are not parted.
         let within_budget =
@@ -149,7 +150,8 @@ impl Tiler<'_> {
                 && fixed.is_none_or(|length| !self.tile_length.is_multiple_of(length + 1));
         let carry_bytes =
             if carried { self.tiles * u64::from(self.kernels.carry_bytes) } else { 0 };
-        let tile_groups = u64::from(self.kernels.lanes_per_tile.div_ceil(self.kernels.tile_size));
+        let tile_groups =
+            u64::from(self.kernels.lanes_per_tile(true).div_ceil(self.kernels.tile(true).size()));
         ensure!(
             carry_bytes <= room
                 && tile_groups <= self.most_groups
@@ -352,7 +354,7 @@ impl Tiler<'_> {
     ) {
         let kernel = self.kernels.tile(carried);
         let (size, lanes) =
-            (u64::from(self.kernels.tile_size), u64::from(self.kernels.lanes_per_tile));
+            (u64::from(kernel.size()), u64::from(self.kernels.lanes_per_tile(carried)));
         let first =
             (rows.begins.start() + ends.begins.start()).saturating_sub(1) / self.tile_length;
         let last = (rows.begins.end() + ends.begins.end()) / self.tile_length;

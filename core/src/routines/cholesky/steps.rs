@@ -56,16 +56,22 @@ impl Planner<'_> {
         self.solve_in_blocks(factors, None, lower, solution, true, state);
     }
 
-    /// Factors the lower triangle of a block that begins at row `offset` of its matrix.
+    /// Factors some columns from the diagonal down, which begin at row `offset` of their matrix. All those before them have
+    /// been eliminated.
     fn factor_cholesky(&mut self, a: View, offset: u32, state: View) {
-        if a.rows <= self.batch.triangle() {
-            return self.run(|batch| batch.cholesky_block(a, offset, state));
+        if a.cols <= self.batch.triangle() {
+            let [block, below] = a.split_rows(a.cols);
+            self.run(|batch| batch.cholesky_block(block, offset, state));
+            if !below.is_empty() {
+                self.substitute(block, false, below.adjoint());
+            }
+            return;
         }
-        let half = middle(a.rows, self.batch.triangle());
-        let [[first, _], [below, rest]] = a.split_rows(half).map(|rows| rows.split_cols(half));
-        self.factor_cholesky(first, offset, state);
-        self.substitute(first, false, below.adjoint());
-        let update = Product::new(below, below.adjoint(), rest, Update::Subtract);
+        let half = middle(a.cols, self.batch.triangle());
+        self.factor_cholesky(a.cols(0..half), offset, state);
+        let [below, rest] = a.rows(half..a.rows).split_cols(half);
+        let update =
+            Product::new(below, below.rows(0..rest.cols).adjoint(), rest, Update::Subtract);
         self.run(|batch| batch.product(Product { lower: true, ..update }));
         self.factor_cholesky(rest, offset + half, state);
     }

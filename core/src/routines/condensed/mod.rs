@@ -4,6 +4,7 @@ pub(crate) mod check;
 #[cfg(feature = "cpu")]
 pub mod cpu;
 pub(crate) mod device;
+mod divide;
 pub(crate) mod host;
 pub(crate) mod steps;
 

@@ -1,8 +1,8 @@
-//! The reductions to tridiagonal and bidiagonal form, and the QR iteration on them. A large matrix
-//! takes one dispatch for each reflector and side.
+//! The reductions to tridiagonal and bidiagonal form, and the QR iteration on the second. A large matrix
+//! takes one dispatch for each reflector.
 
 use manymat_shaders::blocked::{Band, Pass, STATE_WORDS, Scaling, Source, Sweeps};
-use manymat_shaders::{self as shaders, Family, Scalar, View};
+use manymat_shaders::{self as shaders, Family, Report, Scalar, View};
 
 use crate::plan::Planner;
 use crate::routines::qr::steps::Reflectors;
@@ -35,22 +35,46 @@ impl Condensed {
 impl Planner<'_> {
     /// From the lower triangle.
     pub(crate) fn tridiagonal(&mut self, a: View, outputs: Condensed, tau: View) {
-        let Condensed { factors, diagonal, off_diagonal, status } = outputs;
+        let Condensed { factors, status, .. } = outputs;
         if a.is_empty() {
             return self.succeed(status);
         }
         if self.holds(Family::Tridiagonal, &[a]) {
-            let views = [&outputs.views()[..], &[("a", Some(a)), ("tau", Some(tau))]].concat();
-            let shapes = [factors, diagonal, off_diagonal, tau].map(|view| view.shape());
-            return self.run_whole(&views, &[], |target, scalar| {
-                shaders::tridiagonal(target, scalar, a.shape(), shapes)
-            });
+            return self.tridiagonal_in_registers(a, outputs, tau, Report::Status);
         }
         let state = self.state(0);
         let reflectors = self.tridiagonalise(a, factors, state);
         let band = Band::HERMITIAN;
         self.copy_in(Pass { band, ..Pass::in_place(factors, Scaling::None) }, state);
         self.finish_band(factors.transposed(), outputs, &[(reflectors, tau)], state);
+    }
+
+    /// The status of the `outputs` is what the kernel reports.
+    fn tridiagonal_in_registers(&mut self, a: View, outputs: Condensed, tau: View, report: Report) {
+        let own = [("a", Some(a)), ("tau", Some(tau)), ("state", Some(outputs.status))];
+        let shapes =
+            [outputs.factors, outputs.diagonal, outputs.off_diagonal, tau].map(|view| view.shape());
+        self.run_whole(&[&outputs.views()[..], &own].concat(), &[], |target, scalar| {
+            shaders::tridiagonal(target, scalar, a.shape(), shapes, report)
+        });
+    }
+
+    /// Of the lower triangle of `a` at the scale for reductions: the reflectors, the band and the state. A member that is
+    /// not finite has NaN for τ, and zeros for a band.
+    pub(crate) fn scaled_tridiagonal(&mut self, a: View) -> (Reflectors, [View; 2], View) {
+        let (n, factors) = (a.rows, self.matrix(a.rows, a.rows));
+        if !self.holds(Family::Tridiagonal, &[a]) {
+            let state = self.state(0);
+            let reflectors = self.tridiagonalise(a, factors, state);
+            self.copy_out(Pass::in_place(reflectors.tau, Scaling::None), state);
+            return (reflectors, band_of(factors.transposed()), state);
+        }
+        let (diagonal, off_diagonal, tau) =
+            (self.values(n), self.values(n - 1), self.matrix(1, n - 1));
+        let state = self.scratch_of(Scalar::U32, 1, STATE_WORDS);
+        let outputs = Condensed { factors, diagonal, off_diagonal, status: state };
+        self.tridiagonal_in_registers(a, outputs, tau, Report::State);
+        (Reflectors { factors, tau, offset: 1 }, [diagonal, off_diagonal], state)
     }
 
     /// A is not wide.
@@ -94,18 +118,30 @@ impl Planner<'_> {
     }
 
     /// Scales the lower triangle of `a` into all of `work`, and leaves packed factors in its lower one.
-    pub(crate) fn tridiagonalise(&mut self, a: View, work: View, state: View) -> Reflectors {
+    fn tridiagonalise(&mut self, a: View, work: View, state: View) -> Reflectors {
         let n = a.rows;
         self.scan(a, Band::HERMITIAN, state);
         self.copy_in(Pass::new(Source::Mirrored(a), work, Scaling::Condensed), state);
-        let records = self.matrix(3, n - 1);
-        for k in 0..n - 1 {
-            let [x, rest] = work.rows(k + 1..n).cols(k..n).split_cols(1);
-            for c in [rest, rest.adjoint()] {
-                self.run(|batch| batch.reflect(x, c, records.cols(k..k + 1)));
-            }
+        let (tau, pending) = (self.matrix(1, n - 1), self.matrix(4, n));
+        let (tail, carried) = (self.batch.tridiagonal_tail(n), [tau, pending]);
+        let end = n - tail.unwrap_or(0);
+        (0..end).for_each(|k| self.run(|batch| batch.tridiagonalise(work, k, carried, None)));
+        if let Some(tail) = tail {
+            self.without_status(|planner, status| {
+                let [rest, factors, own_tau] = [[tail, tail], [tail, tail], [1, tail - 1]]
+                    .map(|[rows, cols]| planner.matrix(rows, cols));
+                let [diagonal, off_diagonal] = [tail, tail - 1].map(|len| planner.values(len));
+                planner.run(|batch| batch.tridiagonalise(work, end, carried, Some(rest)));
+                let outputs = Condensed { factors, diagonal, off_diagonal, status };
+                planner.tridiagonal_in_registers(rest, outputs, own_tau, Report::Status);
+                for (from, to) in
+                    [(factors, work.rows(end..n).cols(end..n)), (own_tau, tau.cols(end..n - 1))]
+                {
+                    planner.copy_in(Pass::new(Source::Plain(from), to, Scaling::None), state);
+                }
+            });
         }
-        self.pack_reflectors(work, 1, records, state)
+        Reflectors { factors: work, tau, offset: 1 }
     }
 
     /// Scales `a` into `work`, and leaves packed factors there. Gives the reflectors of P and of Q.
@@ -146,13 +182,11 @@ impl Planner<'_> {
         self.state(1 + self.batch.sweeps_at_once(n))
     }
 
-    /// Diagonalises the band that lies on and above the diagonal of the square `upper`. Each of `sides`
-    /// is the reflectors that its vectors begin as, and the columns that take them. The right side of an
-    /// SVD comes first.
+    /// Finds the SVD of the band that lies on and above the diagonal of the square `upper`. Each of `sides`
+    /// is the reflectors that its vectors begin as, and the columns that take them. The right side comes first.
     pub(crate) fn diagonalise(
         &mut self,
         upper: View,
-        singular: bool,
         values: View,
         sides: &[(Reflectors, View)],
         state: View,
@@ -173,7 +207,7 @@ impl Planner<'_> {
             });
         }
         let turns = has_vectors.then(|| self.scratch_of(real, 2 * sides.len() as u32 * count, n));
-        let sweeps = Sweeps { band, singular, count, turns, state };
+        let sweeps = Sweeps { band, count, turns, state };
         for left in (0..=(MOST_SWEEPS * n).div_ceil(count)).rev() {
             self.run(|batch| batch.real().sweeps(&sweeps, left == 0));
             if has_vectors {
@@ -182,20 +216,17 @@ impl Planner<'_> {
         }
 
         let ranks = self.scratch_of(Scalar::U32, 1, n);
-        self.run(|batch| batch.real().ranks(diagonal, singular, ranks, None));
+        self.run(|batch| batch.real().ranks(diagonal, true, ranks, None));
         // A singular value that came out negative hands its sign to its right vector.
         let ranked = |view, signed| Source::Ranked { view, ranks, signed };
-        self.copy_out(Pass::new(ranked(diagonal, singular), values, Scaling::Condensed), state);
+        self.copy_out(Pass::new(ranked(diagonal, true), values, Scaling::Condensed), state);
         for (side, (&(_, to), square)) in sides.iter().zip(squares).enumerate() {
-            self.copy_out(
-                Pass::new(ranked(square, singular && side == 0), to, Scaling::None),
-                state,
-            );
+            self.copy_out(Pass::new(ranked(square, side == 0), to, Scaling::None), state);
         }
     }
 }
 
 /// The diagonal of a matrix that is not wide, and the entries above that, which are all real.
-fn band_of(upper: View) -> [View; 2] {
+pub(crate) fn band_of(upper: View) -> [View; 2] {
     [upper, upper.cols(1..upper.cols)].map(|view| view.diagonal().real_parts())
 }

@@ -1,7 +1,7 @@
 //! The Hermitian eigenproblem, through the tridiagonal form or by Jacobi. In blocks, each round of
 //! Jacobi sweeps once over disjoint pairs of blocks, and then applies their rotations to the rest.
 
-use manymat_shaders::blocked::{Band, Pass, Round, STATE_WORDS, Scaling, Source};
+use manymat_shaders::blocked::{Band, Batch, Pass, Round, STATE_WORDS, Scaling, Source};
 use manymat_shaders::{self as shaders, Family, Scalar, View};
 
 use crate::EighOptions;
@@ -25,12 +25,23 @@ pub struct Eigenproblem {
 
 impl Planner<'_> {
     pub(crate) fn eigh(&mut self, problem: &Eigenproblem) {
-        let Eigenproblem { a, upper, values, vectors, status, statistics, .. } = *problem;
+        let (a, Batch { target, scalar, .. }) = (problem.a, self.batch);
         let iterates = !problem.needs_jacobi
-            && shaders::prefers_qr_iteration(self.batch.target, self.batch.scalar, a.rows);
-        if !self.holds(if iterates { Family::Tridiagonal } else { Family::Jacobi }, &[a]) {
-            return if iterates { self.large_eigh(problem) } else { self.block_jacobi(problem) };
+            && shaders::prefers_qr_iteration(target, scalar, a.rows)
+            && self.can_divide(a.rows);
+        let fits = self.holds(if iterates { Family::Tridiagonal } else { Family::Jacobi }, &[a]);
+        if iterates && (!fits || shaders::prefers_division(target, scalar, a.rows)) {
+            self.large_eigh(problem);
+        } else if fits {
+            self.eigh_in_registers(problem, iterates);
+        } else {
+            self.block_jacobi(problem);
         }
+    }
+
+    /// By the QR iteration, or else by Jacobi.
+    pub(crate) fn eigh_in_registers(&mut self, problem: &Eigenproblem, iterates: bool) {
+        let Eigenproblem { a, upper, values, vectors, status, statistics, .. } = *problem;
         let a = a.adjoint_if(upper);
         let views = [
             ("a", Some(a)),
@@ -59,21 +70,30 @@ impl Planner<'_> {
         vectors: Option<View>,
         status: View,
     ) {
+        let problem = self.plain_problem(a, values, vectors, status);
+        self.with_scratch_scope(|planner| planner.eigh(&problem));
+    }
+
+    pub(crate) fn plain_problem(
+        &self,
+        a: View,
+        values: View,
+        vectors: Option<View>,
+        status: View,
+    ) -> Eigenproblem {
         let (max_sweeps, tolerance) = self.jacobi_defaults();
         let (upper, statistics, needs_jacobi) = (false, None, false);
-        self.with_scratch_scope(|planner| {
-            planner.eigh(&Eigenproblem {
-                a,
-                upper,
-                values,
-                vectors,
-                status,
-                statistics,
-                max_sweeps,
-                tolerance,
-                needs_jacobi,
-            });
-        });
+        Eigenproblem {
+            a,
+            upper,
+            values,
+            vectors,
+            status,
+            statistics,
+            max_sweeps,
+            tolerance,
+            needs_jacobi,
+        }
     }
 
     fn jacobi_defaults(&self) -> (u32, f64) {
@@ -87,11 +107,13 @@ impl Planner<'_> {
     }
 
     fn large_eigh(&mut self, problem: &Eigenproblem) {
-        let (lower, n) = (problem.a.adjoint_if(problem.upper), problem.a.rows);
-        let (state, work) = (self.iteration_state(n), self.matrix(n, n));
-        let reflectors = self.tridiagonalise(lower, work, state);
-        let side = problem.vectors.map(|vectors| (reflectors, vectors));
-        self.diagonalise(work.transposed(), false, problem.values, side.as_slice(), state);
+        let (reflectors, band, state) =
+            self.scaled_tridiagonal(problem.a.adjoint_if(problem.upper));
+        let (values, z) = self.divide_and_conquer(band, problem.vectors.is_some(), state);
+        self.copy_out(Pass::new(Source::Plain(values), problem.values, Scaling::Condensed), state);
+        if let Some((z, vectors)) = z.zip(problem.vectors) {
+            self.transform_back(reflectors, z, vectors, state);
+        }
         if let Some([sweeps, residuals]) = problem.statistics {
             self.run(|batch| batch.clear(sweeps));
             self.blank(residuals, state);

@@ -6,6 +6,7 @@ pub mod cpu;
 pub(crate) mod device;
 pub(crate) mod host;
 pub(crate) mod steps;
+mod tall;
 
 pub mod pseudoinverse;
 

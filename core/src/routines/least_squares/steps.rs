@@ -32,12 +32,18 @@ struct Factored {
 impl Planner<'_> {
     pub(crate) fn least_squares(&mut self, design: Design, [b, x]: [View; 2], reports: [View; 2]) {
         let is_shared = design.tau.iter().chain([&design.a]).all(View::is_shared);
+        let is_plain = !is_shared && !design.adjoint && design.tau.is_none();
+        if is_plain && self.batch.is_tall_fit(design.a, x.cols) {
+            return self.tall_least_squares(design, [b, x], reports);
+        }
         let factored = self.once_if(is_shared, |planner| planner.factor_design(design, is_shared));
         let state = match x.is_empty() {
             true => self.state(0),
             false => self.solve_design(&factored, design.adjoint, [b, x]),
         };
-        self.run(|batch| batch.ranked_status(factored.basis, [factored.state, state], reports));
+        self.run(|batch| {
+            batch.ranked_status(factored.basis, [factored.state, state], reports, false)
+        });
     }
 
     fn factor_design(
@@ -73,8 +79,7 @@ impl Planner<'_> {
         };
         let basis = match cutoff {
             Cutoff::Distance(cutoff) => {
-                let (columns, keys) =
-                    (self.matrix(2 * n + 2, n), self.scratch_of(Scalar::I32, 3, n));
+                let [columns, keys] = self.basis_scratch(n);
                 if n <= self.batch.tested_order() {
                     self.run(|batch| batch.test_triangle(r, cutoff, state));
                 } else {
@@ -84,25 +89,37 @@ impl Planner<'_> {
                     self.invert_lower(r.transposed(), inverse);
                     self.run(|batch| batch.test_rank(r, inverse.transposed(), cutoff, state));
                 }
-                self.run_all(|batch| batch.rank_basis(r, [columns, keys], cutoff, state));
+                self.run_all(|batch| batch.rank_basis(r, [columns, keys], cutoff, state, None));
                 Basis::Pivoted { columns: shared(columns), keys: shared(keys) }
             }
-            Cutoff::SingularValues(rcond) => {
-                let [triangle, u, vh] = [(); 3].map(|()| self.matrix(n, n));
-                let values = self.scratch_of(self.batch.scalar.real(), 1, n);
-                let status = self.scratch_of(Scalar::I32, 1, 1);
-                let copy = Pass::new(Source::Plain(r), triangle, Scaling::None);
-                self.copy_in(Pass { band: upper, ..copy }, state);
-                self.with_scratch_scope(|planner| {
-                    planner.svd(triangle, values, Some([u, vh]), status)
-                });
-                self.run(|batch| batch.count_singular_values(values, rcond, state));
-                let [u, values, v, status] = [u, values, vh.adjoint(), status].map(shared);
-                Basis::Singular { u, values, v, status }
-            }
+            Cutoff::SingularValues(rcond) => self.singular_basis(r, rcond, state, is_shared),
         };
         let [factors, tau, r, state] = [factors, tau, r, state].map(shared);
         Factored { reflectors: Reflectors { factors, tau, offset: 0 }, r, basis, state }
+    }
+
+    /// The columns and the keys of a pivoted basis.
+    pub(super) fn basis_scratch(&mut self, n: u32) -> [View; 2] {
+        [self.matrix(2 * n + 2, n), self.scratch_of(Scalar::I32, 3, n)]
+    }
+
+    /// The SVD of the upper triangle of `r`. It records the rank.
+    pub(super) fn singular_basis(
+        &mut self,
+        r: View,
+        rcond: f64,
+        state: View,
+        is_shared: bool,
+    ) -> Basis {
+        let [triangle, u, vh] = [(); 3].map(|()| self.matrix(r.cols, r.cols));
+        let (values, status) = (self.values(r.cols), self.scratch_of(Scalar::I32, 1, 1));
+        let copy = Pass::new(Source::Plain(r), triangle, Scaling::None);
+        self.copy_in(Pass { band: Band::triangle(false, false), ..copy }, state);
+        self.with_scratch_scope(|planner| planner.svd(triangle, values, Some([u, vh]), status));
+        self.run(|batch| batch.count_singular_values(values, rcond, state));
+        let [u, values, v, status] =
+            [u, values, vh.adjoint(), status].map(|view| view.broadcast_if(is_shared));
+        Basis::Singular { u, values, v, status }
     }
 
     /// Substitutes with a lower triangle in the rows of the identity that end on its diagonal.
@@ -143,8 +160,16 @@ impl Planner<'_> {
             true => (b, self.column_state(k)),
             false => (x, self.reflect_sides(reflectors, b, reflected)),
         };
-        let operands =
-            LeastNorm { basis, matrix, adjoint, outer, unknowns: from, terms: to, state };
+        let operands = LeastNorm {
+            basis,
+            matrix,
+            adjoint,
+            outer,
+            unknowns: from,
+            terms: to,
+            state,
+            pending: None,
+        };
         if adjoint {
             self.run_all(|batch| batch.least_norm(&operands));
             substitute(self);

@@ -1,6 +1,6 @@
 //! The matrix product.
 
-use manymat_shaders::blocked::{Band, Pass, Product, Scaling, Source, Update};
+use manymat_shaders::blocked::{Pass, Product, Scaling, Source, Update};
 use manymat_shaders::{self as shaders, Family, View};
 
 use crate::plan::Planner;
@@ -20,7 +20,8 @@ impl Planner<'_> {
         if a.is_empty() || b.is_empty() {
             return self.zeros(product, status);
         }
-        if self.holds(Family::Product, &[product]) && a.cols <= SHORT {
+        let prefers_tiles = shaders::prefers_tiles(self.batch.target, [a.rows, b.cols, a.cols]);
+        if self.holds(Family::Product, &[product]) && a.cols <= SHORT && !prefers_tiles {
             let views = [("a", a), ("b", b), ("product", product), ("status", status)];
             return self.run_whole(
                 &views.map(|(name, view)| (name, Some(view))),
@@ -31,16 +32,14 @@ impl Planner<'_> {
             );
         }
         let state = self.state(0);
-        self.scan(a, Band::ALL, state);
-        self.scan(b, Band::ALL, state);
         // The slices take at most a quarter of the larger operand's memory.
         let slices = (a.cols / SLICE.max(4 * a.rows.min(b.cols))).clamp(1, SLICE);
         let sums = if slices > 1 { self.matrix(slices * a.rows, b.cols) } else { product };
-        self.run(|batch| {
-            batch.product(Product { slices, ..Product::new(a, b, sums, Update::Set) })
-        });
-        let source = if slices > 1 { Source::Summed(sums) } else { Source::Plain(sums) };
-        self.copy_out(Pass::new(source, product, Scaling::None), state);
-        self.report(state, status);
+        let whole = Product { slices, ..Product::new(a, b, sums, Update::Set) };
+        self.run(|batch| batch.checked_product(whole, Some(state)));
+        if slices > 1 {
+            self.copy_out(Pass::new(Source::Summed(sums), product, Scaling::None), state);
+        }
+        self.run(|batch| batch.finish(product, state, status));
     }
 }

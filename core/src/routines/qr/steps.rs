@@ -1,7 +1,7 @@
 //! Householder QR. In blocks, each block of reflectors V is applied as C − V·W.
 
 use manymat_shaders::blocked::{
-    Band, Kind, PANEL, Pass, Product, STATE_WORDS, Scaling, Source, Update,
+    Band, Kind, PANEL, Pass, Product, STATE_WORDS, Scaling, Source, TallReport, TallUse, Update,
 };
 use manymat_shaders::{self as shaders, Family, Reflected, Report, Scalar, View};
 
@@ -24,6 +24,10 @@ impl Planner<'_> {
     pub(crate) fn qr(&mut self, a: View, factors: View, tau: View, status: View) {
         if a.is_empty() {
             return self.succeed(status);
+        }
+        if self.batch.is_tall(a, TallUse::Qr) {
+            return self
+                .run(|batch| batch.tall_qr(a, Some([factors, tau]), TallReport::Status(status)));
         }
         if self.holds(Family::Qr, &[a]) {
             return self.qr_in_registers(a, [factors, tau], (Report::Status, status));
@@ -143,6 +147,14 @@ impl Planner<'_> {
         let Reflectors { factors, tau, offset } = reflectors;
         let tau = tau.cols(0..tau.cols.min(product.rows - offset));
         let reflectors = Reflectors { tau, ..reflectors };
+        if c.is_none()
+            && offset == 0
+            && tau.cols == product.cols
+            && self.batch.is_tall(product, TallUse::Qr)
+        {
+            return self
+                .run(|batch| batch.tall_q([factors.cols(0..tau.cols), tau], product, status));
+        }
         if self.holds(Family::Qr, &[product]) && product.rows > offset {
             return self.apply_in_registers(reflectors, c, product, (Report::Status, status));
         }

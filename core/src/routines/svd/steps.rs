@@ -1,9 +1,10 @@
-//! The singular value decomposition. A tall matrix that is too large for registers goes through QR.
+//! The singular value decomposition. A tall matrix goes through QR, unless it is small.
 
-use manymat_shaders::blocked::{Band, Pass, Scaling, Source};
+use manymat_shaders::blocked::{Band, Pass, STATE_WORDS, Scaling, Source, TallReport, TallUse};
 use manymat_shaders::{self as shaders, Family, Scalar, View};
 
 use crate::plan::Planner;
+use crate::routines::condensed::steps::band_of;
 use crate::routines::eigh::steps::encode_tolerance;
 use crate::routines::qr::steps::Reflectors;
 
@@ -16,6 +17,9 @@ impl Planner<'_> {
         if a.rows < a.cols {
             let vectors = vectors.map(|[u, vh]| [vh, u].map(View::transposed));
             return self.svd(a.transposed(), values, vectors, status);
+        }
+        if a.rows > a.cols && self.batch.is_tall(a, TallUse::Svd) {
+            return self.thin_svd(a, values, vectors, status);
         }
         if self.holds(Family::Bidiagonal, &[a]) {
             let views = [
@@ -34,10 +38,17 @@ impl Planner<'_> {
         if a.rows > a.cols {
             return self.tall_svd(a, values, vectors, status);
         }
-        let (state, work) = (self.iteration_state(a.cols), self.matrix(a.rows, a.cols));
+        let divides = shaders::prefers_division_for_svd(self.batch.target, a.cols)
+            && self.can_divide(2 * a.cols);
+        let state = if divides { self.state(0) } else { self.iteration_state(a.cols) };
+        let work = self.matrix(a.rows, a.cols);
         let [p, q] = self.bidiagonalise(a, work, state);
-        let sides = vectors.map(|[u, vh]| vec![(p, vh.adjoint()), (q, u)]);
-        self.diagonalise(work, true, values, &sides.unwrap_or_default(), state);
+        let sides = vectors.map(|[u, vh]| vec![(p, vh.adjoint()), (q, u)]).unwrap_or_default();
+        if divides {
+            self.divide_bidiagonal(band_of(work), values, &sides, state);
+        } else {
+            self.diagonalise(work, values, &sides, state);
+        }
         self.report(state, status);
     }
 
@@ -49,6 +60,26 @@ impl Planner<'_> {
     /// Scratch for so many eigenvalues or singular values.
     pub(crate) fn values(&mut self, count: u32) -> View {
         self.scratch_of(self.batch.scalar.real(), 1, count)
+    }
+
+    /// Of a matrix whose rows fit the registers. Between steps its reflectors wait in the place of U.
+    fn thin_svd(&mut self, a: View, values: View, vectors: Option<[View; 2]>, status: View) {
+        if let Some(whole) =
+            self.batch.tall_svd(a, [values, status], vectors, self.one_sided_tolerance())
+        {
+            return self.run(|_| whole);
+        }
+        let (n, state) = (a.cols, self.scratch_of(Scalar::U32, 1, STATE_WORDS));
+        let (r, converged) = (self.matrix(n, n), self.scratch_of(Scalar::I32, 1, 1));
+        let packed = vectors.map(|[u, _]| [u, self.matrix(1, n)]);
+        let of_r = vectors.map(|[_, vh]| [self.matrix(n, n), vh]);
+        self.run(|batch| batch.tall_qr(a, packed, TallReport::Triangle { r, state }));
+        self.with_scratch_scope(|planner| planner.svd(r, values, of_r, converged));
+        if let Some((packed @ [u, _], [left, _])) = packed.zip(of_r) {
+            self.run(|batch| batch.tall_q_times(packed, left, u));
+        }
+        self.copy_out(Pass::in_place(values, Scaling::Condensed), state);
+        self.run(|batch| batch.status(state, Some(converged), status));
     }
 
     fn tall_svd(&mut self, a: View, values: View, vectors: Option<[View; 2]>, status: View) {

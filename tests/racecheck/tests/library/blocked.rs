@@ -47,8 +47,8 @@ pub fn tunings() -> BTreeSet<String> {
             let exchange = batch.exchange(rows).map(|_| a);
             steps.extend(batch.qr_panel(view(rows, 1), a, exchange));
             steps.extend(batch.lu_panel(view(rows, 1), 0, a, a, exchange));
-            steps.extend([1, 64].map(|cols| {
-                batch.product(Product::new(view(rows, 1), view(1, cols), a, Update::Set))
+            steps.extend([[1, 1], [1, 32], [1, 64], [64, 128]].map(|[depth, cols]| {
+                batch.product(Product::new(view(rows, depth), view(depth, cols), a, Update::Set))
             }));
         }
         answers.extend(steps.iter().map(|step| step.kernel.answer()));
@@ -61,7 +61,8 @@ pub fn cases() -> Vec<Case> {
     let mut cases = Vec::new();
     let mut add = |routine, scalar, shape, variant, limits, knobs: &[_]| {
         let problem = Problem { routine, scalar, shape, variant };
-        cases.push(Case::new(format!("{problem:?}"), target(limits, knobs), move |device| {
+        let knobs = [knobs, &[("tall", 0)]].concat();
+        cases.push(Case::new(format!("{problem:?}"), target(limits, &knobs), move |device| {
             problem.run(device, 4)
         }));
     };
@@ -87,9 +88,22 @@ pub fn cases() -> Vec<Case> {
         add(LeastSquares, Scalar::F32, shape, 16, TARGETS[0], &[]);
         add(LeastSquares, Scalar::C64, shape, 0, TARGETS[0], &[("iterations", 1), ("size", 3)]);
     }
+    add(Matmul, Scalar::F32, [120, 101, 67], 0, TARGETS[1], &[]);
+    add(Cholesky, Scalar::F32, [101, 101, 0], 0, TARGETS[1], &[BLOCKS]);
+    add(Cholesky, Scalar::C128, [50, 50, 0], 0, TARGETS[1], &[BLOCKS]);
     add(Lu, Scalar::F32, [20, 45, 0], 0, TARGETS[0], PIECES);
     for scalar in SCALARS {
-        for shape in [[60, 60, 17], [3, 60, 2], [60, 3, 40], [2, 3, 2100]] {
+        for shape in [
+            [60, 60, 17],
+            [20, 60, 5],
+            [60, 20, 5],
+            [20, 20, 5],
+            [20, 3, 5],
+            [3, 20, 5],
+            [3, 60, 2],
+            [60, 3, 40],
+            [2, 3, 2100],
+        ] {
             add(Matmul, scalar, shape, shape[2], TARGETS[1], &[BLOCKS]);
         }
         for (rows, limits) in

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use manymat::{Context, EighOptions, QrMode, Real, Scalar as Number, Triangle, check};
-use manymat_shaders::{self as shaders, DenseKernel, Family, Scalar, Shape, Target};
+use manymat_shaders::{self as shaders, DenseKernel, Family, Report, Scalar, Shape, Target};
 use manymat_tests::{assert_close, general, random, read, symmetric, wide};
 
 use crate::dense::{self, HUGE, NON_FINITE, assert_members, batch_for, shapes, with_failures};
@@ -23,6 +23,9 @@ enum Routine {
 
 use Routine::*;
 
+/// One kernel does all, wherever it can.
+const WHOLE: &[(&str, u32)] = &[("iterate", 1), ("divide", 0), ("tall", 0)];
+
 #[derive(Clone, Debug)]
 struct Problem {
     routine: Routine,
@@ -37,7 +40,9 @@ impl Problem {
         let (m, n) = (m.max(n), m.min(n));
         let [a, row, square] = [(m, n), (1, n), (n, n)].map(|(m, n)| Shape::packed(m, n));
         match self.routine {
-            Tridiagonal => shaders::tridiagonal(target, scalar, a, [a, row, row, row]),
+            Tridiagonal => {
+                shaders::tridiagonal(target, scalar, a, [a, row, row, row], Report::Status)
+            }
             Eigh => shaders::eigh(target, scalar, a, row, Some(a)),
             Eigvalsh => shaders::eigh(target, scalar, a, row, None),
             Bidiagonal => shaders::bidiagonal(target, scalar, a, [a, row, row, row, row]),
@@ -78,10 +83,8 @@ impl Problem {
 
 /// Every routine, type and shape that is not wide and fits registers.
 fn problems() -> Vec<Problem> {
-    let (mut problems, targets) = (
-        Vec::new(),
-        [&[], CUDA].map(|knobs| target(TARGETS[0], &[knobs, &[("iterate", 1)]].concat())),
-    );
+    let (mut problems, targets) =
+        (Vec::new(), [&[], CUDA].map(|knobs| target(TARGETS[0], &[knobs, WHOLE].concat())));
     for (shape, target) in shapes()
         .filter(|(m, n)| m >= n)
         .flat_map(|shape| targets.each_ref().map(|target| (shape, target)))
@@ -108,12 +111,12 @@ pub fn cases() -> Vec<Case> {
     let mut reached = BTreeSet::new();
     problems.retain(|problem| {
         reached.insert((problem.routine, problem.kernel().kernel.rough_answer()))
-            || problem.shape.0 <= 3 && problem.target.knobs.len() == 1
+            || problem.shape.0 <= 3 && problem.target.knobs.len() == WHOLE.len()
     });
     problems.sort_by_key(|problem| problem.shape);
 
     let mut add = |routine, scalar, shape, limits, knobs: &[_]| {
-        let target = target(limits, &[knobs, &[("iterate", 1)]].concat());
+        let target = target(limits, &[WHOLE, knobs].concat());
         problems.push(Problem { routine, scalar, shape, target });
     };
     for routine in [Tridiagonal, Eigh, Eigvalsh, Bidiagonal, Svd, Svdvals] {
@@ -124,6 +127,25 @@ pub fn cases() -> Vec<Case> {
         add(routine, Scalar::C64, (10, 10), TARGETS[1], &[("side", 0)]);
     }
     add(Eigh, Scalar::F32, (70, 70), TARGETS[0], &[("side", 0)]);
+    for (turn, scalar) in SCALARS.into_iter().enumerate() {
+        add(
+            [Eigh, Eigvalsh][turn % 2],
+            scalar,
+            (13, 13),
+            TARGETS[1],
+            &[("divide", 1), ("leaf", 4)],
+        );
+    }
+    add(Eigh, Scalar::C64, (14, 14), TARGETS[1], &[("side", 0), ("tail", 9)]);
+    add(Tridiagonal, Scalar::F32, (14, 14), TARGETS[1], &[("side", 0), ("tail", 3)]);
+    add(Svdvals, Scalar::F32, (9, 9), TARGETS[1], &[("side", 0), ("divide", 1), ("leaf", 4)]);
+    add(
+        Eigh,
+        Scalar::F32,
+        (37, 37),
+        TARGETS[1],
+        &[("side", 0), ("lanes", 16), ("strip", 4), ("leaf", 6)],
+    );
     add(Eigh, Scalar::F32, (13, 13), TARGETS[0], &[("lanes", 4), ("size", 1024)]);
     for routine in [Bidiagonal, Svd, Svdvals] {
         add(routine, Scalar::F32, (2, 5), TARGETS[1], &[]);
@@ -135,6 +157,20 @@ pub fn cases() -> Vec<Case> {
         add(routine, Scalar::F64, (5, 12), TARGETS[1], &[("side", 0)]);
     }
     let mut cases = Vec::from_iter(problems.into_iter().map(Problem::case));
+    for scalar in SCALARS {
+        let halves = target(TARGETS[1], &[("iterate", 1), ("side", 0), ("divide", 1), ("leaf", 4)]);
+        cases.push(Case::new(
+            format!("every kind of {scalar:?}, divided"),
+            halves,
+            move |device| {
+                crate::typed!(
+                    scalar,
+                    dense::eigh::<T>(device, &symmetric(16, 15, 2), &EighOptions::new())
+                );
+                crate::typed!(scalar, svd::<T>(&device.context(), 16, 9, 9));
+            },
+        ));
+    }
     for (batch, n) in [(2001, 2), (151, 9)] {
         cases.push(Case::cramped(format!("the SVD of {batch} of order {n}"), move |device| {
             svd::<f32>(&device.context(), batch, n, n);
@@ -163,14 +199,14 @@ fn bidiagonal<T: Number>(context: &Context, batch: usize, m: usize, n: usize) {
     assert_members(read(reduced.status()).data(), &ratios.unwrap(), m * n > 1);
 }
 
-fn svd<T: Number>(context: &Context, batch: usize, m: usize, n: usize) {
+pub fn svd<T: Number>(context: &Context, batch: usize, m: usize, n: usize) {
     let a = with_failures(&general::<T>(batch, m, n, 3));
     let svd = context.svd(&a).unwrap();
     let ratios = check::svd(&a, &read(&svd.u), &read(&svd.values), &read(&svd.vh));
     assert_members(read(&svd.status).data(), &ratios.unwrap(), m * n > 1);
 }
 
-fn svdvals<T: Number>(context: &Context, batch: usize, m: usize, n: usize) {
+pub fn svdvals<T: Number>(context: &Context, batch: usize, m: usize, n: usize) {
     let (a, k) = (with_failures(&random::<T>(&[batch, m, n], 4)), m.min(n));
     let [ours, cpu] = [context, &Context::cpu()].map(|context| context.svdvals(&a).unwrap());
     assert_eq!(read(&ours.status).data(), read(&cpu.status).data());

@@ -86,7 +86,9 @@ impl Problem {
     fn case(self) -> Case {
         let batch = batch_for(&self.kernel());
         let name = format!("{:?} of {batch} {:?} {}×{}", self.routine, self.scalar, self.m, self.n);
-        Case::new(name, self.target.clone(), move |device| {
+        let mut target = self.target.clone();
+        target.knobs.insert("tall".into(), 0);
+        Case::new(name, target, move |device| {
             crate::typed!(self.scalar, self.run::<T>(device, batch))
         })
     }

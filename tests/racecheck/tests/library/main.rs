@@ -14,6 +14,7 @@ mod registry;
 mod segmented;
 mod solvers;
 mod sparse;
+mod tall;
 mod translated;
 
 use std::collections::BTreeSet;
@@ -35,6 +36,7 @@ static SEEN: LazyLock<Seen> = LazyLock::new(|| {
             blocked::cases(),
             condensed::cases(),
             general::cases(),
+            tall::cases(),
             registry::cases(),
         ]
         .into_iter()

@@ -277,5 +277,14 @@ pub fn cases() -> Vec<Case> {
             }
         }
     }
+    // More right-hand sides than the lanes hold at once.
+    for (routine, variant) in
+        [(Routine::Solve, 0), (Routine::SolveSpd, 1), (Routine::Substitute, 18)]
+    {
+        problems.push((
+            Problem { routine, scalar: Scalar::F32, shape: [9, 9, 41], variant },
+            target(TARGETS[1], &[]),
+        ));
+    }
     problems.into_iter().map(|(problem, target)| problem.case(target)).collect()
 }

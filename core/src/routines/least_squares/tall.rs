@@ -1,0 +1,67 @@
+//! Least squares with few columns and few right-hand sides. One kernel solves the members of full rank, and the steps
+//! after it return at once for those.
+
+use manymat_shaders::blocked::{Band, Basis, LeastNorm, STATE_WORDS, TallFit, TallSolution};
+use manymat_shaders::{Scalar, View};
+
+use super::steps::Design;
+use crate::data::options::Cutoff;
+use crate::plan::Planner;
+
+impl Planner<'_> {
+    /// For matrices that are not yet factored.
+    pub(super) fn tall_least_squares(
+        &mut self,
+        Design { a, cutoff, .. }: Design,
+        [b, x]: [View; 2],
+        [rank, status]: [View; 2],
+    ) {
+        let (n, sides) = (a.cols, b.cols);
+        let fit = self.stacked_fit(a, b);
+        let [matrix, state] = fit.states;
+        let ([r, terms], unknowns) =
+            (self.matrix(n, n + sides).split_cols(n), self.matrix(n, sides));
+        let solution = |solved| TallSolution { r, terms, rank, solved };
+        let (basis, pending) = match cutoff {
+            Cutoff::Distance(cutoff) => {
+                let [columns, keys] = self.basis_scratch(n);
+                self.run(|batch| batch.tall_solve(fit, solution(Some((cutoff, [x, status])))));
+                self.run_all(|batch| {
+                    batch.rank_basis(r, [columns, keys], cutoff, matrix, Some(rank))
+                });
+                (Basis::Pivoted { columns, keys }, Some(rank))
+            }
+            Cutoff::SingularValues(rcond) => {
+                self.run(|batch| batch.tall_solve(fit, solution(None)));
+                (self.singular_basis(r, rcond, matrix, false), None)
+            }
+        };
+        let operands =
+            LeastNorm { basis, matrix, adjoint: false, outer: x, unknowns, terms, state, pending };
+        self.run_all(|batch| batch.least_norm(&operands));
+        self.run(|batch| batch.ranked_status(basis, fit.states, [rank, status], pending.is_some()));
+    }
+
+    /// A problem with the same solutions, whose rows fit one workgroup.
+    fn stacked_fit(&mut self, a: View, b: View) -> TallFit {
+        let chunks = |planner: &Self, a| {
+            Some(planner.batch.tall_chunks(a, b.cols)).filter(|&chunks| chunks > 1)
+        };
+        let states = [a, b].map(|view| {
+            if chunks(self, a).is_none() {
+                return self.scratch_of(Scalar::U32, 1, STATE_WORDS + 2 * view.cols);
+            }
+            let state = self.column_state(view.cols);
+            self.run(|batch| batch.scan(view, Band::ALL, true, state));
+            state
+        });
+        let mut fit = TallFit { a, b, stacked: false, states };
+        while let Some(chunks) = chunks(self, fit.a) {
+            let stack = self.matrix(chunks * a.cols, a.cols + b.cols);
+            self.run(|batch| batch.tall_stack(fit, stack));
+            let [a, b] = stack.split_cols(a.cols);
+            fit = TallFit { a, b, stacked: true, states };
+        }
+        fit
+    }
+}
