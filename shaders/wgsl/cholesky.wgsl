@@ -33,20 +33,22 @@ var<workgroup> wg_diagonal: array<array<T, {{ odd(n) }}>, MEMBERS>;
 #include "shared/substitution.wgsl"
 #endif
 
-// A pivot's reciprocal must be normal. So the row and the column of a huge diagonal entry are halved, and
-// that row of L is doubled in the end. This gives a bit for each such row in the tiles first, first + step, …
-fn huge_rows(index: u32, member: u32, first: u32, step: u32, tiles: u32) -> u32 {
-    var rows = 0u;
+// A pivot's reciprocal must be normal, and so must a multiplier that matters. So in a matrix with large entries, the row
+// and the column of a huge diagonal entry are halved, and those of a tiny one raised. That row of L is scaled back in the
+// end. This gives a bit for each huge and each tiny row in the tiles first, first + step, …
+fn extreme_rows(index: u32, member: u32, first: u32, step: u32, tiles: u32) -> vec2u {
+    var rows = vec2(0u);
     for (var bit = 0u; bit < {{ "no_unroll" if lanes > 1 }}(tiles * SIDE); bit++) {
         let i = min((first + bit / SIDE * step) * SIDE + bit % SIDE, {{ n - 1 }}u);
         let diagonal = {{ input ~ "_entry(index, i, i)" if side > 1 else "re(get_" ~ input ~ "(index, member, i, i))" }};
-        rows |= u32(exponent_of(magnitude(diagonal)) >= BIAS - 1) << bit;
+        let exponent = exponent_of(magnitude(diagonal));
+        rows |= vec2(u32(exponent >= BIAS - 1), u32(exponent < -BIAS / 2)) << vec2(bit);
     }
     return rows;
 }
 
-fn bit_of(word: u32, bit: u32) -> i32 {
-    return i32((word >> bit) & 1u);
+fn row_shift(rows: vec2u, bit: u32) -> i32 {
+    return i32((rows.y >> bit) & 1u) * (BIAS / 4) - i32((rows.x >> bit) & 1u);
 }
 
 ## For each (r, c) that is `kept`, lane (p, q) owns the tile (row{r}, column{c}), whose row u is a{r}_{c}_{u}.
@@ -93,17 +95,20 @@ fn bit_of(word: u32, bit: u32) -> i32 {
 #endfor
 #endmacro
 
-## Halves the rows and the columns whose bits are set, or without `columns` doubles those rows again.
-#macro rescale_huge(rows, columns=none)
+## Scales the extreme rows and columns of A, or else `undoes` that in the rows of L and in the roots.
+#macro rescale_extremes(undoes)
+        let rows = extreme_rows(load_index, member, p, DOWN, {{ row_slots }}u);
+        let columns = extreme_rows(load_index, member, q, ACROSS, {{ column_slots }}u);
 #for r, c in kept
 #for u in edge
-#if columns
-        a{{ r }}_{{ c }}_{{ u }} *= power_of_two(-bit_of({{ rows }}, {{ r * side + u }}u)) * {{ "Line" if side > 1 }}({{ each("power_of_two(-bit_of({0}, {1}u))", [columns], range(c * side, (c + 1) * side)) | join(", ") }});
+#if undoes
+        a{{ r }}_{{ c }}_{{ u }} *= power_of_two(-row_shift(rows, {{ r * side + u }}u));
 #else
-        a{{ r }}_{{ c }}_{{ u }} *= power_of_two(bit_of({{ rows }}, {{ r * side + u }}u));
+        a{{ r }}_{{ c }}_{{ u }} *= power_of_two(row_shift(rows, {{ r * side + u }}u)) * {{ "Line" if side > 1 }}({{ each("power_of_two(row_shift(columns, {0}u))", range(c * side, (c + 1) * side)) | join(", ") }});
 #endif
 #endfor
 #endfor
+        {{ unroll("root{0}_{1} *= power_of_two(-row_shift(columns, {0}u * SIDE + {1}u));", column_slots, side) if undoes }}
 #endmacro
 
 ## Broadcasts column k, which is column w of `tile`, and declares its `pivot`. That tile is in the slots (top, left).
@@ -151,14 +156,14 @@ fn bit_of(word: u32, bit: u32) -> i32 {
 #macro find_roots(scale)
 #for c in range(column_slots)
 #for v in edge
-    let root{{ c }}_{{ v }} = sqrt({% if lanes == 1 %}re(a{{ c }}_{{ c }}_0){% else %}wg_diagonal[member][min(column{{ c }}, LAST_TILE) * SIDE + {{ v }}u]{% endif %});
+    var root{{ c }}_{{ v }} = sqrt({% if lanes == 1 %}re(a{{ c }}_{{ c }}_0){% else %}wg_diagonal[member][min(column{{ c }}, LAST_TILE) * SIDE + {{ v }}u]{% endif %});
     let recip_root{{ c }}_{{ v }} = no_reassociate({{ scale }} / root{{ c }}_{{ v }});
 #endfor
 #endfor
 #endmacro
 
 ## Stores the first `order` rows of L, with `fill` everywhere else.
-#macro store_factor(order, fill, scale, halved)
+#macro store_factor(order, fill, scale)
 #for c in range(column_slots)
 #for r in range(row_slots)
 #set crossing = r * down < (c + 1) * across
@@ -169,7 +174,7 @@ fn bit_of(word: u32, bit: u32) -> i32 {
 #if [r, c] in kept
         var {{ l }} = {{ part("a" ~ r ~ "_" ~ c ~ "_" ~ u, v, side) }} * recip_root{{ c }}_{{ v }};
 #if crossing and u == v
-        {{ l }} = select({{ l }}, from_real(root{{ c }}_{{ v }} * select({{ scale }}, T(2), bit_of({{ halved }}, {{ r * side + u }}u) != 0i)), row{{ r }} == column{{ c }});
+        {{ l }} = select({{ l }}, from_real(root{{ c }}_{{ v }} * {{ scale }}), row{{ r }} == column{{ c }});
 #endif
         {{ l }} = select({{ fill }}, {{ l }}, row{{ r }} * SIDE + {{ u }}u < {{ order }}{% if crossing %} && row{{ r }} {{ ">" if v > u else ">=" }} column{{ c }}{% endif %});
 #else
@@ -198,12 +203,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let non_finite = largest >= INFINITE;
     let shift = upward_shift(largest);
     {{ scale_tiles("power_of_two(shift)") }}
-    var halved = 0u;
-    if (exponent_of(largest) >= BIAS - 1) {
-        halved = huge_rows(load_index, member, p, DOWN, {{ row_slots }}u);
-        let columns = huge_rows(load_index, member, q, ACROSS, {{ column_slots }}u);
-        {{ rescale_huge("halved", "columns") }}
-    }
+    let is_large = exponent_of(largest) > BIAS / 2;
+    if (is_large) { {{ rescale_extremes(false) }} }
 
     // The order of the leading block that is positive definite.
     var order = select(N, 0u, non_finite);
@@ -221,14 +222,14 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endcall
 #endfor
 
-#if in_place and lanes > 1
-    storageBarrier(); // Every lane has read the tiles that it was clamped to.
-#endif
     let scale = power_of_two({{ "0i" if passes else "-shift / 2" }});
     let fill = E(select(T(0), nan(), non_finite));
     {{ find_roots("scale") }}
-    if (halved != 0u) { {{ rescale_huge("halved") }} }
-    {{ store_factor("order", "fill", "scale", "halved") }}
+    if (is_large) { {{ rescale_extremes(true) }} }
+#if in_place and lanes > 1
+    storageBarrier(); // Every lane has read the diagonal, and the tiles that it was clamped to.
+#endif
+    {{ store_factor("order", "fill", "scale") }}
 #if passes
     substitute(group.x, lane, non_finite, shift);
 #else

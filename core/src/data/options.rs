@@ -112,7 +112,7 @@ impl Default for TriangularOptions {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EighMethod {
-    /// The faster for the size, of Jacobi and the QR iteration on the tridiagonal form. Values are
+    /// The faster for the size, of Jacobi and the methods on the tridiagonal form. Values are
     /// then accurate relative to the largest. A tolerance or a sweep limit makes it Jacobi.
     #[default]
     Auto,

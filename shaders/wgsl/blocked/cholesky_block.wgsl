@@ -7,8 +7,9 @@
 #include "shared/views.wgsl"
 #include "shared/range.wgsl"
 
-// Column k from the diagonal down, by the parity of k.
-var<workgroup> wg_column: array<array<E, SIZE>, 2>;
+// Column k from the diagonal down.
+var<workgroup> wg_column: array<E, SIZE>;
+var<workgroup> wg_pivot: T;
 
 @compute @workgroup_size(SIZE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) i: u32) {
@@ -18,17 +19,19 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) i:
 
     var failure = 0u;
     for (var k = 0u; k < params.order; k++) {
-        let column = &wg_column[k % 2u];
-        (*column)[(i - k) % SIZE] = select(E(0), a0, i >= k);
-        workgroupBarrier(); // Column k is published, and step k − 1 has read the other buffer.
-        let pivot = re((*column)[0]);
+        if (i == k) { wg_pivot = re(a0); }
+        workgroupBarrier(); // The pivot is published, and step k − 1 has read the column.
+        let pivot = wg_pivot;
+        // The column takes a share of a large pivot, so that no multiplier that matters underflows.
+        let prescale = select(T(1), power_of_two(-BIAS / 4), exponent_of(magnitude(pivot)) > BIAS / 2);
+        wg_column[(i - k) % SIZE] = select(E(0), a0 * prescale, i >= k);
+        workgroupBarrier(); // Column k is published, and the pivot has been read.
         failure = max(failure, select(failed_at(params.offset + k), 0u, is_positive(pivot)));
         let root = sqrt(pivot);
         if (i >= k && i < params.order) { put_a(index, i, k, select(a0 / root, from_real(root), i == k)); }
-        let prescale = prescale_of(from_real(pivot));
-        let step = no_reassociate_entry(no_reassociate_entry(a0 / no_reassociate(pivot * prescale)) * prescale);
+        let step = a0 / no_reassociate(pivot * prescale);
 #for c in range(1, size)
-        a{{ c - 1 }} = minus_times(a{{ c }}, step, conj((*column)[{{ c }}]));
+        a{{ c - 1 }} = minus_times(a{{ c }}, step, conj(wg_column[{{ c }}]));
 #endfor
     }
     if (i == 0u) { raise_state(index, 0u, FAILURE, failure); }

@@ -10,6 +10,8 @@
 const CHUNK = LANES * {{ slots }}u;
 // Columns are scaled for a sum of 2³¹ squares.
 const TALL_SCALED = SCALED - 12i;
+// Shifted down by this, a chunk's column is no longer than 1, so its product with a right-hand side is in range.
+const TO_UNIT = TALL_SCALED + 7i;
 
 // A row of a member, and the end of the rows of its chunk. A member past the end of the batch has none.
 struct Place {

@@ -146,6 +146,17 @@ fn a_sum_of_squares_may_be_past_the_range() {
 }
 
 #[test]
+fn equal_rows_near_overflow_do_not_vary() {
+    let points = array::<f64>(&[15, 2], [1.1e200, -1.7e308].repeat(15));
+    for context in own_backends() {
+        let result =
+            context.covariance(&points, Segments::fixed(15), &CovarianceOptions::new()).unwrap();
+        assert_eq!(read(&result.matrices).data(), [0.0; 4], "{context:?}");
+        assert_eq!(read(&result.means).data(), &points.data()[..2], "{context:?}");
+    }
+}
+
+#[test]
 fn a_non_finite_coordinate_spoils_only_its_own_entries() {
     for bad in [f64::NAN, f64::INFINITY] {
         let points = array::<f32>(&[5, 2], [1.0, bad, 3.0, 4.0, 5.0, bad, 0.0, 1.0, 2.0, 3.0]);

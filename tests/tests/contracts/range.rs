@@ -213,3 +213,27 @@ fn diagonal_spectra_are_exact() {
         }
     }
 }
+
+/// Two of the first column's multipliers are under the normal range, but their products with the third are not.
+#[test]
+fn cholesky_keeps_the_products_of_tiny_multipliers() {
+    let (sizes, first) =
+        ([62.0, -58.0, 0.0, -58.0].map(f64::exp2), [0.0, -12.0, -1.0, -12.0].map(f64::exp2));
+    for (context, n) in own_backends().iter().flat_map(|context| [4, 12, 300].map(|n| (context, n)))
+    {
+        let entry = |i: usize, j: usize| match (i.min(j), i.max(j)) {
+            (_, 4..) => f64::from(i == j),
+            (0, other) => first[other] * sizes[i] * sizes[j],
+            _ => f64::from(i == j) * sizes[i] * sizes[j],
+        };
+        let a = array::<f32>(&[n, n], (0..n * n).map(|at| entry(at / n, at % n)));
+        let l = wide(&read(context.cholesky(&a, Lower).unwrap().factor()));
+        let found = [l[n + 1] / sizes[1], l[2 * n + 1] * 8192.0, l[3 * n + 2] / sizes[3] * 8192.0];
+        assert_close(
+            &found,
+            &[1.0, -1.0, -(0.75_f64.sqrt().recip())],
+            1e-6,
+            &format!("{context:?}: {n}"),
+        );
+    }
+}

@@ -93,3 +93,13 @@ fn each_member_of_a_long_fit_has_its_own_scale_rank_and_status() {
         assert!(x[8..10].iter().all(|x| x.is_nan()), "{what}");
     }
 }
+
+#[test]
+fn a_right_hand_side_may_span_the_range() {
+    let a = array::<f32>(&[40, 1], [1.0; 40]);
+    let b = changed(&array::<f32>(&[40, 1], [2e37; 40]), |b| b[39] = 2e-38);
+    for context in own_backends() {
+        let x = wide(&read(&context.least_squares(&a, &b).unwrap().matrices));
+        assert_close(&[x[0] / 2e37], &[39.0 / 40.0], 1e-6, &format!("{context:?}"));
+    }
+}

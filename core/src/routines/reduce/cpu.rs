@@ -233,7 +233,9 @@ pub fn covariance<T: Real>(input: Segmented, options: &CovarianceOptions) -> Res
         let value = |position| -> f64 { table.value(position, column).into() };
         let mean =
             |from: f64| sum(positions.clone(), &|at| (value(at) - from) / positions.len() as f64);
-        let pivot = mean(0.0);
+        // Corrected once, the mean of equal values is exact, whose rounding error might have no finite square.
+        let rough = mean(0.0);
+        let pivot = Some(rough + mean(rough)).filter(|pivot| pivot.is_finite()).unwrap_or(rough);
         (pivot, mean(pivot))
     };
     let means = table.map(k, |positions, column| T::from_f64(centre(&positions, column).0))?;
