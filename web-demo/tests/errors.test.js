@@ -100,6 +100,7 @@ const BAD_CALLS = [
     /^input: .*belongs to another/,
   ],
   [async () => (await gpu.upload(f32([0], []))).buffer, /^input: an empty array has no buffer/],
+  [() => manymat.Gpu.create(gpu.device), /^input: the options of Gpu.create .*not GPUDevice/],
   [() => manymat.Gpu.create({ power: "low" }), /^input: Gpu.create has no option "power"/],
   [() => manymat.Gpu.create({ powerPreference: "low" }), /^input: powerPreference must be/],
   [() => manymat.default("manymat.wasm"), /^input: the options of init must be \{ wasm \}/],

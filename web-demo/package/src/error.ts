@@ -32,10 +32,13 @@ export function reason(error: unknown): string {
 
 /** @internal */
 export function checkOptions(options: unknown, of: string, known: string[]): void {
-  if (typeof options !== "object" || options === null || options instanceof URL) {
-    throw new ManymatError("input", `the options of ${of} must be { ${known.join(", ")} }`);
+  // A URL or a GPUDevice has no keys of its own, and would pass for no options.
+  const kind = Object.prototype.toString.call(options).slice("[object ".length, -1);
+  if (kind !== "Object") {
+    const expected = `{ ${known.join(", ")} }`;
+    throw new ManymatError("input", `the options of ${of} must be ${expected}, not ${kind}`);
   }
-  const unknown = Object.keys(options).find((key) => !known.includes(key));
+  const unknown = Object.keys(options as object).find((key) => !known.includes(key));
   if (unknown !== undefined) {
     throw new ManymatError("input", `${of} has no option "${unknown}"; it has ${known.join(", ")}`);
   }
