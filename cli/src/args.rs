@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use manymat::Dtype;
 use manymat::registry::{Call, Info};
 use manymat_vendor::Executor;
 
@@ -62,6 +63,19 @@ pub struct Common {
     pub tables: TableOptions,
 }
 
+#[derive(clap::Args)]
+pub struct FunctionArgs {
+    /// The side of the matrix, from 2 to 8
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub size: usize,
+    /// The type of its entries
+    #[arg(long, value_enum, default_value_t = Precision::F32)]
+    pub dtype: Precision,
+    /// The function's name, with which all others begin [default: the routine's and the size, as in svd3]
+    #[arg(long)]
+    pub name: Option<String>,
+}
+
 fn executors() -> impl TypedValueParser<Value = Executor> {
     PossibleValuesParser::new(Executor::ALL.iter().map(|executor| executor.name()))
         .try_map(|name| name.parse::<Executor>())
@@ -82,6 +96,17 @@ pub enum Precision {
     F64,
     C64,
     C128,
+}
+
+impl From<Precision> for Dtype {
+    fn from(precision: Precision) -> Self {
+        match precision {
+            Precision::F32 => Self::F32,
+            Precision::F64 => Self::F64,
+            Precision::C64 => Self::C64,
+            Precision::C128 => Self::C128,
+        }
+    }
 }
 
 impl Precision {

@@ -47,6 +47,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 fn run(arguments: Vec<OsString>) -> Result<u8> {
     let args = match subcommands::parse(arguments)? {
         Request::Devices { json } => return devices::run(json).map(|()| 0),
+        Request::Wgsl(source) => return console::print(source.trim_end()).map(|()| 0),
         Request::Routine(args) => args,
     };
     let (info, path) = (args.call.info(), args.common.output.as_deref());

@@ -7,10 +7,12 @@ use clap::builder::PossibleValuesParser;
 use clap::{
     Arg, ArgAction, ArgGroup, ArgMatches, Args as _, Command, FromArgMatches, value_parser,
 };
-use manymat::registry::{Info, InputInfo, InputKind, OptionInfo, OptionKind, Routine, Value};
+use manymat::registry::{
+    Call, IN_SHADERS, Info, InputInfo, InputKind, OptionInfo, OptionKind, Routine, Value,
+};
 use manymat::routines;
 
-use crate::args::{self, Args, Common, file_name};
+use crate::args::{self, Args, Common, FunctionArgs, file_name};
 use crate::error::Result;
 
 const AFTER_HELP: &str = "\
@@ -21,6 +23,7 @@ Examples:
   manymat kabsch scans.npz:before scans.npz:after
   manymat solve a.npy b.npy --vectors -o out
   manymat reduce values.npy offsets.npy --op sum -o out
+  manymat wgsl svd --size 3
 
 Exit status:
   0  success
@@ -32,34 +35,72 @@ const VECTORS: &str = "vectors";
 const TRANSPOSES_SPARSE: &str = "transposes_sparse";
 
 pub enum Request {
-    Devices { json: bool },
+    Devices {
+        json: bool,
+    },
     Routine(Box<Args>),
+    /// The source of a WGSL function.
+    Wgsl(String),
 }
 
 /// On a mistake in usage, or `--help`, the process ends here.
 pub fn parse(arguments: Vec<std::ffi::OsString>) -> Result<Request> {
     let matches = command().get_matches_from(arguments);
     let (name, matches) = matches.subcommand().expect("one is required");
+    if name == "wgsl" {
+        let (name, matches) = matches.subcommand().expect("one is required");
+        let FunctionArgs { size, dtype, name: own } =
+            FunctionArgs::from_arg_matches(matches).unwrap_or_else(|why| why.exit());
+        let call = call(routines::find(name)?, matches)?;
+        return Ok(Request::Wgsl(call.wgsl(
+            dtype.into(),
+            size,
+            &own.unwrap_or_else(|| format!("{name}{size}")),
+        )?));
+    }
     let Some(main) = main_routines().find(|routine| kebab(routine.info.name) == name) else {
         return Ok(Request::Devices { json: matches.get_flag("json") });
     };
     let is_set = |id| matches.try_get_one(id).is_ok_and(|flag| flag == Some(&true));
     let routine = forms(main).find(|(flag, _)| is_set(flag)).map_or(main, |(_, form)| form);
-    let mut call = routine.call();
-    for option in routine.info.options {
-        if let Some(value) = value(option, matches) {
-            call = call.with(option.name, value)?;
-        }
-    }
     let path = |input: &InputInfo| matches.get_one::<PathBuf>(input.name).cloned();
     Ok(Request::Routine(Box::new(Args {
         subcommand: main.info.name,
-        call,
+        call: call(routine, matches)?,
         paths: main.info.inputs.iter().filter_map(path).collect(),
         vectors: is_set(VECTORS),
         transposes_sparse: is_set(TRANSPOSES_SPARSE),
         common: Common::from_arg_matches(matches).unwrap_or_else(|why| why.exit()),
     })))
+}
+
+/// With the options that were given.
+fn call(routine: &'static Routine, matches: &ArgMatches) -> Result<Call<'static>> {
+    let mut given = routine
+        .info
+        .options
+        .iter()
+        .filter_map(|option| Some((option.name, value(option, matches)?)));
+    Ok(given.try_fold(routine.call(), |call, (name, value)| call.with(name, value))?)
+}
+
+fn wgsl() -> Command {
+    let function = |routine: &Routine| {
+        let command = Command::new(routine.info.name).args(routine.info.options.iter().map(option));
+        FunctionArgs::augment_args(command).about(routine.info.summary)
+    };
+    Command::new("wgsl")
+        .about(
+            "Print a WGSL function that runs a routine on one small matrix, for a shader of yours",
+        )
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommands(
+            routines::ALL
+                .iter()
+                .filter(|routine| IN_SHADERS.contains(&routine.info.name))
+                .map(function),
+        )
 }
 
 fn command() -> Command {
@@ -73,6 +114,7 @@ fn command() -> Command {
         .subcommand_required(true)
         .arg_required_else_help(true)
         .subcommands(main_routines().map(subcommand))
+        .subcommand(wgsl())
         .subcommand(devices)
 }
 

@@ -13,3 +13,4 @@ mod solvers;
 mod spmm;
 mod streaming;
 mod tables;
+mod wgsl;

@@ -1,13 +1,13 @@
-//! A call's arrays and options, taken one by one. An option that nothing takes is an error.
+//! A call's arrays, taken one by one, and its options.
 
 use std::collections::VecDeque;
 
-use js_sys::Object;
 use manymat::{AnyTensor, Context, Dtype, Segments};
 use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::prelude::*;
 
 use crate::error::{Result, error};
+use crate::options::Options;
 use crate::tensor::Handle;
 use crate::{array, js};
 
@@ -16,8 +16,7 @@ pub struct Arguments<'a> {
     pub routine: &'a str,
     /// Each is a tensor already, or else whatever the caller passed.
     arrays: VecDeque<std::result::Result<Handle, JsValue>>,
-    options: JsValue,
-    known: Vec<String>,
+    pub options: Options<'a>,
 }
 
 /// The owner of what a [`Segments`] borrows.
@@ -54,11 +53,7 @@ impl<'a> Arguments<'a> {
         options: JsValue,
     ) -> Result<Self> {
         let arrays = arrays.into_iter().map(Handle::try_from_js_value).collect();
-        if !options.is_undefined() && (!options.is_object() || options.is_array()) {
-            let options = js::describe(&options);
-            return Err(error!(Input, "the options of {routine} must be an object, not {options}"));
-        }
-        Ok(Self { context, routine, arrays, options, known: Vec::new() })
+        Ok(Self { context, routine, arrays, options: Options::new(routine, options)? })
     }
 
     pub fn next(&mut self) -> std::result::Result<Handle, JsValue> {
@@ -111,7 +106,7 @@ impl<'a> Arguments<'a> {
     /// The next array as matrices, and whether it was one vector, or by the option `vectors` a batch of them.
     pub fn matrices_or_vectors(&mut self, name: &str, dtype: Dtype) -> Result<(AnyTensor, bool)> {
         let b = self.floats(name, dtype)?;
-        let vectors = self.flag("vectors")? || b.shape().len() == 1;
+        let vectors = self.options.flag("vectors")? || b.shape().len() == 1;
         Ok((if vectors { b.reshaped([b.shape(), &[1]].concat())? } else { b }, vectors))
     }
 
@@ -119,7 +114,7 @@ impl<'a> Arguments<'a> {
     pub fn cut(&mut self) -> Result<Cut> {
         let on_host = |name| error!(Unsupported, "{name} cannot be a GpuArray: read() it first");
         let bounds = self.next().err().ok_or_else(|| on_host("offsets"))?;
-        let indices = self.option("indices").map(|indices| {
+        let indices = self.options.get("indices").map(|indices| {
             if js::class(&indices).as_deref() == Some("GpuArray") {
                 return Err(on_host("indices"));
             }
@@ -141,61 +136,5 @@ impl<'a> Arguments<'a> {
             Bounds::Offsets(array::vector_of_counts(&bounds, "offsets")?)
         };
         Ok(Cut { bounds, indices })
-    }
-
-    pub fn option(&mut self, name: &str) -> Option<JsValue> {
-        self.known.push(name.into());
-        Some(js::get(&self.options, name)).filter(|value| !value.is_undefined())
-    }
-
-    fn parsed<T>(
-        &mut self,
-        name: &str,
-        expected: &str,
-        parse: impl FnOnce(&JsValue) -> Option<T>,
-    ) -> Result<Option<T>> {
-        let parsed = self.option(name).map(|value| {
-            parse(&value).ok_or_else(|| {
-                error!(Input, "the option {name} must be {expected}, not {}", js::describe(&value))
-            })
-        });
-        parsed.transpose()
-    }
-
-    pub fn flag(&mut self, name: &str) -> Result<bool> {
-        Ok(self.parsed(name, "true or false", JsValue::as_bool)?.unwrap_or(false))
-    }
-
-    /// As the registry's word.
-    pub fn transpose(&mut self, name: &str) -> Result<Option<&'static str>> {
-        self.parsed(name, "true, false or \"conjugate\"", |value| match value.as_bool() {
-            Some(flag) => Some(if flag { "yes" } else { "no" }),
-            None => (value == "conjugate").then_some("conjugate"),
-        })
-    }
-
-    pub fn number(&mut self, name: &str) -> Result<Option<f64>> {
-        self.parsed(name, "a number", JsValue::as_f64)
-    }
-
-    pub fn count(&mut self, name: &str) -> Result<Option<u32>> {
-        self.parsed(name, "a whole number from 0 on", |value| js::count(value.as_f64()?))
-    }
-
-    pub fn choice(&mut self, name: &str, words: &[&'static str]) -> Result<Option<&'static str>> {
-        let expected = format!("one of \"{}\"", words.join("\", \""));
-        self.parsed(name, &expected, |value| words.iter().copied().find(|word| value == word))
-    }
-
-    pub fn finish(self) -> Result<()> {
-        let Self { routine, options, known, .. } = self;
-        let keys = options.is_object().then(|| Object::keys(options.unchecked_ref::<Object>()));
-        match keys.into_iter().flatten().find(|key| !known.iter().any(|name| key == name)) {
-            None => Ok(()),
-            Some(key) => {
-                let (key, known) = (js::describe(&key), known.join(", "));
-                Err(error!(Input, "{routine} has no option {key}; it has {known}"))
-            }
-        }
     }
 }

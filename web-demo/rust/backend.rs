@@ -16,8 +16,9 @@ impl Backend {
     /// Checks the arguments and copies them, so that the caller may change or free them at once.
     pub fn call(&self, routine: &str, arrays: Vec<JsValue>, options: JsValue) -> Result<Call> {
         let mut arguments = Arguments::new(&self.0, routine, arrays, options)?;
-        let (work, keep) = (routines::take(routine, &mut arguments)?, arguments.flag("keep")?);
-        arguments.finish()?;
+        let (work, keep) =
+            (routines::take(routine, &mut arguments)?, arguments.options.flag("keep")?);
+        arguments.options.finish()?;
         Ok(Call { context: self.0.clone(), work, keep })
     }
 }

@@ -17,7 +17,7 @@ pub type Solve = dyn Fn(&AnyTensor) -> manymat::Result<Vec<(&'static str, AnyTen
 
 pub fn factor(arguments: &mut Arguments) -> Result<Work> {
     let a = arguments.floats("a", arguments.float_type())?;
-    let method = arguments.choice("method", &["lu", "cholesky", "qr"])?;
+    let method = arguments.options.choice("method", &["lu", "cholesky", "qr"])?;
     let factor = if a.dtype() == Dtype::C64 { factored::<C64> } else { factored::<f32> };
     Ok(Box::new(move |context| Ok(Named::from_iter([("prepared", factor(context, &a, method)?)]))))
 }

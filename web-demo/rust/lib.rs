@@ -11,8 +11,11 @@ mod factors;
 #[cfg(feature = "package")]
 mod gpu;
 mod js;
+mod options;
 mod routines;
 mod sparse;
 mod tensor;
 #[cfg(feature = "tools")]
 mod tools;
+#[cfg(feature = "package")]
+mod wgsl;

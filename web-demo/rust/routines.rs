@@ -6,6 +6,7 @@ use manymat::{AnyTensor, Context, Dtype, Named, routines};
 
 use crate::arguments::Arguments;
 use crate::error::{Result, error};
+use crate::options::Options;
 use crate::tensor::Handle;
 use crate::{factors, sparse};
 
@@ -39,27 +40,27 @@ pub fn camel_case(name: &str) -> String {
 }
 
 /// A routine with the options that were given.
-pub fn call(routine: &'static Routine, arguments: &mut Arguments) -> Result<Call<'static>> {
+pub fn call(routine: &'static Routine, options: &mut Options) -> Result<Call<'static>> {
     routine.info.options.iter().try_fold(routine.call(), |call, option| {
         let name = &camel_case(option.name);
         let value = match option.kind {
-            OptionKind::Flag => arguments.flag(name)?.then_some(Value::Flag(true)),
+            OptionKind::Flag => options.flag(name)?.then_some(Value::Flag(true)),
             OptionKind::Number | OptionKind::RequiredNumber => {
-                arguments.number(name)?.map(Value::Number)
+                options.number(name)?.map(Value::Number)
             }
-            OptionKind::Count => arguments.count(name)?.map(Value::Count),
-            OptionKind::Transpose => arguments.transpose(name)?.map(Value::Word),
-            kind => arguments.choice(name, kind.words())?.map(Value::Word),
+            OptionKind::Count => options.count(name)?.map(Value::Count),
+            OptionKind::Transpose => options.transpose(name)?.map(Value::Word),
+            kind => options.choice(name, kind.words())?.map(Value::Word),
         };
         match (value, option.kind) {
             (Some(value), _) => Ok(call.with(option.name, value)?),
             (None, OptionKind::Required([word, ..])) => Err(error!(
                 Input,
-                "{} needs the option {name}, as in {{ {name}: \"{word}\" }}", arguments.routine
+                "{} needs the option {name}, as in {{ {name}: \"{word}\" }}", options.routine
             )),
             (None, OptionKind::RequiredNumber) => Err(error!(
                 Input,
-                "{} needs the option {name}, as in {{ {name}: 2 }}", arguments.routine
+                "{} needs the option {name}, as in {{ {name}: 2 }}", options.routine
             )),
             (None, _) => Ok(call),
         }
@@ -67,7 +68,7 @@ pub fn call(routine: &'static Routine, arguments: &mut Arguments) -> Result<Call
 }
 
 fn registered(routine: &'static Routine, arguments: &mut Arguments) -> Result<Work> {
-    let (info, call) = (&routine.info, call(routine, arguments)?);
+    let (info, call) = (&routine.info, call(routine, &mut arguments.options)?);
     let dtype = if info.is_dense() { arguments.float_type() } else { Dtype::F32 };
     let (mut inputs, mut cut, mut vectors) = (Vec::new(), None, false);
     for input in info.inputs {

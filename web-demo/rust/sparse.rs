@@ -33,7 +33,7 @@ pub fn sparse(arguments: &mut Arguments) -> Result<Work> {
         Ok(Handle(_, Some(Prepared::Sparse(prepared, _)))) => prepared,
         Ok(_) => Err(error!(Input, "a pattern is a plain object, or an earlier sparse matrix"))?,
         Err(value) => {
-            let (pattern, transpose) = (pattern(&value)?, arguments.flag("transpose")?);
+            let (pattern, transpose) = (pattern(&value)?, arguments.options.flag("transpose")?);
             arguments.context.prepare(&if transpose { pattern.transposed()? } else { pattern })?
         }
     };
@@ -50,8 +50,8 @@ pub fn spmm(arguments: &mut Arguments) -> Result<Work> {
     };
     let b = reals(arguments, "b")?;
     // The method has also passed the option as an argument, where it may be a GpuArray.
-    let c = arguments.option("c").map(|_| reals(arguments, "c")).transpose()?;
-    let (alpha, beta) = (arguments.number("alpha")?, arguments.number("beta")?);
+    let c = arguments.options.get("c").map(|_| reals(arguments, "c")).transpose()?;
+    let (alpha, beta) = (arguments.options.number("alpha")?, arguments.options.number("beta")?);
     if c.is_none() && alpha.or(beta).is_some() {
         return Err(error!(Input, "the options alpha and beta come with the option c"));
     }

@@ -8,6 +8,8 @@ declare module "manymat-wasm" {
     offer: (device: GPUDevice, label: string, code: string) => boolean,
   ): Promise<{ backend: Backend; device: GPUDevice }>;
 
+  export function wgsl(routine: string, options: unknown): string;
+
   export interface Backend {
     call(routine: string, arrays: unknown[], options: unknown): Call;
     free(): void;

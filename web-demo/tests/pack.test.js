@@ -18,7 +18,7 @@ test("the WebAssembly is under 1 MB gzipped", (t) => {
 
 test("it exports these names and no others", async () => {
   const names = Object.keys(await import("../pkg/manymat.js"));
-  assert.deepEqual(names, ["Gpu", "GpuArray", "ManymatError", "Prepared", "default"]);
+  assert.deepEqual(names, ["Gpu", "GpuArray", "ManymatError", "Prepared", "default", "wgsl"]);
 });
 
 test("npm pack gives a package that a fresh project installs, type-checks and runs", async (t) => {

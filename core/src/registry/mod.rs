@@ -16,6 +16,7 @@ mod compute;
 #[cfg(feature = "cpu")]
 pub(crate) mod cross_check;
 mod dry_run;
+mod in_shader;
 mod info;
 mod link;
 mod preparation;
@@ -26,6 +27,7 @@ mod samples;
 pub(crate) use call::Checked;
 pub(crate) use call::Declaration;
 pub use call::{Call, Results, Routine};
+pub use in_shader::IN_SHADERS;
 pub use info::{Info, InputInfo, InputKind, OptionInfo, OptionKind, ResultInfo, Value};
 
 pub use crate::plan::Entries;

@@ -11,6 +11,7 @@ mod functions;
 mod general;
 mod groups;
 mod host;
+mod in_shader;
 mod large;
 mod least_squares;
 mod limits;

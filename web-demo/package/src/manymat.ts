@@ -11,6 +11,8 @@ export type { InitOptions } from "./init.js";
 export { init as default } from "./init.js";
 export { Prepared } from "./prepared.js";
 export type * from "./routines.js";
+export type { WgslOptions, WgslRoutines } from "./wgsl.js";
+export { wgsl } from "./wgsl.js";
 
 // These merge with WebGPU's types, and stand in for them where a project has none.
 declare global {

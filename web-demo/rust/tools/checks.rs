@@ -1,14 +1,14 @@
 //! The library's residual checks, and its words for a status.
 
 use manymat::check::Ratios;
+use manymat::failures;
 use manymat::registry::{ResultInfo, Results};
-use manymat::{Context, failures};
 use wasm_bindgen::prelude::*;
 
-use crate::arguments::Arguments;
 use crate::array::{Number, any_from_js};
 use crate::error::Result;
 use crate::js;
+use crate::options::Options;
 use crate::routines::{self, camel_case};
 
 /// One typed array for each field, with an entry for each member. A member whose limit has grown
@@ -33,10 +33,7 @@ pub fn ratios(
     options: JsValue,
     results: &JsValue,
 ) -> Result<JsValue> {
-    let call = routines::call(
-        routines::find(routine)?,
-        &mut Arguments::new(&Context::cpu(), routine, Vec::new(), options)?,
-    )?;
+    let call = routines::call(routines::find(routine)?, &mut Options::new(routine, options)?)?;
     let inputs =
         arrays.iter().zip(call.info().inputs).map(|(array, input)| any_from_js(array, input.name));
     let inputs = inputs.collect::<Result<Vec<_>>>()?;

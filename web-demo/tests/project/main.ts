@@ -1,6 +1,6 @@
 // A user's program. pack.test.js type-checks and runs it against the packed package.
 
-import init, { Gpu, type GpuArray, type NdArray } from "manymat";
+import init, { Gpu, type GpuArray, type NdArray, wgsl } from "manymat";
 
 await init();
 const gpu = await Gpu.create();
@@ -24,6 +24,8 @@ export async function mistakes(): Promise<unknown[]> {
     (await gpu.qr(a, { mode: "r" })).q.shape,
     // @ts-expect-error: there is no such option
     gpu.qr(a, { mood: "r" }),
+    // @ts-expect-error: that is an option of another routine
+    wgsl("svd", { size: 3, proper: true }),
     // @ts-expect-error: WebGPU has no f64
     gpu.qr({ data: new Float64Array(1), shape: [1, 1] }),
     // @ts-expect-error: nor has it c128
