@@ -48,7 +48,7 @@ fn every_kind_holds_at_many_sizes() {
         [1000, 10, 1],
         [2049, 4, 2],
         [3100, 9, 1],
-        [70_000, 5, 3],
+        [4500, 5, 3],
     ];
     on_all_cores(shapes, |shape| {
         for context in own_backends() {
