@@ -103,6 +103,11 @@ impl ReduceKernels {
     pub fn lanes_per_tile(&self, carries: bool) -> u32 {
         if carries || self.neighbourhoods.is_none() { self.lanes_per_tile } else { 1 }
     }
+
+    /// The most workgroups that a tile takes.
+    pub fn groups_per_tile(&self) -> u32 {
+        self.lanes_per_tile.div_ceil(self.tile.size())
+    }
 }
 
 impl Kernel {

@@ -60,6 +60,11 @@ impl View {
         }
     }
 
+    /// The whole of its buffer, as [`packed`](Self::packed) matrices of another shape.
+    pub fn repacked(self, rows: u32, cols: u32) -> Self {
+        Self::packed(self.buffer, self.scalar, rows, cols)
+    }
+
     /// Whether all members are the same one.
     pub fn is_shared(&self) -> bool {
         self.strides[0] == 0 && self.outer.count() == 0

@@ -233,6 +233,11 @@ impl<'a> Planner<'a> {
         self.run(|batch| batch.copy(pass, false, state));
     }
 
+    /// Copies every entry at the scale that it has.
+    pub fn copy_unscaled(&mut self, from: View, to: View, state: View) {
+        self.copy_in(Pass::new(Source::Plain(from), to, Scaling::None), state);
+    }
+
     /// Copies entries as they are, finite or not.
     pub fn copy(&mut self, source: Source, to: View) {
         self.with_scratch_scope(|planner| {

@@ -8,7 +8,7 @@ use manymat_shaders::{Inlined, Target};
 use super::call::Call;
 use super::info::InputKind;
 use crate::error::ensure;
-use crate::plan::{Binding, Layout, Limits};
+use crate::plan::{Binding, Layout, Limits, Program};
 use crate::{Dtype, Result};
 
 /// The routines that [`Call::wgsl`] takes.
@@ -132,58 +132,75 @@ impl Call<'_> {
             .map(|(input, [rows, cols])| (input.name, Layout::new(1, rows, cols)));
         let program = self.program(&limits(), dtype, &Vec::from_iter(layouts))?;
 
-        // The expressions that hold each argument's and each scratch buffer's scalars by now.
-        let mut contents = HashMap::<_, _>::from_iter(
-            (0..).map(|at| (true, at)).zip(inputs.iter().map(Value::scalars)),
-        );
-        let mut body =
-            format!("    let zero = {};\n", opaque_zero(&contents[&(true, 0)][0], dtype));
-        let mut source = format!(
-            "// manymat {}: {self}, for {size}×{size} of {dtype}.\n\n",
+        let mut contents =
+            Contents::from_iter((0..).map(Buffer::Argument).zip(inputs.iter().map(Value::scalars)));
+        let zero = opaque_zero(&contents[&Buffer::Argument(0)][0], dtype);
+        let (kernels, calls) = inline(&program, name, &mut contents);
+        let body = format!("    let zero = {zero};\n{calls}");
+        let source = format!(
+            "// manymat {}: {self}, for {size}×{size} of {dtype}.\n\n{kernels}",
             env!("CARGO_PKG_VERSION")
         );
-        for (step, launch) in program.launches().enumerate() {
-            let bound = |number: u32| match &launch
-                .bindings
-                .iter()
-                .find(|bound| bound.0 == number)
-                .expect("all are bound")
-                .1
-            {
-                Binding::Argument(at, bytes) => ((true, *at), bytes.end as u32),
-                Binding::Scratch(at, bytes) => ((false, *at), bytes.end as u32),
-            };
-            let kernel = program.kernels[launch.kernel]
-                .inlined(&format!("{name}_{step}_"), |number| bound(number).1);
-            let Inlined { declarations, buffers, .. } = &kernel;
-            for buffer in buffers {
-                let known = contents.get(&bound(buffer.binding).0).into_iter().flatten();
-                body.extend(
-                    buffer
-                        .scalars()
-                        .iter()
-                        .zip(known)
-                        .map(|(to, from)| format!("    {to} = {from};\n")),
-                );
-            }
-            body += &kernel.call(&launch.params, "zero");
-            let written = buffers.iter().filter(|buffer| buffer.written);
-            contents.extend(written.map(|buffer| (bound(buffer.binding).0, buffer.scalars())));
-            source += declarations;
-        }
 
         let declared = |value: &Value| format!("{}: {}", value.name, value.type_of(value.axes));
         let fields =
             String::from_iter(results.iter().map(|result| format!("    {},\n", declared(result))));
         let arguments = Vec::from_iter(inputs.iter().map(declared)).join(", ");
         let values = (inputs.len()..).zip(&results).map(|(at, result)| {
-            format!("        {},\n", result.assembled(&contents[&(true, at)], result.axes, 0))
+            format!(
+                "        {},\n",
+                result.assembled(&contents[&Buffer::Argument(at)], result.axes, 0)
+            )
         });
         Ok(format!(
             "{source}\nstruct {name}_Result {{\n{fields}}}\n\nfn {name}({arguments}) -> {name}_Result {{\n{body}    return {name}_Result(\n{}    );\n}}\n",
             String::from_iter(values)
         ))
     }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Buffer {
+    Argument(usize),
+    Scratch(usize),
+}
+
+/// The expressions that hold each buffer's scalars by now.
+type Contents = HashMap<Buffer, Vec<String>>;
+
+/// The declarations of a program's kernels, and the statements that run them in order. Those read the variable `zero`.
+fn inline(program: &Program, name: &str, contents: &mut Contents) -> (String, String) {
+    let (mut source, mut body) = (String::new(), String::new());
+    for (step, launch) in program.launches().enumerate() {
+        let bound = |number: u32| match &launch
+            .bindings
+            .iter()
+            .find(|bound| bound.0 == number)
+            .expect("all are bound")
+            .1
+        {
+            Binding::Argument(at, bytes) => (Buffer::Argument(*at), bytes.end as u32),
+            Binding::Scratch(at, bytes) => (Buffer::Scratch(*at), bytes.end as u32),
+        };
+        let kernel = program.kernels[launch.kernel]
+            .inlined(&format!("{name}_{step}_"), |number| bound(number).1);
+        let Inlined { declarations, buffers, .. } = &kernel;
+        for buffer in buffers {
+            let known = contents.get(&bound(buffer.binding).0).into_iter().flatten();
+            body.extend(
+                buffer
+                    .scalars()
+                    .iter()
+                    .zip(known)
+                    .map(|(to, from)| format!("    {to} = {from};\n")),
+            );
+        }
+        body += &kernel.call(&launch.params, "zero");
+        let written = buffers.iter().filter(|buffer| buffer.written);
+        contents.extend(written.map(|buffer| (bound(buffer.binding).0, buffer.scalars())));
+        source += declarations;
+    }
+    (source, body)
 }
 
 fn limits() -> Limits {

@@ -101,8 +101,9 @@ impl Task {
             (u64::from(kernels.tile(true).size()), u64::from(kernels.lanes_per_tile(true)));
         let work = (tile_length * kernels.row_work * size).div_ceil(lanes);
         // A tile's workgroups are not parted.
-        let within_budget =
-            limits.groups_in_budget(&kernels.tile(false), work).max(lanes.div_ceil(size));
+        let within_budget = limits
+            .groups_in_budget(&kernels.tile(false), work)
+            .max(kernels.groups_per_tile().into());
         let most_groups = within_budget.min(limits.groups.into());
         let tiles = sizes.items().div_ceil(tile_length);
         Ok(Tiler {
@@ -150,11 +151,9 @@ impl Tiler<'_> {
                 && fixed.is_none_or(|length| !self.tile_length.is_multiple_of(length + 1));
         let carry_bytes =
             if carried { self.tiles * u64::from(self.kernels.carry_bytes) } else { 0 };
-        let tile_groups =
-            u64::from(self.kernels.lanes_per_tile(true).div_ceil(self.kernels.tile(true).size()));
         ensure!(
             carry_bytes <= room
-                && tile_groups <= self.most_groups
+                && u64::from(self.kernels.groups_per_tile()) <= self.most_groups
                 && self
                     .sizes
                     .capacities()

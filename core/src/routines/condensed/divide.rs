@@ -7,11 +7,6 @@ use manymat_shaders::{Scalar, View, prefers_qr_iteration};
 use crate::plan::Planner;
 use crate::routines::qr::steps::Reflectors;
 
-/// The packed scratch of the members, seen as packed blocks of this shape.
-fn blocks(scratch: View, rows: u32, cols: u32) -> View {
-    View::packed(scratch.buffer, scratch.scalar, rows, cols)
-}
-
 impl Planner<'_> {
     /// Whether the device has room for the vectors of a band of this order, with their padding.
     pub(crate) fn can_divide(&self, order: u32) -> bool {
@@ -31,8 +26,7 @@ impl Planner<'_> {
             if planner.batch.scalar.is_complex() {
                 let real = std::mem::replace(&mut z, planner.matrix(vectors.rows, vectors.cols));
                 planner.fill(z, Band::NONE, state);
-                planner
-                    .copy_in(Pass::new(Source::Plain(real), z.real_parts(), Scaling::None), state);
+                planner.copy_unscaled(real, z.real_parts(), state);
             }
             planner.apply_q(reflectors, Some((z, false)), vectors, status);
         });
@@ -55,7 +49,7 @@ impl Planner<'_> {
         self.fill(zeros, Band::NONE, state);
         for (first, from) in (0..).zip(band) {
             let to = beside.transposed().rows(first..2 * n - 1).every_other_row().transposed();
-            self.copy_in(Pass::new(Source::Plain(from), to, Scaling::None), state);
+            self.copy_unscaled(from, to, state);
         }
         let (both_signs, z) =
             self.divide_and_conquer([zeros, beside.cols(0..2 * n - 1)], !sides.is_empty(), state);
@@ -64,11 +58,11 @@ impl Planner<'_> {
         if let Some(z) = z {
             for (first, to) in (0..).zip(factors.split_rows(n)) {
                 let half = descending(z).rows(first..2 * n).every_other_row();
-                self.copy_in(Pass::new(Source::Plain(half), to, Scaling::None), state);
+                self.copy_unscaled(half, to, state);
             }
             self.on_real_blocks(2, |planner| {
                 let ([factors, q], tau) =
-                    ([factors, q].map(|both| blocks(both, n, n)), planner.matrix(1, n));
+                    ([factors, q].map(|both| both.repacked(n, n)), planner.matrix(1, n));
                 planner.without_status(|planner, status| planner.qr(factors, factors, tau, status));
                 let reflectors = Reflectors { factors, tau, offset: 0 };
                 planner
@@ -109,15 +103,15 @@ impl Planner<'_> {
 
         self.on_real_blocks(1, |planner| {
             band.into_iter().for_each(|entries| planner.scan(entries, Band::ALL, range));
-            planner.run(|batch| batch.tear(band, range, blocks(joined, padded, leaf), cuts));
+            planner.run(|batch| batch.tear(band, range, joined.repacked(padded, leaf), cuts));
         });
         self.on_real_blocks(count, |planner| {
-            let [a, vectors] = [joined, vectors].map(|scratch| blocks(scratch, leaf, leaf));
+            let [a, vectors] = [joined, vectors].map(|scratch| scratch.repacked(leaf, leaf));
             let problem = planner.plain_problem(
                 a,
-                blocks(values, 1, leaf),
+                values.repacked(1, leaf),
                 Some(vectors),
-                blocks(converged, 1, 1),
+                converged.repacked(1, 1),
             );
             planner.eigh_in_registers(
                 &problem,
@@ -130,20 +124,20 @@ impl Planner<'_> {
                 state,
                 range,
                 blocks: count / leaves,
-                cut: blocks(cuts, 1, leaves).cols(leaves / 2 - 1..leaves / 2),
-                converged: blocks(converged, 1, leaves),
-                values: blocks(values, 1, order),
-                vectors: blocks(vectors, order, half),
-                table: blocks(table, table.rows, order),
-                places: blocks(places, places.rows, order),
+                cut: cuts.repacked(1, leaves).cols(leaves / 2 - 1..leaves / 2),
+                converged: converged.repacked(1, leaves),
+                values: values.repacked(1, order),
+                vectors: vectors.repacked(order, half),
+                table: table.repacked(table.rows, order),
+                places: places.repacked(places.rows, order),
             };
-            let square = (has_vectors || leaves < count).then(|| blocks(joined, order, order));
+            let square = (has_vectors || leaves < count).then(|| joined.repacked(order, order));
             self.on_real_blocks(merge.blocks, |planner| {
                 planner.run_all(|batch| batch.merge(&merge, square))
             });
             if square.is_some() {
-                let [b, c] = [joined, next].map(|scratch| blocks(scratch, half, order));
-                let halves = Product::new(blocks(vectors, half, half), b, c, Update::Set);
+                let [b, c] = [joined, next].map(|scratch| scratch.repacked(half, order));
+                let halves = Product::new(vectors.repacked(half, half), b, c, Update::Set);
                 self.on_real_blocks(2 * merge.blocks, |planner| {
                     planner.run(|batch| batch.product(halves))
                 });

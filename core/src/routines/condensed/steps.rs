@@ -137,7 +137,7 @@ impl Planner<'_> {
                 for (from, to) in
                     [(factors, work.rows(end..n).cols(end..n)), (own_tau, tau.cols(end..n - 1))]
                 {
-                    planner.copy_in(Pass::new(Source::Plain(from), to, Scaling::None), state);
+                    planner.copy_unscaled(from, to, state);
                 }
             });
         }
@@ -196,7 +196,7 @@ impl Planner<'_> {
         let band = self.scratch_of(real, 2, n);
         let [diagonal, before] = band.split_rows(1);
         for (from, to) in band_of(upper).into_iter().zip([diagonal, before.cols(1..n)]) {
-            self.copy_in(Pass::new(Source::Plain(from), to, Scaling::None), state);
+            self.copy_unscaled(from, to, state);
         }
         // Lanes own the rows of the vectors, so those lie side by side.
         let z = self.matrix(n, sides.len() as u32 * n).transposed();

@@ -84,7 +84,7 @@ impl Planner<'_> {
                     self.run(|batch| batch.test_triangle(r, cutoff, state));
                 } else {
                     // The inverse is dead before any basis is made.
-                    let inverse = View::packed(columns.buffer, columns.scalar, n, n);
+                    let inverse = columns.repacked(n, n);
                     self.fill(inverse, Band::ALL, state);
                     self.invert_lower(r.transposed(), inverse);
                     self.run(|batch| batch.test_rank(r, inverse.transposed(), cutoff, state));

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use bytemuck::Pod;
+
 use super::Reduce;
 use crate::backend::{Data, Matrices};
 use crate::cpu::{elements, from_fn};
@@ -137,17 +139,17 @@ impl<'a, T: Element> Table<'a, T> {
         self.values[self.row(position) * self.input.width + column]
     }
 
+    fn positions(&self, segment: usize) -> Range<usize> {
+        self.input.bounds.start(segment)..self.input.bounds.start(segment + 1)
+    }
+
     /// `f(positions, column)` for `columns` outputs of every segment.
-    fn map<U: Element>(
+    fn map<U: Pod + Send>(
         &self,
         columns: usize,
         f: impl Fn(Range<usize>, usize) -> U + Sync,
     ) -> Result<Data> {
-        let Segmented { segments, bounds, .. } = self.input;
-        from_fn(segments * columns, &|at| {
-            let segment = at / columns;
-            f(bounds.start(segment)..bounds.start(segment + 1), at % columns)
-        })
+        from_fn(self.input.segments * columns, &|at| f(self.positions(at / columns), at % columns))
     }
 
     /// The position of the first extreme or the first NaN.
@@ -229,22 +231,24 @@ pub fn covariance<T: Real>(input: Segmented, options: &CovarianceOptions) -> Res
         tree(positions, &term, &|a, b| a + b).unwrap_or(f64::NAN)
     };
     // A column's mean in the segment, as rounded, and the mean distance from that.
-    let centre = |positions: &Range<usize>, column: usize| {
+    let centres = table.map(k, |positions, column| {
         let value = |position| -> f64 { table.value(position, column).into() };
         let mean =
             |from: f64| sum(positions.clone(), &|at| (value(at) - from) / positions.len() as f64);
         // Corrected once, the mean of equal values is exact, whose rounding error might have no finite square.
         let rough = mean(0.0);
         let pivot = Some(rough + mean(rough)).filter(|pivot| pivot.is_finite()).unwrap_or(rough);
-        (pivot, mean(pivot))
-    };
-    let means = table.map(k, |positions, column| T::from_f64(centre(&positions, column).0))?;
-    let matrices = table.map(k * k, |positions, entry| {
+        [pivot, mean(pivot)]
+    })?;
+    let centres = elements::<[f64; 2]>(&centres);
+    let means = from_fn(centres.len(), &|at| T::from_f64(centres[at][0]))?;
+    let matrices = from_fn(centres.len() * k, &|at| {
+        let (segment, i, j) = (at / (k * k), at / k % k, at % k);
+        let positions = table.positions(segment);
         let divisor = positions.len().checked_sub(options.ddof as usize).filter(|&len| len > 0);
         let divisor = divisor.map_or(f64::NAN, |len| len as f64);
-        let (i, j) = (entry / k, entry % k);
         let [a, b] = [i.min(j), i.max(j)].map(|column| {
-            let ((pivot, shift), table) = (centre(&positions, column), &table);
+            let ([pivot, shift], table) = (centres[segment * k + column], &table);
             move |position| table.value(position, column).into() - pivot - shift
         });
         T::from_f64(sum(positions, &|at| a(at) / divisor * b(at)))

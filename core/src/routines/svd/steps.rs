@@ -19,7 +19,7 @@ impl Planner<'_> {
             return self.svd(a.transposed(), values, vectors, status);
         }
         if a.rows > a.cols && self.batch.is_tall(a, TallUse::Svd) {
-            return self.thin_svd(a, values, vectors, status);
+            return self.svd_by_rows(a, values, vectors, status);
         }
         if self.holds(Family::Bidiagonal, &[a]) {
             let views = [
@@ -63,7 +63,7 @@ impl Planner<'_> {
     }
 
     /// Of a matrix whose rows fit the registers. Between steps its reflectors wait in the place of U.
-    fn thin_svd(&mut self, a: View, values: View, vectors: Option<[View; 2]>, status: View) {
+    fn svd_by_rows(&mut self, a: View, values: View, vectors: Option<[View; 2]>, status: View) {
         if let Some(whole) =
             self.batch.tall_svd(a, [values, status], vectors, self.one_sided_tolerance())
         {
