@@ -1,7 +1,7 @@
 //! Calls a primitive: checks the inputs' shapes, and gives the outputs theirs.
 
 use super::context::Context;
-use super::primitive::{Data, Dense, Matrices, Output, Primitive};
+use super::primitive::{Data, Dense, Matrices, Output, Primitive, member_outputs};
 use super::tape::Tape;
 use super::tensor::AnyTensor;
 use crate::data::array::{element_count, split_matrices};
@@ -32,7 +32,7 @@ impl Context {
         inputs: &[&AnyTensor],
     ) -> Result<Named<AnyTensor>> {
         let operands = dense.operands();
-        let Shapes { members, dims, outputs } = Shapes::of(dense, inputs)?;
+        let Shapes { members, given, dims, outputs } = Shapes::of(dense, inputs)?;
         let count = element_count(&dims)?;
         if self.lacks(inputs[0].dtype())
             && inputs.iter().all(|input| input.computed().is_ok())
@@ -59,18 +59,9 @@ impl Context {
             let matrices = Matrices::new(tensor.data(), tensor.dtype(), *batch, shape);
             Matrices { broadcast: broadcast.as_ref(), view: view.as_ref(), ..matrices }
         }));
-        let of_matrices = operands.iter().zip(&members).filter(|(x, _)| x.extent == Extent::Matrix);
-        let given = Vec::from_iter(of_matrices.map(|(_, &(_, shape))| shape));
-        let mut shapes = outputs.into_iter();
-        let outputs = operands.iter().filter(|operand| operand.written).map(|operand| {
-            let member = match operand.extent {
-                Extent::Matrix => shapes.next().expect("each has its shape").to_vec(),
-                Extent::Single => Vec::new(),
-                extent => vec![extent.entries(given[0])],
-            };
-            let dtype = operand.entries.of(inputs[0].dtype());
-            Output { name: operand.name, dtype, shape: [&dims[..], &member].concat() }
-        });
+        let outputs = outputs
+            .into_iter()
+            .map(|own| Output { shape: [&dims[..], &own.shape].concat(), ..own });
         match dense.is_zero(&given) {
             true => outputs.map(|x| Ok((x.name, self.zeros(x.dtype, x.shape)?))).collect(),
             false => self.run(primitive, &batches, outputs.collect()),
@@ -114,19 +105,22 @@ impl Context {
 struct Shapes<'a> {
     /// Each input's batch, and its members as matrices.
     members: Vec<(&'a [usize], [usize; 2])>,
+    /// Those of the inputs that hold matrices.
+    given: Vec<[usize; 2]>,
     /// The results' batch.
     dims: Vec<usize>,
-    /// Those of the outputs that hold matrices.
-    outputs: Vec<[usize; 2]>,
+    /// For one member.
+    outputs: Vec<Output>,
 }
 
 impl<'a> Shapes<'a> {
     fn of(dense: &dyn Dense, inputs: &[&'a AnyTensor]) -> Result<Self> {
         let given = Vec::from_iter(inputs.iter().map(|input| input.shape()));
-        Self::new(dense, &given).map_err(|why| explained(why, dense, &given))
+        let dtype = inputs[0].dtype();
+        Self::new(dense, dtype, &given).map_err(|why| explained(why, dense, dtype, &given))
     }
 
-    fn new(dense: &dyn Dense, inputs: &[&'a [usize]]) -> Result<Self> {
+    fn new(dense: &dyn Dense, dtype: Dtype, inputs: &[&'a [usize]]) -> Result<Self> {
         let (mut members, mut matrices, mut given) = (Vec::new(), Vec::new(), Vec::new());
         for (operand, &input) in dense.operands().into_iter().zip(inputs) {
             let (dims, shape) = match (operand.extent, input.split_last()) {
@@ -139,13 +133,14 @@ impl<'a> Shapes<'a> {
             }
             members.push((dims, shape));
         }
-        let outputs = dense.shapes(&given)?;
-        Ok(Self { members, dims: batch_shape(&matrices, matrices.len() < inputs.len())?, outputs })
+        let outputs = member_outputs(dense, dtype, &given)?;
+        let dims = batch_shape(&matrices, matrices.len() < inputs.len())?;
+        Ok(Self { members, given, dims, outputs })
     }
 }
 
 /// An error about the shapes of several inputs, with those, and with the way out if one seems to hold vectors.
-fn explained(why: Error, dense: &dyn Dense, inputs: &[&[usize]]) -> Error {
+fn explained(why: Error, dense: &dyn Dense, dtype: Dtype, inputs: &[&[usize]]) -> Error {
     let named = dense.operands().into_iter().zip(inputs).enumerate();
     let named = Vec::from_iter(
         named.filter(|(_, (x, _))| x.extent == Extent::Matrix && x.entries == Entries::Own),
@@ -156,7 +151,7 @@ fn explained(why: Error, dense: &dyn Dense, inputs: &[&[usize]]) -> Error {
     let for_vectors = named[1..].iter().find_map(|&(at, (operand, shape))| {
         let (mut changed, columns) = (inputs.to_vec(), [shape, &[1][..]].concat());
         changed[at] = &columns;
-        Shapes::new(dense, &changed)
+        Shapes::new(dense, dtype, &changed)
             .is_ok()
             .then(|| format!("pass {}.reshaped({columns:?})", operand.name))
     });

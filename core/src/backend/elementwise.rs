@@ -125,7 +125,7 @@ impl Primitive for Map {
 
     #[cfg(feature = "cpu")]
     fn on_cpu(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
-        Ok(vec![crate::cpu::map(self, inputs)?])
+        Ok(vec![super::cpu::map(self, inputs)?])
     }
 
     #[cfg(feature = "cpu")]

@@ -9,6 +9,8 @@
 mod block;
 mod call;
 mod context;
+#[cfg(feature = "cpu")]
+pub(crate) mod cpu;
 mod elementwise;
 mod primitive;
 mod recording;
@@ -23,8 +25,7 @@ mod work;
 
 pub use block::{Block, elements};
 pub use context::Context;
-#[cfg(feature = "cpu")]
-pub(crate) use elementwise::Map;
+
 pub use primitive::{
     Backend, Data, Dense, Download, Matrices, Output, Primitive, Progress, batch_of, own,
 };

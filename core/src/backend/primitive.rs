@@ -244,12 +244,12 @@ impl<D: Dense + Clone> Primitive for D {
     fn on_cpu(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
         let scaled =
             |inputs: &[Matrices]| crate::for_scalar!(inputs[0].dtype, T => self.cpu::<T>(inputs));
-        crate::cpu::compute(self, inputs, &scaled)
+        super::cpu::compute(self, inputs, &scaled)
     }
 
     #[cfg(feature = "cpu")]
     fn work(&self, inputs: &[Matrices]) -> Work {
-        crate::cpu::work(self, inputs)
+        super::cpu::work(self, inputs)
     }
 
     fn as_dense(&self) -> Option<&dyn Dense> {
@@ -267,6 +267,24 @@ impl<D: Dense + Clone> Primitive for D {
     fn shared(&self) -> Arc<dyn Primitive> {
         Arc::new(self.clone())
     }
+}
+
+/// The outputs for one member of this type, whose input matrices have the shapes `given`.
+pub(super) fn member_outputs(
+    dense: &dyn Dense,
+    dtype: Dtype,
+    given: &[[usize; 2]],
+) -> Result<Vec<Output>> {
+    let mut matrices = dense.shapes(given)?.into_iter();
+    let outputs = dense.operands().into_iter().filter(|operand| operand.written).map(|operand| {
+        let shape = match operand.extent {
+            Extent::Matrix => matrices.next().expect("each has its shape").to_vec(),
+            Extent::Single => Vec::new(),
+            extent => vec![extent.entries(given[0])],
+        };
+        Output { name: operand.name, dtype: operand.entries.of(dtype), shape }
+    });
+    Ok(outputs.collect())
 }
 
 /// The members of a result of these inputs, of which some may be broadcast.

@@ -175,7 +175,7 @@ impl Primitive for Sequence {
     fn on_cpu(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
         use super::Backend;
         self.in_turn(inputs, &|primitive, inputs, outputs| {
-            crate::cpu::Cpu.run(primitive, inputs, outputs)
+            super::cpu::Cpu.run(primitive, inputs, outputs)
         })
     }
 

@@ -57,7 +57,7 @@ impl<F: Field, const N: usize> From<[Vec<F>; N]> for Outcome<N> {
     }
 }
 
-/// Runs `routine` on every member, and gathers the outputs (`lens` elements a member) and the
+/// Runs `routine` on every member, and gives the outputs (`lens` elements a member) and then the
 /// statuses. `None` from the routine means that its input was not finite. A member's `operands`
 /// have that many entries, and the routine may hold [`COPIES`] of them and of its outputs at once.
 pub fn for_members<T: Scalar, const N: usize>(
@@ -65,19 +65,19 @@ pub fn for_members<T: Scalar, const N: usize>(
     operands: usize,
     lens: [impl Into<Len>; N],
     routine: impl Fn(usize) -> Option<Outcome<N>> + Sync,
-) -> Result<([Data; N], Data)> {
-    for_counted_members::<T, N>(batch, operands, lens, 0, routine)
-        .map(|(outputs, status, _)| (outputs, status))
+) -> Result<Vec<Data>> {
+    for_counted_members::<T, N>(batch, operands, lens, None, routine)
 }
 
-/// As [`for_members`], with `counted` counts a member: 0, 1, 2, … where its input was not finite.
+/// As [`for_members`], with so many counts a member, if any, before the statuses: 0, 1, 2, … where its input was
+/// not finite.
 pub fn for_counted_members<T: Scalar, const N: usize>(
     batch: usize,
     operands: usize,
     lens: [impl Into<Len>; N],
-    counted: usize,
+    counted: Option<usize>,
     routine: impl Fn(usize) -> Option<Outcome<N>> + Sync,
-) -> Result<([Data; N], Data, Data)> {
+) -> Result<Vec<Data>> {
     gather::<T::Real, N>(T::DTYPE, batch, operands, lens.map(Into::into), counted, &routine)
 }
 
@@ -87,9 +87,10 @@ fn gather<R: Real, const N: usize>(
     batch: usize,
     operands: usize,
     kinds: [Len; N],
-    counted: usize,
+    counted: Option<usize>,
     routine: &(dyn Fn(usize) -> Option<Outcome<N>> + Sync),
-) -> Result<([Data; N], Data, Data)> {
+) -> Result<Vec<Data>> {
+    let (has_counts, counted) = (counted.is_some(), counted.unwrap_or(0));
     let parts = if dtype.is_complex() { 2 } else { 1 };
     let lens = kinds.map(|len| match len {
         Len::Scalars(len) => len * parts,
@@ -136,9 +137,8 @@ fn gather<R: Real, const N: usize>(
             counts[at * counted..][..counted].copy_from_slice(&outcome.counts);
         }
     });
-    let mut blocks = blocks.into_iter().map(Block::into_data);
-    let outputs = std::array::from_fn(|_| blocks.next().expect("one block an output"));
-    Ok((outputs, statuses.into_data(), counts.into_data()))
+    let all = blocks.into_iter().chain(has_counts.then_some(counts)).chain([statuses]);
+    Ok(all.map(Block::into_data).collect())
 }
 
 #[cfg(test)]
@@ -149,8 +149,8 @@ mod tests {
     fn an_unknown_statistic_is_no_overflow() {
         let members = [[1.0, f64::NAN], [1e300, 0.0]];
         let outcome = |index: usize| Some(members[index].map(|value| vec![value]).into());
-        let (_, status) =
+        let outputs =
             for_members::<f32, 2>(2, 1, [Len::Reals(1), Len::Statistic], outcome).unwrap();
-        assert_eq!(elements::<i32>(&status), [0, OVERFLOW]);
+        assert_eq!(elements::<i32>(&outputs[2]), [0, OVERFLOW]);
     }
 }

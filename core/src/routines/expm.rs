@@ -87,10 +87,9 @@ impl Dense for Expm {
     #[cfg(feature = "cpu")]
     fn cpu<T: Scalar>(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
         let (a, len) = (inputs[0], inputs[0].rows.pow(2));
-        let ([x], status) = for_members::<T, 1>(a.batch, 2 * len, [len], |index| {
+        for_members::<T, 1>(a.batch, 2 * len, [len], |index| {
             Some([exponential(&matrix::<T>(a, index)?, 1.09).entries].into())
-        })?;
-        Ok(vec![x, status])
+        })
     }
 }
 

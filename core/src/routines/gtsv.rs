@@ -124,7 +124,7 @@ impl Dense for Gtsv {
     #[cfg(feature = "cpu")]
     fn cpu<T: Scalar>(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
         let [n, p] = inputs[3].shape();
-        let ([x], status) = for_members::<T, 1>(batch_of(inputs), n * (3 + p), [n * p], |index| {
+        for_members::<T, 1>(batch_of(inputs), n * (3 + p), [n * p], |index| {
             let [lower, diagonal, upper, b] = [0, 1, 2, 3].map(|at| matrix::<T>(inputs[at], index));
             let (bands, mut x) = ([lower?, diagonal?, upper?], b?);
             Some(match eliminate(bands.each_ref().map(|band| &band.entries[..]), &mut x) {
@@ -133,8 +133,7 @@ impl Dense for Gtsv {
                     Outcome { status: pivot as i32, ..[vec![T::Wide::NAN; n * p]].into() }
                 }
             })
-        })?;
-        Ok(vec![x, status])
+        })
     }
 }
 

@@ -201,7 +201,7 @@ impl Dense for Apply {
     #[cfg(feature = "cpu")]
     fn cpu<T: Scalar>(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
         let (a, len) = (inputs[0], inputs[0].rows.pow(2));
-        let ([x], status) = for_members::<T, 1>(a.batch, 2 * len, [len], |index| {
+        for_members::<T, 1>(a.batch, 2 * len, [len], |index| {
             let a = matrix::<T>(a, index)?;
             let spectral = Spectral::of(&a);
             let images =
@@ -213,8 +213,7 @@ impl Dense for Apply {
                 None => 3,
             };
             Some(Outcome { status, ..[vec![T::Wide::NAN; len]].into() })
-        })?;
-        Ok(vec![x, status])
+        })
     }
 }
 

@@ -97,18 +97,15 @@ impl Dense for Pinv {
 
         let (a, [m, n]) = (inputs[0], inputs[0].shape());
         let fit = Fit { factors: None, options: self.options::<T>([m, n]) };
-        let ([x], status, rank) =
-            crate::cpu::for_counted_members::<T, 1>(a.batch, 2 * m * n, [m * n], 1, |index| {
-                let design = Design::new::<T>(a, fit, index)?;
-                let identity = Matrix::identity(m.min(n)).entries;
-                // The columns of A⁺, or if A is tall those of its adjoint.
-                let columns =
-                    if m == n { design.fit(identity) } else { design.least_norm(&identity) };
-                let x = Matrix { rows: m.min(n), cols: m.max(n), entries: columns };
-                let x = if m <= n { x.transposed() } else { x.adjoint().transposed() };
-                Some(crate::cpu::Outcome { counts: vec![design.rank()], ..[x.entries].into() })
-            })?;
-        Ok(vec![x, rank, status])
+        for_counted_members::<T, 1>(a.batch, 2 * m * n, [m * n], Some(1), |index| {
+            let design = Design::new::<T>(a, fit, index)?;
+            let identity = Matrix::identity(m.min(n)).entries;
+            // The columns of A⁺, or if A is tall those of its adjoint.
+            let columns = if m == n { design.fit(identity) } else { design.least_norm(&identity) };
+            let x = Matrix { rows: m.min(n), cols: m.max(n), entries: columns };
+            let x = if m <= n { x.transposed() } else { x.adjoint().transposed() };
+            Some(crate::cpu::Outcome { counts: vec![design.rank()], ..[x.entries].into() })
+        })
     }
 }
 

@@ -118,14 +118,13 @@ impl Dense for Polarise {
     #[cfg(feature = "cpu")]
     fn cpu<T: Scalar>(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
         let (a, [m, n]) = (inputs[0], inputs[0].shape());
-        let ([u, p], status) = for_members::<T, 2>(a.batch, 2 * m * n, [m * n, n * n], |index| {
+        for_members::<T, 2>(a.batch, 2 * m * n, [m * n, n * n], |index| {
             let (factors, converged) = decompose(matrix::<T>(a, index)?, self.proper);
             Some(Outcome {
                 status: i32::from(!converged),
                 ..factors.map(|factor| factor.entries).into()
             })
-        })?;
-        Ok(vec![u, p, status])
+        })
     }
 }
 

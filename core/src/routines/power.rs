@@ -144,14 +144,13 @@ impl Dense for Power {
     #[cfg(feature = "cpu")]
     fn cpu<T: Scalar>(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
         let (a, len) = (inputs[0], inputs[0].rows.pow(2));
-        let ([x], status) = for_members::<T, 1>(a.batch, len, [len], |index| {
+        for_members::<T, 1>(a.batch, len, [len], |index| {
             let a = matrix::<T>(a, index)?;
             Some(match if self.0 < 0 { inverse(&a) } else { Ok(a) } {
                 Ok(base) => [self.raise(&base, [0.0; 2]).0.entries].into(),
                 Err(status) => Outcome { status, ..[vec![T::Wide::NAN; len]].into() },
             })
-        })?;
-        Ok(vec![x, status])
+        })
     }
 }
 

@@ -10,12 +10,11 @@ use crate::{Dtype, Result, Scalar, Triangle};
 
 pub fn factor<T: Scalar>(a: Matrices, triangle: Triangle) -> Result<Vec<Data>> {
     let n = a.rows;
-    let ([factor], status) = for_members::<T, 1>(a.batch, n * n, [n * n], |index| {
+    for_members::<T, 1>(a.batch, n * n, [n * n], |index| {
         let mut l = Coefficients::new::<T>(a, index, Form::PositiveDefinite(triangle), Dtype::F64)?;
         let status = T::Wide::cholesky(&mut l.columns, n);
         Some(cholesky_outcome(&l, n, triangle, status))
-    })?;
-    Ok(vec![factor, status])
+    })
 }
 
 /// `l` holds L in its lower triangle, up to the pivot that a `status` other than 0 names.

@@ -13,24 +13,20 @@ const CEILING: i64 = 960;
 
 pub fn tridiagonal<T: Scalar>(a: Matrices, triangle: Triangle) -> Result<Vec<Data>> {
     let n = a.rows;
-    let ([packed, diagonal, off_diagonal, tau], status) =
-        for_members::<T, 4>(a.batch, n * n, tridiagonal_lens(n), |index| {
-            let Scaled { mut entries, unscales } = Scaled::lower::<T>(a, index, triangle, CEILING)?;
-            let taus = T::Wide::tridiagonalise(&mut entries, n);
-            Some(tridiagonal_outcome(entries, taus, n, triangle, unscales[0]))
-        })?;
-    Ok(vec![packed, diagonal, off_diagonal, tau, status])
+    for_members::<T, 4>(a.batch, n * n, tridiagonal_lens(n), |index| {
+        let Scaled { mut entries, unscales } = Scaled::lower::<T>(a, index, triangle, CEILING)?;
+        let taus = T::Wide::tridiagonalise(&mut entries, n);
+        Some(tridiagonal_outcome(entries, taus, n, triangle, unscales[0]))
+    })
 }
 
 pub fn bidiagonal<T: Scalar>(a: Matrices) -> Result<Vec<Data>> {
     let (m, n) = (a.rows.max(a.cols), a.rows.min(a.cols));
-    let ([packed, diagonal, off_diagonal, tau_q, tau_p], status) =
-        for_members::<T, 5>(a.batch, m * n, bidiagonal_lens([a.rows, a.cols]), |index| {
-            let Scaled { mut entries, unscales } = Scaled::tall::<T>(a, index, CEILING)?;
-            let taus = T::Wide::bidiagonalise(&mut entries, m, n);
-            Some(bidiagonal_outcome(entries, taus, [a.rows, a.cols], unscales[0]))
-        })?;
-    Ok(vec![packed, diagonal, off_diagonal, tau_q, tau_p, status])
+    for_members::<T, 5>(a.batch, m * n, bidiagonal_lens([a.rows, a.cols]), |index| {
+        let Scaled { mut entries, unscales } = Scaled::tall::<T>(a, index, CEILING)?;
+        let taus = T::Wide::bidiagonalise(&mut entries, m, n);
+        Some(bidiagonal_outcome(entries, taus, [a.rows, a.cols], unscales[0]))
+    })
 }
 
 /// What a member has in each output of [`tridiagonal_outcome`].

@@ -10,16 +10,14 @@ use crate::routines::substitution::cpu::{Coefficients, Form, first_zero, pivots_
 use crate::{Dtype, Result, Scalar};
 
 pub fn determinant<T: Scalar>(a: Matrices, pivots: Option<&Data>) -> Result<Vec<Data>> {
-    let ([value, sign, log_abs], status) =
-        for_members::<T, 3>(a.batch, a.rows * a.cols, DETERMINANT_LENS, |index| {
-            let mut packed = Coefficients::new::<T>(a, index, Form::square(pivots), Dtype::F64)?;
-            let pivots = match pivots {
-                Some(pivots) => pivots_of(a, pivots, index),
-                None => &T::Wide::lu(&mut packed.columns, a.rows, a.cols),
-            };
-            Some(determinant_outcome(&packed, pivots))
-        })?;
-    Ok(vec![value, sign, log_abs, status])
+    for_members::<T, 3>(a.batch, a.rows * a.cols, DETERMINANT_LENS, |index| {
+        let mut packed = Coefficients::new::<T>(a, index, Form::square(pivots), Dtype::F64)?;
+        let pivots = match pivots {
+            Some(pivots) => pivots_of(a, pivots, index),
+            None => &T::Wide::lu(&mut packed.columns, a.rows, a.cols),
+        };
+        Some(determinant_outcome(&packed, pivots))
+    })
 }
 
 /// What a member has in each output of [`determinant_outcome`].

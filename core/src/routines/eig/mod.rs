@@ -80,7 +80,7 @@ impl Dense for Geev {
             Wanted::Vectors => [Len::Complexes(n), Len::Complexes(n * n)],
             Wanted::Schur => [Len::Scalars(n * n); 2],
         };
-        let (outputs, status) = for_members::<T, 2>(a.batch, n * n, lens, |index| {
+        let mut outputs = for_members::<T, 2>(a.batch, n * n, lens, |index| {
             let a = matrix::<T>(a, index)?;
             let (mut outputs, converged) = match self.0 {
                 Wanted::Values => {
@@ -99,7 +99,8 @@ impl Dense for Geev {
             outputs.iter_mut().filter(|_| !converged).for_each(|output| output.fill(f64::NAN));
             Some(Outcome { status: i32::from(!converged), ..outputs.into() })
         })?;
-        Ok(outputs.into_iter().take(self.0.names().len()).chain([status]).collect())
+        outputs.drain(self.0.names().len()..2);
+        Ok(outputs)
     }
 }
 

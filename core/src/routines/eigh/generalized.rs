@@ -105,62 +105,54 @@ impl Dense for Sygv {
 
         let (n, kept) = (inputs[0].rows, if self.vectors { inputs[0].rows.pow(2) } else { 0 });
         let lens = [Len::Reals(n), Len::Scalars(kept)];
-        let ([values, vectors], status) =
-            for_members::<T, 2>(batch_of(inputs), 2 * n * n, lens, |index| {
-                let [a, b] = [0, 1]
-                    .map(|at| Matrix::symmetric(member::<T>(inputs[at], index), n, self.triangle));
-                crate::range::largest(&a.entries).and(crate::range::largest(&b.entries))?;
-                // Each unknown is scaled so that B's diagonal is near 1.
-                let units = Vec::from_iter((0..n).map(|i| unit_shift(&[b[[i, i]]]) / 2));
-                let both = |at: usize| units[at / n] + units[at % n];
-                let highest = (0..n * n)
-                    .filter_map(|at| Some(exponent(a.entries[at])? + both(at)))
-                    .max()
-                    .unwrap_or(0);
-                let [mut c, mut l] = [(a, -highest), (b, 0)].map(|(x, shift)| {
-                    Vec::from_iter(
-                        (0..n * n).map(|at| shifted(x.entries[at].conj(), both(at) + shift)),
-                    )
+        let mut outputs = for_members::<T, 2>(batch_of(inputs), 2 * n * n, lens, |index| {
+            let [a, b] = [0, 1]
+                .map(|at| Matrix::symmetric(member::<T>(inputs[at], index), n, self.triangle));
+            crate::range::largest(&a.entries).and(crate::range::largest(&b.entries))?;
+            // Each unknown is scaled so that B's diagonal is near 1.
+            let units = Vec::from_iter((0..n).map(|i| unit_shift(&[b[[i, i]]]) / 2));
+            let both = |at: usize| units[at / n] + units[at % n];
+            let highest = (0..n * n)
+                .filter_map(|at| Some(exponent(a.entries[at])? + both(at)))
+                .max()
+                .unwrap_or(0);
+            let [mut c, mut l] = [(a, -highest), (b, 0)].map(|(x, shift)| {
+                Vec::from_iter((0..n * n).map(|at| shifted(x.entries[at].conj(), both(at) + shift)))
+            });
+            let status = T::Wide::cholesky(&mut l, n);
+            if status != 0 || n == 0 {
+                return Some(Outcome {
+                    status,
+                    ..[vec![f64::NAN; n], into_parts(vec![T::Wide::NAN; kept])].into()
                 });
-                let status = T::Wide::cholesky(&mut l, n);
-                if status != 0 || n == 0 {
-                    return Some(Outcome {
-                        status,
-                        ..[vec![f64::NAN; n], into_parts(vec![T::Wide::NAN; kept])].into()
-                    });
-                }
-                let solve = |adjoint, b: &mut [T::Wide]| {
-                    T::Wide::substitute(
-                        &l,
-                        n,
-                        n,
-                        Triangular { upper: false, adjoint, unit: false },
-                        b,
-                    )
-                };
-                solve(false, &mut c);
-                c = Matrix { rows: n, cols: n, entries: c }.adjoint().entries;
-                solve(false, &mut c);
-                let Some(_) = crate::range::largest(&c) else {
-                    return Some([vec![f64::NAN; n], into_parts(vec![T::Wide::NAN; kept])].into());
-                };
-                let shift = unit_shift(&c);
-                c.iter_mut().for_each(|x| *x = shifted(*x, shift));
-                let mut found = T::Wide::eigh(&c, n, self.vectors);
-                if self.vectors {
-                    solve(true, &mut found.left);
-                }
-                let values =
-                    found.values.iter().map(|&value| shifted(value, highest - shift)).collect();
-                let vectors = (0..kept)
-                    .map(|at| shifted(found.left[at % n * n + at / n], units[at / n]))
-                    .collect();
-                Some(Outcome {
-                    status: if found.converged { 0 } else { UNCONVERGED },
-                    ..[values, into_parts(vectors)].into()
-                })
-            })?;
-        Ok([values].into_iter().chain(self.vectors.then_some(vectors)).chain([status]).collect())
+            }
+            let solve = |adjoint, b: &mut [T::Wide]| {
+                T::Wide::substitute(&l, n, n, Triangular { upper: false, adjoint, unit: false }, b)
+            };
+            solve(false, &mut c);
+            c = Matrix { rows: n, cols: n, entries: c }.adjoint().entries;
+            solve(false, &mut c);
+            let Some(_) = crate::range::largest(&c) else {
+                return Some([vec![f64::NAN; n], into_parts(vec![T::Wide::NAN; kept])].into());
+            };
+            let shift = unit_shift(&c);
+            c.iter_mut().for_each(|x| *x = shifted(*x, shift));
+            let mut found = T::Wide::eigh(&c, n, self.vectors);
+            if self.vectors {
+                solve(true, &mut found.left);
+            }
+            let values =
+                found.values.iter().map(|&value| shifted(value, highest - shift)).collect();
+            let vectors = (0..kept)
+                .map(|at| shifted(found.left[at % n * n + at / n], units[at / n]))
+                .collect();
+            Some(Outcome {
+                status: if found.converged { 0 } else { UNCONVERGED },
+                ..[values, into_parts(vectors)].into()
+            })
+        })?;
+        outputs.drain(1 + usize::from(self.vectors)..2);
+        Ok(outputs)
     }
 }
 

@@ -43,7 +43,7 @@ impl Syev {
     }
 
     /// Those that it gives of the values, the vectors, the sweeps, the residuals and the status.
-    pub fn outputs<X>(self, all: [X; 5]) -> Vec<X> {
+    pub fn outputs<X>(self, all: impl IntoIterator<Item = X>) -> Vec<X> {
         let wanted = [true, self.vectors, self.statistics, self.statistics, true];
         all.into_iter()
             .zip(wanted)

@@ -59,45 +59,39 @@ impl Moments {
 pub fn align<T: Real>(kabsch: &Kabsch, inputs: &[Matrices]) -> Result<Vec<Data>> {
     let ((sets, cut), d) = (inputs.split_at(2 + usize::from(kabsch.weighted)), inputs[0].cols);
     let longest = kabsch.segments.map_or(inputs[0].rows, |cut| cut.lengths[1] as usize);
-    let ([rotation, translation], status) =
-        for_members::<T, 2>(batch_of(inputs), 3 * longest * d, [d * d, d], |index| {
-            let [start, end] = cut.first().map_or([0, inputs[0].rows], |bounds| {
-                // As in the kernel, offsets and indices from a tensor are clamped.
-                let positions = cut.get(1).map_or(inputs[0].rows, |indices| indices.cols);
-                let [start, end] = [0, 1]
-                    .map(|at| positions.min(elements::<u32>(bounds.data)[2 * index + at] as usize));
-                [start.min(end), end]
-            });
-            let row = |at: usize| {
-                cut.get(1).map_or(start + at, |indices| {
-                    (elements::<u32>(indices.data)[start + at] as usize).min(inputs[0].rows - 1)
-                })
-            };
-            let pick = |&a: &Matrices| {
-                Matrix::from_fn(end - start, a.cols, |at, j| {
-                    member::<T>(a, index)[row(at) * a.cols + j].into()
-                })
-            };
-            let sets = Vec::from_iter(sets.iter().map(pick));
-            sets.iter().try_for_each(|set| crate::range::largest(&set.entries).map(drop))?;
-            let failed =
-                |status| Outcome { status, ..[d * d, d].map(|len| vec![f64::NAN; len]).into() };
-            if sets.get(2).is_some_and(|weights| weights.entries.iter().any(|&weight| weight < 0.0))
-            {
-                return Some(failed(2));
-            }
-            let moments = Moments::new(&sets);
-            if !moments.correlation.norm().is_finite() {
-                return Some(failed(0));
-            }
-            let ([rotation, _], converged) = decompose(moments.correlation.clone(), true);
-            let translation = moments.translation(&rotation).entries;
-            Some(Outcome {
-                status: i32::from(!converged),
-                ..[rotation.entries, translation].into()
+    for_members::<T, 2>(batch_of(inputs), 3 * longest * d, [d * d, d], |index| {
+        let [start, end] = cut.first().map_or([0, inputs[0].rows], |bounds| {
+            // As in the kernel, offsets and indices from a tensor are clamped.
+            let positions = cut.get(1).map_or(inputs[0].rows, |indices| indices.cols);
+            let [start, end] = [0, 1]
+                .map(|at| positions.min(elements::<u32>(bounds.data)[2 * index + at] as usize));
+            [start.min(end), end]
+        });
+        let row = |at: usize| {
+            cut.get(1).map_or(start + at, |indices| {
+                (elements::<u32>(indices.data)[start + at] as usize).min(inputs[0].rows - 1)
             })
-        })?;
-    Ok(vec![rotation, translation, status])
+        };
+        let pick = |&a: &Matrices| {
+            Matrix::from_fn(end - start, a.cols, |at, j| {
+                member::<T>(a, index)[row(at) * a.cols + j].into()
+            })
+        };
+        let sets = Vec::from_iter(sets.iter().map(pick));
+        sets.iter().try_for_each(|set| crate::range::largest(&set.entries).map(drop))?;
+        let failed =
+            |status| Outcome { status, ..[d * d, d].map(|len| vec![f64::NAN; len]).into() };
+        if sets.get(2).is_some_and(|weights| weights.entries.iter().any(|&weight| weight < 0.0)) {
+            return Some(failed(2));
+        }
+        let moments = Moments::new(&sets);
+        if !moments.correlation.norm().is_finite() {
+            return Some(failed(0));
+        }
+        let ([rotation, _], converged) = decompose(moments.correlation.clone(), true);
+        let translation = moments.translation(&rotation).entries;
+        Some(Outcome { status: i32::from(!converged), ..[rotation.entries, translation].into() })
+    })
 }
 
 /// R is optimal if Rᵀ times the correlation has the form of a proper polar factor. With p = d + log₂m, the residual

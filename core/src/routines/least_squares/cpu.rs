@@ -35,12 +35,10 @@ pub fn solve<T: Scalar>(a: Matrices, fit: Fit, b: Matrices) -> Result<Vec<Data>>
     // A pseudoinverse takes as much as a second copy of A.
     let operands = 2 * a.rows * a.cols + b.rows * b.cols;
     let lens = [fit.shape(a.rows, a.cols).1 * b.cols];
-    let ([x], status, rank) =
-        for_counted_members::<T, 1>(b.batch, operands, lens, 1, |index| match &shared {
-            Some(design) => design.as_ref()?.solve::<T>(b, index),
-            None => Design::new::<T>(a, fit, index)?.solve::<T>(b, index),
-        })?;
-    Ok(vec![x, rank, status])
+    for_counted_members::<T, 1>(b.batch, operands, lens, Some(1), |index| match &shared {
+        Some(design) => design.as_ref()?.solve::<T>(b, index),
+        None => Design::new::<T>(a, fit, index)?.solve::<T>(b, index),
+    })
 }
 
 /// One member's packed factors, as `n` columns of length `m` ≥ `n`, each of which has been shifted.

@@ -10,13 +10,11 @@ use crate::{Dtype, Result, Scalar};
 
 pub fn factor<T: Scalar>(a: Matrices) -> Result<Vec<Data>> {
     let (m, n) = (a.rows, a.cols);
-    let ([packed], status, pivots) =
-        for_counted_members::<T, 1>(a.batch, m * n, [m * n], m.min(n), |index| {
-            let mut packed = Coefficients::new::<T>(a, index, Form::General, Dtype::F64)?;
-            let pivots = T::Wide::lu(&mut packed.columns, m, n);
-            Some(lu_outcome(&packed, m, n, pivots))
-        })?;
-    Ok(vec![packed, pivots, status])
+    for_counted_members::<T, 1>(a.batch, m * n, [m * n], Some(m.min(n)), |index| {
+        let mut packed = Coefficients::new::<T>(a, index, Form::General, Dtype::F64)?;
+        let pivots = T::Wide::lu(&mut packed.columns, m, n);
+        Some(lu_outcome(&packed, m, n, pivots))
+    })
 }
 
 pub fn lu_outcome<F: Field>(

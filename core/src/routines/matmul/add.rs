@@ -1,6 +1,8 @@
 //! A product and a sum at once: α·A·B + β·C.
 
 use super::Gemm;
+#[cfg(feature = "cpu")]
+use crate::backend::Primitive;
 use crate::error::ensure;
 use crate::routines::prelude::*;
 use crate::{Input, MatmulOptions, MatrixResult};
@@ -85,13 +87,13 @@ impl Dense for GemmAdd {
     #[cfg(feature = "cpu")]
     fn work_without_kernel(&self, inputs: &[Matrices]) -> Work {
         let entries = inputs.iter().map(|input| input.len() as f64).sum();
-        crate::cpu::work(&self.product(), &inputs[..2]) + Work::pass(inputs[0].dtype, entries)
+        self.product().work(&inputs[..2]) + Work::pass(inputs[0].dtype, entries)
     }
 
     /// The product comes from its own kernel, and one pass adds C.
     #[cfg(feature = "cpu")]
     fn cpu<T: Scalar>(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
-        use crate::backend::{Primitive, elements};
+        use crate::backend::elements;
         use crate::cpu::{from_fn, member};
         use crate::data::status::{NON_FINITE, OVERFLOW};
 

@@ -82,11 +82,9 @@ impl Dense for Cond {
     #[cfg(feature = "cpu")]
     fn cpu<T: Scalar>(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
         let a = inputs[0];
-        let ([value], status) =
-            for_members::<T, 1>(a.batch, a.rows * a.cols, [Len::Statistic], |index| {
-                Some([vec![self.measure(&matrix::<T>(a, index)?)]].into())
-            })?;
-        Ok(vec![value, status])
+        for_members::<T, 1>(a.batch, a.rows * a.cols, [Len::Statistic], |index| {
+            Some([vec![self.measure(&matrix::<T>(a, index)?)]].into())
+        })
     }
 }
 

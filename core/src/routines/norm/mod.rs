@@ -214,12 +214,10 @@ impl Dense for Measure {
     #[cfg(feature = "cpu")]
     fn cpu<T: Scalar>(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
         let a = inputs[0];
-        let ([value], status) =
-            for_members::<T, 1>(a.batch, a.rows * a.cols, [Len::Reals(1)], |index| {
-                let value = self.0.measure(&matrix::<T>(a, index)?);
-                Some(Outcome { status: value.is_nan().into(), ..[vec![value]].into() })
-            })?;
-        Ok(vec![value, status])
+        for_members::<T, 1>(a.batch, a.rows * a.cols, [Len::Reals(1)], |index| {
+            let value = self.0.measure(&matrix::<T>(a, index)?);
+            Some(Outcome { status: value.is_nan().into(), ..[vec![value]].into() })
+        })
     }
 }
 

@@ -101,15 +101,13 @@ impl Dense for Rank {
     #[cfg(feature = "cpu")]
     fn cpu<T: Scalar>(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
         let a = inputs[0];
-        let ([], status, rank) =
-            for_counted_members::<T, 0>(a.batch, a.rows * a.cols, [0; 0], 1, |index| {
-                Some(Outcome {
-                    outputs: [],
-                    status: 0,
-                    counts: vec![self.count::<T>(&matrix::<T>(a, index)?, 0.0)],
-                })
-            })?;
-        Ok(vec![rank, status])
+        for_counted_members::<T, 0>(a.batch, a.rows * a.cols, [0; 0], Some(1), |index| {
+            Some(Outcome {
+                outputs: [],
+                status: 0,
+                counts: vec![self.count::<T>(&matrix::<T>(a, index)?, 0.0)],
+            })
+        })
     }
 }
 

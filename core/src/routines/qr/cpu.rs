@@ -12,25 +12,22 @@ use crate::{Dtype, Result, Scalar, Side, Transpose, memory};
 
 pub fn factor<T: Scalar>(a: Matrices) -> Result<Vec<Data>> {
     let (m, n) = (a.rows, a.cols);
-    let ([packed, tau], status) =
-        for_members::<T, 2>(a.batch, m * n, [m * n, m.min(n)], |index| {
-            let Scaled { mut entries, unscales } =
-                Scaled::reflected::<T>(a, index, Side::Left, Dtype::F64)?;
-            let taus = T::Wide::qr(&mut entries, m, n);
-            Some([unscale_factors(entries, m, &unscales), taus].into())
-        })?;
-    Ok(vec![packed, tau, status])
+    for_members::<T, 2>(a.batch, m * n, [m * n, m.min(n)], |index| {
+        let Scaled { mut entries, unscales } =
+            Scaled::reflected::<T>(a, index, Side::Left, Dtype::F64)?;
+        let taus = T::Wide::qr(&mut entries, m, n);
+        Some([unscale_factors(entries, m, &unscales), taus].into())
+    })
 }
 
 pub fn form_q<T: Scalar>(reflectors: PackedChain, cols: usize) -> Result<Vec<Data>> {
     let (batch, [m, count]) = (reflectors.packed.batch, chain_shape(reflectors));
-    let ([q], status) = for_members::<T, 1>(batch, m * count, [m * cols], |index| {
+    for_members::<T, 1>(batch, m * count, [m * cols], |index| {
         let [tails, taus] = reflectors_of::<T>(reflectors, index)?;
         let mut columns = unit_vectors(cols, m);
         T::Wide::reflect(&tails, m, &taus, false, &mut columns);
         Some([formed_rows(reflectors.chain, columns, cols, m)].into())
-    })?;
-    Ok(vec![q, status])
+    })
 }
 
 pub fn form_r<T: Scalar>(packed: Matrices, rows: usize) -> Result<Data> {
@@ -61,14 +58,12 @@ pub fn apply_q<T: Scalar>(
 ) -> Result<Vec<Data>> {
     let (chain, [m, count]) = (reflectors.chain, chain_shape(reflectors));
     let from_left = FromLeft::new(side, transpose);
-    let ([product], status) =
-        for_members::<T, 1>(c.batch, m * count + c.rows * c.cols, [c.rows * c.cols], |index| {
-            let [tails, taus] = reflectors_of::<T>(reflectors, index)?;
-            let Scaled { entries, unscales } = Scaled::reflected::<T>(c, index, side, Dtype::F64)?;
-            let mut vectors = from_left.convert(orient(chain, entries, m));
-            T::Wide::reflect(&tails, m, &taus, from_left.adjoint, &mut vectors);
-            let vectors = from_left.convert(orient(chain, vectors, m));
-            Some([unscale_vectors(vectors, m, side, &unscales)].into())
-        })?;
-    Ok(vec![product, status])
+    for_members::<T, 1>(c.batch, m * count + c.rows * c.cols, [c.rows * c.cols], |index| {
+        let [tails, taus] = reflectors_of::<T>(reflectors, index)?;
+        let Scaled { entries, unscales } = Scaled::reflected::<T>(c, index, side, Dtype::F64)?;
+        let mut vectors = from_left.convert(orient(chain, entries, m));
+        T::Wide::reflect(&tails, m, &taus, from_left.adjoint, &mut vectors);
+        let vectors = from_left.convert(orient(chain, vectors, m));
+        Some([unscale_vectors(vectors, m, side, &unscales)].into())
+    })
 }

@@ -51,11 +51,9 @@ impl Dense for Geqp3 {
     #[cfg(feature = "cpu")]
     fn cpu<T: Scalar>(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
         let (a, [m, n]) = (inputs[0], inputs[0].shape());
-        let ([factors, tau], status, permutation) =
-            for_counted_members::<T, 2>(a.batch, m * n, [m * n, m.min(n)], n, |index| {
-                Some(factor(matrix::<T>(a, index)?))
-            })?;
-        Ok(vec![factors, tau, permutation, status])
+        for_counted_members::<T, 2>(a.batch, m * n, [m * n, m.min(n)], Some(n), |index| {
+            Some(factor(matrix::<T>(a, index)?))
+        })
     }
 }
 

@@ -12,11 +12,9 @@ use crate::{Dtype, Result, Scalar, TriangularOptions};
 /// With no `b`, the right-hand sides are the identity.
 pub fn solve<T: Scalar>(a: Matrices, form: Form, b: Option<Matrices>) -> Result<Vec<Data>> {
     let Matrices { batch, cols, .. } = b.unwrap_or(a);
-    let ([x], status) =
-        for_members::<T, 1>(batch, a.rows * (a.rows + cols), [a.rows * cols], |index| {
-            solve_member::<T>(a, form, b, index)
-        })?;
-    Ok(vec![x, status])
+    for_members::<T, 1>(batch, a.rows * (a.rows + cols), [a.rows * cols], |index| {
+        solve_member::<T>(a, form, b, index)
+    })
 }
 
 /// One member's solution, or `None` if its operands are not finite.

@@ -62,7 +62,7 @@ impl Dense for Complete {
         use crate::cpu::{Double, unit_vectors};
         let (a, [m, n]) = (inputs[0], inputs[0].shape());
         let long = m.max(n);
-        let ([square], _) = for_members::<T, 1>(a.batch, m * n, [long * long], |index| {
+        let mut outputs = for_members::<T, 1>(a.batch, m * n, [long * long], |index| {
             let as_rows = |own: Matrix<T::Wide>| if m > n { own.transposed() } else { own };
             let known = as_rows(matrix::<T>(a, index)?).entries;
             let (mut factors, mut entries) = (known.clone(), unit_vectors(long, long));
@@ -71,6 +71,7 @@ impl Dense for Complete {
             entries[..m * n].copy_from_slice(&known);
             Some([as_rows(Matrix { rows: long, cols: long, entries }).entries].into())
         })?;
-        Ok(vec![square])
+        outputs.pop();
+        Ok(outputs)
     }
 }

@@ -20,8 +20,9 @@ pub struct Gesvd {
 
 impl Gesvd {
     /// Those that it gives of U, the values, Vᴴ and the status.
-    pub fn outputs<X>(self, [u, values, vh, status]: [X; 4]) -> Vec<X> {
-        if self.vectors { vec![u, values, vh, status] } else { vec![values, status] }
+    pub fn outputs<X>(self, all: impl IntoIterator<Item = X>) -> Vec<X> {
+        let wanted = all.into_iter().zip([self.vectors, true, self.vectors, true]);
+        wanted.filter_map(|(output, is_wanted)| is_wanted.then_some(output)).collect()
     }
 }
 

@@ -3,7 +3,8 @@
 use manymat_shaders::blocked::Elementwise;
 use rayon::prelude::*;
 
-use crate::backend::{Block, Data, Map, Matrices, elements};
+use crate::backend::elementwise::Map;
+use crate::backend::{Block, Data, Matrices, elements};
 use crate::data::strided::joined;
 use crate::{Complex, Element, Result, Scalar, for_dtype, for_real, for_scalar, memory};
 

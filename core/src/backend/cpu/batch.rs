@@ -3,9 +3,10 @@
 use manymat_cpu::{Input, Order, Outputs, PACKING, REDO, Routine, Task};
 use rayon::prelude::*;
 
-use crate::backend::{Block, Data, Dense, Matrices, Work, batch_of, elements};
+use crate::backend::primitive::member_outputs;
+use crate::backend::{Block, Data, Dense, Matrices, Output, Work, batch_of, elements};
 use crate::plan::Extent;
-use crate::{Dtype, Result, Transpose, memory};
+use crate::{Result, Transpose, memory};
 
 /// A primitive's outputs for any members.
 type Scaled<'a> = &'a dyn Fn(&[Matrices]) -> Result<Vec<Data>>;
@@ -38,27 +39,17 @@ fn task<'a>(
     Task::new(dense.cpu_kernel(inputs)?, entry, inputs.iter().map(input).collect())
 }
 
-/// The type of each output, and the elements that a member has in it.
-fn output_members(dense: &dyn Dense, inputs: &[Matrices]) -> Result<Vec<(Dtype, usize)>> {
-    let operands = dense.operands();
-    let matrices = operands.iter().zip(inputs).filter(|(x, _)| x.extent == Extent::Matrix);
-    let given = Vec::from_iter(matrices.map(|(_, a)| a.shape()));
-    let mut shapes = dense.shapes(&given)?.into_iter();
-    let outputs = operands.iter().filter(|operand| operand.written).map(|operand| {
-        let len = match operand.extent {
-            Extent::Matrix => shapes.next().expect("each has its shape").iter().product(),
-            extent => extent.entries(given[0]),
-        };
-        (operand.entries.of(inputs[0].dtype), len)
-    });
-    Ok(outputs.collect())
+fn outputs_of_one(dense: &dyn Dense, inputs: &[Matrices]) -> Result<Vec<Output>> {
+    let matrices =
+        dense.operands().into_iter().zip(inputs).filter(|(x, _)| x.extent == Extent::Matrix);
+    member_outputs(dense, inputs[0].dtype, &Vec::from_iter(matrices.map(|(_, a)| a.shape())))
 }
 
 pub fn work(dense: &dyn Dense, inputs: &[Matrices]) -> Work {
     let Some(task) = task(dense, inputs, |_| &[]) else { return dense.work_without_kernel(inputs) };
     let (batch, dtype, cost) = (batch_of(inputs), inputs[0].dtype, task.cost());
     let written =
-        output_members(dense, inputs).unwrap_or_default().into_iter().map(|(_, len)| batch * len);
+        outputs_of_one(dense, inputs).into_iter().flatten().map(|own| batch * own.elements());
     let entries =
         inputs.iter().map(|input| input.len()).chain(written).map(|len| len as f64).sum::<f64>();
     let groups = batch.div_ceil(cost.group) as f64;
@@ -87,10 +78,10 @@ pub fn compute(dense: &dyn Dense, inputs: &[Matrices], scaled: Scaled) -> Result
     let Some(task) = task(dense, inputs, elements).filter(|_| batch > 0) else {
         return scaled(inputs);
     };
-    let members = output_members(dense, inputs)?;
-    let blocks = members.iter().map(|&(dtype, len)| Block::typed(dtype, batch * len));
+    let members = outputs_of_one(dense, inputs)?;
+    let blocks = members.iter().map(|own| Block::typed(own.dtype, batch * own.elements()));
     let mut blocks = blocks.collect::<Result<Vec<_>>>()?;
-    let sizes = Vec::from_iter(members.iter().map(|(dtype, len)| dtype.size() * len));
+    let sizes = Vec::from_iter(members.iter().map(Output::bytes));
 
     let threads = memory::threads()?;
     let len = task.run_len(batch, threads);
