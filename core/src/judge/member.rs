@@ -86,6 +86,11 @@ impl<T: Scalar> Member<'_, T> {
         error.is_nan() || error > 0.5 || self.inputs[0].largest() < least_norm::<T>()
     }
 
+    /// Whether a status is an overflow, of results that may be as large as the first input is long.
+    pub fn length_explains(&self, status: i32) -> bool {
+        status == -2 && self.inputs[0].length() > T::DTYPE.range().1 / 2.0
+    }
+
     /// An empty result reads nothing.
     fn is_finite(&self) -> bool {
         self.inputs.iter().any(|a| a.entries.is_empty())

@@ -8,10 +8,15 @@ use super::info::{Info, InputKind, OptionKind, ResultInfo, Value};
 use crate::backend::{AnyTensor, Context};
 use crate::error::{ensure, error};
 #[cfg(feature = "cpu")]
-use crate::judge::{findings::Judge, member::Member, ratios::Ratios, report::Report};
+use crate::judge::{
+    findings::Judge,
+    member::{Found, Member},
+    ratios::Ratios,
+    report::Report,
+};
 use crate::{AnyArray, Dtype, Named, Pattern, QrMode, Result, Segments, Transpose, Triangle};
 #[cfg(feature = "cpu")]
-use crate::{Array, Scalar, for_scalar};
+use crate::{Array, Scalar, for_scalar, matrix::Matrix};
 
 /// A call's results on the host.
 pub type Results = Named<AnyArray>;
@@ -50,6 +55,35 @@ pub(crate) trait Checked: Declaration + Sized {
         sides: [Contender<Results>; 2],
     ) -> Result<Report> {
         for_scalar!(inputs[0].dtype(), T => check.members(call, inputs, sides, Self::judge::<T>))
+    }
+}
+
+/// The usual way to be [`Checked`]: each side's results for a member are judged by their own ratios.
+#[cfg(feature = "cpu")]
+pub(crate) trait ByMember: Declaration {
+    /// From the member's inputs, as far as they are read. The call has been validated.
+    fn member_ratios<T: Scalar>(call: &Call, inputs: &[Matrix<T::Wide>], found: &Found) -> Ratios;
+
+    /// Whether the inputs explain a failure. An overflow that the other side comes near needs no explanation.
+    fn explains<T: Scalar>(_call: &Call, _member: &Member<T>, _status: i32) -> bool {
+        false
+    }
+}
+
+#[cfg(feature = "cpu")]
+impl<D: ByMember> Checked for D {
+    fn ratios<T: Scalar>(
+        call: &Call,
+        inputs: &[&Array<T>],
+        results: &Results,
+    ) -> Result<Vec<Ratios>> {
+        call.ratios_by_member(inputs, results, |inputs, found| {
+            D::member_ratios::<T>(call, inputs, found)
+        })
+    }
+
+    fn judge<T: Scalar>(call: &Call, member: &Member<T>, judge: &mut Judge) {
+        member.judge_each(judge, |status| D::explains(call, member, status));
     }
 }
 

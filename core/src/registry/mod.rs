@@ -23,9 +23,9 @@ mod preparation;
 #[cfg(feature = "cpu")]
 mod samples;
 
-#[cfg(feature = "cpu")]
-pub(crate) use call::Checked;
 pub(crate) use call::Declaration;
+#[cfg(feature = "cpu")]
+pub(crate) use call::{ByMember, Checked};
 pub use call::{Call, Results, Routine};
 pub use in_shader::IN_SHADERS;
 pub use info::{Info, InputInfo, InputKind, OptionInfo, OptionKind, ResultInfo, Value};

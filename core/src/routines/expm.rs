@@ -1,8 +1,6 @@
 //! The matrix exponential, by scaling and squaring. `shared/exponential.wgsl` says how.
 
 use super::prelude::*;
-use crate::plan::expect_square;
-use crate::{Input, MatrixResult};
 
 #[derive(Clone, Debug)]
 pub struct Expm;
@@ -112,7 +110,6 @@ impl Declaration for Expm {
 /// perturbations show.
 #[cfg(feature = "cpu")]
 fn reference<T: Scalar>(a: &Matrix<T::Wide>) -> (Matrix<T::Wide>, f64) {
-    use crate::judge::ratios::{larger, unit};
     let (n, unit) = (a.rows, unit::<T>(a.rows));
     let (exact, size) = (exponential(a, 0.2), 16.0 * unit * a.norm());
     let scattered = |i: usize, j: usize| {
@@ -128,38 +125,30 @@ fn reference<T: Scalar>(a: &Matrix<T::Wide>) -> (Matrix<T::Wide>, f64) {
         }
     };
     let spread = larger(moved(&scattered), moved(&|i, j| f64::from(i == j)));
-    let tolerance = unit * (exact.norm() + crate::judge::member::least_norm::<T>()) + spread;
+    let tolerance = unit * (exact.norm() + least_norm::<T>()) + spread;
     (exact, tolerance)
 }
 
 #[cfg(feature = "cpu")]
-impl Checked for Expm {
+impl ByMember for Expm {
     /// The distance from a [`reference`], over what rounding explains. Where that has no bound, nothing is measured.
-    fn ratios<T: Scalar>(
-        call: &Call,
-        inputs: &[&Array<T>],
-        results: &Results,
-    ) -> Result<Vec<Ratios>> {
-        call.ratios_by_member(inputs, results, |inputs, found| {
-            let x = found.matrix::<T>("x");
-            if x.norm().is_nan() || crate::range::largest(&inputs[0].entries).is_none() {
-                return Ratios::of_residual(f64::NAN);
-            }
-            let (exact, tolerance) = reference::<T>(&inputs[0]);
-            Ratios::of_residual(if tolerance.is_finite() {
-                crate::judge::ratios::ratio(x.minus(&exact).norm(), tolerance)
-            } else {
-                0.0
-            })
+    fn member_ratios<T: Scalar>(_: &Call, inputs: &[Matrix<T::Wide>], found: &Found) -> Ratios {
+        let x = found.matrix::<T>("x");
+        if x.norm().is_nan() || crate::range::largest(&inputs[0].entries).is_none() {
+            return Ratios::of_residual(f64::NAN);
+        }
+        let (exact, tolerance) = reference::<T>(&inputs[0]);
+        Ratios::of_residual(if tolerance.is_finite() {
+            ratio(x.minus(&exact).norm(), tolerance)
+        } else {
+            0.0
         })
     }
 
-    fn judge<T: Scalar>(_: &Call, member: &Member<T>, judge: &mut Judge) {
-        member.judge_each(judge, |status| {
-            let (exact, tolerance) = reference::<T>(&member.inputs[0]);
-            let bound = exact.norm() + crate::judge::member::LIMIT * tolerance;
-            status == -2 && (bound.is_nan() || bound > T::DTYPE.range().1 / 4.0)
-        });
+    fn explains<T: Scalar>(_: &Call, member: &Member<T>, status: i32) -> bool {
+        let (exact, tolerance) = reference::<T>(&member.inputs[0]);
+        let bound = exact.norm() + LIMIT * tolerance;
+        status == -2 && (bound.is_nan() || bound > T::DTYPE.range().1 / 4.0)
     }
 }
 
@@ -175,10 +164,7 @@ impl Context {
     /// # Ok::<(), manymat::Error>(())
     /// ```
     #[doc(alias = "matrix_exp")]
-    pub fn expm<'a, T: crate::Scalar>(
-        &self,
-        a: impl Into<Input<'a, T>>,
-    ) -> Result<MatrixResult<T>> {
+    pub fn expm<'a, T: Scalar>(&self, a: impl Into<Input<'a, T>>) -> Result<MatrixResult<T>> {
         self.call(&Expm, &[&self.upload(a)?.0]).map(MatrixResult::new)
     }
 }

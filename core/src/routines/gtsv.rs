@@ -3,8 +3,6 @@
 use manymat_shaders::blocked::Links;
 
 use super::prelude::*;
-use crate::error::ensure;
-use crate::{Input, MatrixResult};
 
 #[derive(Clone, Debug)]
 pub struct Gtsv;
@@ -170,56 +168,45 @@ fn unit_bands<F: Field>(inputs: &[Matrix<F>]) -> ([Vec<F>; 3], f64) {
 }
 
 #[cfg(feature = "cpu")]
-impl Checked for Gtsv {
+impl ByMember for Gtsv {
     /// The worst column's ‖b − Ax‖ / (‖A‖‖x‖ε), against a limit of 30.
-    fn ratios<T: Scalar>(
-        call: &Call,
-        inputs: &[&Array<T>],
-        results: &Results,
-    ) -> Result<Vec<Ratios>> {
-        use crate::judge::ratios::{larger, ratio, unit};
-        call.ratios_by_member(inputs, results, |inputs, found| {
-            let (([lower, diagonal, upper], scale), x) =
-                (unit_bands(inputs), found.matrix::<T>("x"));
-            let at = |band: &[T::Wide], k: usize| band.get(k).copied().unwrap_or(T::Wide::ZERO);
-            let norm = (0..x.rows).map(|j| {
-                at(&upper, j.wrapping_sub(1)).modulus()
-                    + diagonal[j].modulus()
-                    + at(&lower, j).modulus()
-            });
-            let norm = norm.fold(0.0, larger);
-            let of_column = |j| {
-                let own = x.column(j).unit_scale();
-                let (b, x) =
-                    (inputs[3].column(j).scaled_twice(scale, own).entries, x.column(j).scaled(own));
-                let term = |band: &[T::Wide], k: usize, i: usize| at(band, k) * at(&x.entries, i);
-                let residual = |i: usize| {
-                    b[i] - term(&lower, i.wrapping_sub(1), i.wrapping_sub(1))
-                        - term(&diagonal, i, i)
-                        - term(&upper, i, i + 1)
-                };
-                // Entries of x may have been flushed to zero.
-                let size = x.norm() + x.rows as f64 * crate::judge::member::least_norm::<T>() * own;
-                ratio((0..x.rows).map(|i| residual(i).modulus()).sum(), norm * size * unit::<T>(1))
+    fn member_ratios<T: Scalar>(_: &Call, inputs: &[Matrix<T::Wide>], found: &Found) -> Ratios {
+        let (([lower, diagonal, upper], scale), x) = (unit_bands(inputs), found.matrix::<T>("x"));
+        let at = |band: &[T::Wide], k: usize| band.get(k).copied().unwrap_or(T::Wide::ZERO);
+        let norm = (0..x.rows).map(|j| {
+            at(&upper, j.wrapping_sub(1)).modulus()
+                + diagonal[j].modulus()
+                + at(&lower, j).modulus()
+        });
+        let norm = norm.fold(0.0, larger);
+        let of_column = |j| {
+            let own = x.column(j).unit_scale();
+            let (b, x) =
+                (inputs[3].column(j).scaled_twice(scale, own).entries, x.column(j).scaled(own));
+            let term = |band: &[T::Wide], k: usize, i: usize| at(band, k) * at(&x.entries, i);
+            let residual = |i: usize| {
+                b[i] - term(&lower, i.wrapping_sub(1), i.wrapping_sub(1))
+                    - term(&diagonal, i, i)
+                    - term(&upper, i, i + 1)
             };
-            Ratios::of_residual((0..x.cols).map(of_column).fold(0.0, larger))
-        })
+            // Entries of x may have been flushed to zero.
+            let size = x.norm() + x.rows as f64 * least_norm::<T>() * own;
+            ratio((0..x.rows).map(|i| residual(i).modulus()).sum(), norm * size * unit::<T>(1))
+        };
+        Ratios::of_residual((0..x.cols).map(of_column).fold(0.0, larger))
     }
 
     /// A failure has to be of a matrix within rounding of singular, which the growth of one solution shows.
-    fn judge<T: Scalar>(_: &Call, member: &Member<T>, judge: &mut Judge) {
-        member.judge_each(judge, |status| {
-            let (bands, scale) = unit_bands(&member.inputs);
-            let scattered = |i: usize, _| {
-                ((i + 1).pow(2) as f64 * std::f64::consts::GOLDEN_RATIO).fract().into()
-            };
-            let mut x = Matrix::from_fn(bands[1].len(), 1, scattered);
-            let is_regular = eliminate(bands.each_ref().map(|band| &band[..]), &mut x).is_ok()
-                && x.norm() * crate::judge::member::LIMIT * T::DTYPE.epsilon() < 0.01;
-            !is_regular
-                || status == -2
-                    && scale.recip().max(member.inputs[3].largest()) > T::DTYPE.range().1 / 256.0
-        });
+    fn explains<T: Scalar>(_: &Call, member: &Member<T>, status: i32) -> bool {
+        let (bands, scale) = unit_bands(&member.inputs);
+        let scattered =
+            |i: usize, _| ((i + 1).pow(2) as f64 * std::f64::consts::GOLDEN_RATIO).fract().into();
+        let mut x = Matrix::from_fn(bands[1].len(), 1, scattered);
+        let is_regular = eliminate(bands.each_ref().map(|band| &band[..]), &mut x).is_ok()
+            && x.norm() * LIMIT * T::DTYPE.epsilon() < 0.01;
+        !is_regular
+            || status == -2
+                && scale.recip().max(member.inputs[3].largest()) > T::DTYPE.range().1 / 256.0
     }
 }
 
@@ -238,7 +225,7 @@ impl Context {
     /// # Ok::<(), manymat::Error>(())
     /// ```
     #[doc(alias = "gtsv")]
-    pub fn solve_tridiagonal<'a, T: crate::Scalar>(
+    pub fn solve_tridiagonal<'a, T: Scalar>(
         &self,
         lower: impl Into<Input<'a, T>>,
         diagonal: impl Into<Input<'a, T>>,

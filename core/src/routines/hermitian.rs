@@ -3,9 +3,6 @@
 use manymat_shaders::{Function, Scalar as Entry};
 
 use super::prelude::*;
-use crate::error::ensure;
-use crate::plan::expect_square;
-use crate::{Input, MatrixResult};
 
 #[derive(Clone, Debug)]
 struct Apply(Function);
@@ -86,7 +83,7 @@ impl<F: Field> Spectral<F> {
 
     /// The difference between the triangles of the whole matrix, over what is taken for Hermitian.
     fn asymmetry<T: Scalar>(&self, a: &Matrix<F>) -> f64 {
-        crate::judge::ratios::ratio(a.minus(&a.adjoint()).largest(), 2.0 * self.noise::<T>())
+        ratio(a.minus(&a.adjoint()).largest(), 2.0 * self.noise::<T>())
     }
 
     fn with_values(&self, values: &[f64]) -> Matrix<F> {
@@ -113,68 +110,55 @@ impl Apply {
 
     /// The largest entry of X − V·f(Λ)·Vᴴ, over nu‖f(Λ)‖ and what a change of nu‖A‖ in an eigenvalue makes of f. If such
     /// a change could reach a pole nothing is measured, and if X should not exist the residual is infinite.
-    fn ratios<T: Scalar>(
-        &self,
-        call: &Call,
-        inputs: &[&Array<T>],
-        results: &Results,
-    ) -> Result<Vec<Ratios>> {
-        use crate::judge::member::least_norm;
-        use crate::judge::ratios::{ratio, unit};
-        call.ratios_by_member(inputs, results, |inputs, found| {
-            let (a, x) = (&inputs[0], found.matrix::<T>("x"));
-            if crate::range::largest(&a.entries).is_none() || x.norm().is_nan() {
-                return Ratios::of_residual(f64::NAN);
-            }
-            let (spectral, unit) = (Spectral::of(a), unit::<T>(2 * a.rows));
-            let (noise, change) = (4.0 * spectral.noise::<T>(), unit * spectral.norm());
-            if spectral.asymmetry::<T>(a) > 2.0
-                || spectral.values.iter().any(|&value| self.image(value + noise, 0.0).is_none())
-            {
-                return Ratios::of_residual(f64::INFINITY);
-            }
-            if self.has_pole() && spectral.values.iter().any(|value| value.abs() <= noise) {
-                return Ratios::of_residual(0.0);
-            }
-            let image = |value: f64| self.image(value, f64::INFINITY).unwrap_or(f64::NAN);
-            let images = Vec::from_iter(spectral.values.iter().map(|&value| image(value)));
-            let tolerance =
-                spectral.values.iter().zip(&images).fold(0.0, |most: f64, (value, own)| {
-                    most.max(
-                        (image(value + change) - image(value - change)).abs()
-                            + unit * (own.abs() + least_norm::<T>()),
-                    )
-                });
-            Ratios::of_residual(ratio(x.minus(&spectral.with_values(&images)).largest(), tolerance))
-        })
+    fn ratios<T: Scalar>(&self, inputs: &[Matrix<T::Wide>], found: &Found) -> Ratios {
+        let (a, x) = (&inputs[0], found.matrix::<T>("x"));
+        if crate::range::largest(&a.entries).is_none() || x.norm().is_nan() {
+            return Ratios::of_residual(f64::NAN);
+        }
+        let (spectral, unit) = (Spectral::of(a), unit::<T>(2 * a.rows));
+        let (noise, change) = (4.0 * spectral.noise::<T>(), unit * spectral.norm());
+        if spectral.asymmetry::<T>(a) > 2.0
+            || spectral.values.iter().any(|&value| self.image(value + noise, 0.0).is_none())
+        {
+            return Ratios::of_residual(f64::INFINITY);
+        }
+        if self.has_pole() && spectral.values.iter().any(|value| value.abs() <= noise) {
+            return Ratios::of_residual(0.0);
+        }
+        let image = |value: f64| self.image(value, f64::INFINITY).unwrap_or(f64::NAN);
+        let images = Vec::from_iter(spectral.values.iter().map(|&value| image(value)));
+        let tolerance = spectral.values.iter().zip(&images).fold(0.0, |most: f64, (value, own)| {
+            most.max(
+                (image(value + change) - image(value - change)).abs()
+                    + unit * (own.abs() + least_norm::<T>()),
+            )
+        });
+        Ratios::of_residual(ratio(x.minus(&spectral.with_values(&images)).largest(), tolerance))
     }
 
     fn has_pole(&self) -> bool {
         self.image(0.0, 0.0).is_none()
     }
 
-    fn judge<T: Scalar>(&self, member: &Member<T>, judge: &mut Judge) {
-        member.judge_each(judge, |status| {
-            let spectral = Spectral::of(&member.inputs[0]);
-            let noise = spectral.noise::<T>();
-            let near = spectral.values.iter().flat_map(|&value| [value - noise, value + noise]);
-            let mut images = near.map(|value| self.image(value, noise));
-            match status {
-                2 => spectral.asymmetry::<T>(&member.inputs[0]) > 0.5,
-                3 => {
-                    images.any(|image| image.is_none())
-                        || self.has_pole()
-                            && spectral.values.iter().any(|value| value.abs() <= noise)
-                }
-                _ => {
-                    status == -2
-                        && images
-                            .flatten()
-                            .chain([spectral.norm()])
-                            .any(|size| size.abs() > T::DTYPE.range().1 / 4.0)
-                }
+    fn explains<T: Scalar>(&self, member: &Member<T>, status: i32) -> bool {
+        let spectral = Spectral::of(&member.inputs[0]);
+        let noise = spectral.noise::<T>();
+        let near = spectral.values.iter().flat_map(|&value| [value - noise, value + noise]);
+        let mut images = near.map(|value| self.image(value, noise));
+        match status {
+            2 => spectral.asymmetry::<T>(&member.inputs[0]) > 0.5,
+            3 => {
+                images.any(|image| image.is_none())
+                    || self.has_pole() && spectral.values.iter().any(|value| value.abs() <= noise)
             }
-        });
+            _ => {
+                status == -2
+                    && images
+                        .flatten()
+                        .chain([spectral.norm()])
+                        .any(|size| size.abs() > T::DTYPE.range().1 / 4.0)
+            }
+        }
     }
 }
 
@@ -248,17 +232,13 @@ macro_rules! declare {
         }
 
         #[cfg(feature = "cpu")]
-        impl Checked for $type {
-            fn ratios<T: Scalar>(
-                call: &Call,
-                inputs: &[&Array<T>],
-                results: &Results,
-            ) -> Result<Vec<Ratios>> {
-                Self::primitive(call).ratios(call, inputs, results)
+        impl ByMember for $type {
+            fn member_ratios<T: Scalar>(call: &Call, a: &[Matrix<T::Wide>], x: &Found) -> Ratios {
+                Self::primitive(call).ratios::<T>(a, x)
             }
 
-            fn judge<T: Scalar>(call: &Call, member: &Member<T>, judge: &mut Judge) {
-                Self::primitive(call).judge(member, judge);
+            fn explains<T: Scalar>(call: &Call, member: &Member<T>, status: i32) -> bool {
+                Self::primitive(call).explains(member, status)
             }
         }
     };
@@ -308,23 +288,17 @@ impl Context {
     /// assert!((root.data()[0] - 2.0).abs() < 1e-6 && (root.data()[1] - 1.0).abs() < 1e-6);
     /// # Ok::<(), manymat::Error>(())
     /// ```
-    pub fn sqrtm<'a, T: crate::Scalar>(
-        &self,
-        a: impl Into<Input<'a, T>>,
-    ) -> Result<MatrixResult<T>> {
+    pub fn sqrtm<'a, T: Scalar>(&self, a: impl Into<Input<'a, T>>) -> Result<MatrixResult<T>> {
         self.call(&Apply(Function::Sqrt), &[&self.upload(a)?.0]).map(MatrixResult::new)
     }
 
     /// The logarithms of positive definite matrices.
-    pub fn logm<'a, T: crate::Scalar>(
-        &self,
-        a: impl Into<Input<'a, T>>,
-    ) -> Result<MatrixResult<T>> {
+    pub fn logm<'a, T: Scalar>(&self, a: impl Into<Input<'a, T>>) -> Result<MatrixResult<T>> {
         self.call(&Apply(Function::Log), &[&self.upload(a)?.0]).map(MatrixResult::new)
     }
 
     /// The exponentials of symmetric or Hermitian matrices, of any size.
-    pub fn expm_hermitian<'a, T: crate::Scalar>(
+    pub fn expm_hermitian<'a, T: Scalar>(
         &self,
         a: impl Into<Input<'a, T>>,
     ) -> Result<MatrixResult<T>> {
@@ -334,7 +308,7 @@ impl Context {
     /// Real powers of symmetric or Hermitian matrices. A fractional one is as [`sqrtm`](Self::sqrtm), and a negative one
     /// needs eigenvalues other than zero.
     #[doc(alias = "fractional_matrix_power")]
-    pub fn powm<'a, T: crate::Scalar>(
+    pub fn powm<'a, T: Scalar>(
         &self,
         a: impl Into<Input<'a, T>>,
         exponent: f64,

@@ -6,7 +6,7 @@ use super::least_squares::{Cutoff, Gels};
 use super::prelude::*;
 use crate::exec::wgpu::{Gpu, Plan};
 use crate::plan::Groups;
-use crate::{Input, LeastSquares, LeastSquaresOptions};
+use crate::{LeastSquares, LeastSquaresOptions};
 
 /// A⁺ is the X of least norm for A·X = I. A tall A is transposed first, so that I is small.
 #[derive(Clone, Debug)]
@@ -36,11 +36,7 @@ impl Signature for Pinv {
     }
 
     fn shapes(&self, given: &[[usize; 2]]) -> Result<Vec<[usize; 2]>> {
-        crate::error::ensure!(
-            self.0.ridge == 0.0,
-            Input,
-            "pinv takes no ridge: call least_squares_with"
-        );
+        ensure!(self.0.ridge == 0.0, Input, "pinv takes no ridge: call least_squares_with");
         self.0.validate().map(|()| vec![[given[0][1], given[0][0]]])
     }
 
@@ -104,7 +100,7 @@ impl Dense for Pinv {
             let columns = if m == n { design.fit(identity) } else { design.least_norm(&identity) };
             let x = Matrix { rows: m.min(n), cols: m.max(n), entries: columns };
             let x = if m <= n { x.transposed() } else { x.adjoint().transposed() };
-            Some(crate::cpu::Outcome { counts: vec![design.rank()], ..[x.entries].into() })
+            Some(Outcome { counts: vec![design.rank()], ..[x.entries].into() })
         })
     }
 }
@@ -161,7 +157,7 @@ impl Context {
     /// The pseudoinverses `(…, n, m)` of matrices `(…, m, n)`, and their ranks. Singular values of up to
     /// `rcond` times the largest count as zero; by default that share is the distance of
     /// [`LeastSquaresOptions::new`].
-    pub fn pinv<'a, T: crate::Scalar>(
+    pub fn pinv<'a, T: Scalar>(
         &self,
         a: impl Into<Input<'a, T>>,
         options: &LeastSquaresOptions,
@@ -173,7 +169,7 @@ impl Context {
 impl Gpu {
     /// Plans [`Context::pinv`]. The plan's buffers are `a`, `x`, and the ranks and the statuses (one `i32`
     /// a member each).
-    pub fn plan_pinv<T: crate::Scalar>(
+    pub fn plan_pinv<T: Scalar>(
         &self,
         a: impl Groups,
         x: impl Groups,

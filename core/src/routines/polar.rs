@@ -4,8 +4,6 @@ use manymat_shaders::Scalar as Entry;
 use manymat_shaders::blocked::Source;
 
 use super::prelude::*;
-use crate::plan::expect_square;
-use crate::{Input, Tensor};
 
 #[derive(Clone, Debug)]
 pub struct Polarise {
@@ -155,44 +153,35 @@ impl Declaration for Polarise {
 }
 
 #[cfg(feature = "cpu")]
-impl Checked for Polarise {
+impl ByMember for Polarise {
     /// With p = max(m, n): ‖A − UP‖ / (p‖A‖u), the same for P's departure from its form, and ‖I − UᴴU‖ / (pu),
     /// against a limit of 50.
-    fn ratios<T: Scalar>(
-        call: &Call,
-        inputs: &[&Array<T>],
-        results: &Results,
-    ) -> Result<Vec<Ratios>> {
-        use crate::judge::ratios::{larger, ratio, unit};
+    fn member_ratios<T: Scalar>(call: &Call, inputs: &[Matrix<T::Wide>], found: &Found) -> Ratios {
         let proper = call.has("proper", true);
-        call.ratios_by_member(inputs, results, |inputs, found| {
-            let (scale, unit) =
-                (inputs[0].unit_scale(), unit::<T>(2 * inputs[0].rows.max(inputs[0].cols)));
-            let (a, u, p) = (
-                inputs[0].clone().scaled(scale),
-                found.matrix::<T>("u"),
-                found.matrix::<T>("p").scaled(scale),
-            );
-            let error = larger(a.minus(&u.times(&p)).norm(), departure_from_stretch(&p, proper));
-            Ratios {
-                residual: ratio(error, a.norm() * unit),
-                orthogonality: departure_from_rotation(&u, proper) / unit,
-                limit: 50.0,
-            }
-        })
+        let (scale, unit) =
+            (inputs[0].unit_scale(), unit::<T>(2 * inputs[0].rows.max(inputs[0].cols)));
+        let (a, u, p) = (
+            inputs[0].clone().scaled(scale),
+            found.matrix::<T>("u"),
+            found.matrix::<T>("p").scaled(scale),
+        );
+        let error = larger(a.minus(&u.times(&p)).norm(), departure_from_stretch(&p, proper));
+        Ratios {
+            residual: ratio(error, a.norm() * unit),
+            orthogonality: departure_from_rotation(&u, proper) / unit,
+            limit: 50.0,
+        }
     }
 
-    fn judge<T: Scalar>(_: &Call, member: &Member<T>, judge: &mut Judge) {
-        member.judge_each(judge, |status| {
-            status == -2 && member.inputs[0].length() > T::DTYPE.range().1 / 2.0
-        });
+    fn explains<T: Scalar>(_: &Call, member: &Member<T>, status: i32) -> bool {
+        member.length_explains(status)
     }
 }
 
 /// The decompositions A = U·P of a batch of m×n matrices.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Polar<T: crate::Scalar> {
+pub struct Polar<T: Scalar> {
     /// Shape `(…, m, n)`, with orthonormal columns, or rows if it is wide, whatever the rank.
     pub u: Tensor<T>,
     /// Shape `(…, n, n)`, exactly Hermitian.
@@ -203,7 +192,7 @@ pub struct Polar<T: crate::Scalar> {
 
 impl Context {
     /// The polar decomposition of each matrix of a batch of shape `(…, m, n)`. P is positive semidefinite.
-    pub fn polar<'a, T: crate::Scalar>(&self, a: impl Into<Input<'a, T>>) -> Result<Polar<T>> {
+    pub fn polar<'a, T: Scalar>(&self, a: impl Into<Input<'a, T>>) -> Result<Polar<T>> {
         self.polar_of(&self.upload(a)?, false)
     }
 
@@ -222,7 +211,7 @@ impl Context {
         self.polar_of(&self.upload(a)?, true)
     }
 
-    fn polar_of<T: crate::Scalar>(&self, a: &Tensor<T>, proper: bool) -> Result<Polar<T>> {
+    fn polar_of<T: Scalar>(&self, a: &Tensor<T>, proper: bool) -> Result<Polar<T>> {
         let found = self.call(&Polarise { proper }, &[&a.0])?;
         Ok(Polar { u: found.tensor("u"), p: found.tensor("p"), status: found.tensor("status") })
     }

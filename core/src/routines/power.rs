@@ -4,9 +4,6 @@ use manymat_shaders::blocked::{Band, Pass, Scaling, Source};
 
 use super::prelude::*;
 use super::substitution::steps::Solution;
-use crate::error::ensure;
-use crate::plan::expect_square;
-use crate::{Input, MatrixResult};
 
 #[derive(Clone, Debug)]
 pub struct Power(i32);
@@ -171,47 +168,38 @@ impl Declaration for Power {
 }
 
 #[cfg(feature = "cpu")]
-impl Checked for Power {
+impl ByMember for Power {
     /// The distance from the power in double precision, over the bound on its rounding errors. Where there is none, as
     /// for a negative power of a singular matrix, nothing is measured.
-    fn ratios<T: Scalar>(
-        call: &Call,
-        inputs: &[&Array<T>],
-        results: &Results,
-    ) -> Result<Vec<Ratios>> {
-        use crate::judge::ratios::{ratio, unit};
-        let power = Self::of(call)?;
-        call.ratios_by_member(inputs, results, |inputs, found| {
-            let (a, x, unit) = (&inputs[0], found.matrix::<T>("x"), unit::<T>(inputs[0].rows));
-            let base =
-                if power.0 < 0 && a.norm().is_finite() { inverse(a).ok() } else { Some(a.clone()) };
-            let reference = base.map(|base| {
-                let of_base = if power.0 < 0 { unit * a.norm() * base.norm() } else { 0.0 };
-                (power.raise(&base, [of_base, unit]), of_base)
-            });
-            Ratios::of_residual(
-                match reference.filter(|((_, bound), of_base)| bound.is_finite() && *of_base < 0.01)
-                {
-                    Some(((exact, bound), _)) => ratio(
-                        x.minus(&exact).norm(),
-                        bound + unit * crate::judge::member::least_norm::<T>(),
-                    ),
-                    None => 0.0 * x.norm(),
-                },
-            )
-        })
+    fn member_ratios<T: Scalar>(call: &Call, inputs: &[Matrix<T::Wide>], found: &Found) -> Ratios {
+        let power = Self::of(call).expect("the call has been validated");
+        let (a, x, unit) = (&inputs[0], found.matrix::<T>("x"), unit::<T>(inputs[0].rows));
+        let base =
+            if power.0 < 0 && a.norm().is_finite() { inverse(a).ok() } else { Some(a.clone()) };
+        let reference = base.map(|base| {
+            let of_base = if power.0 < 0 { unit * a.norm() * base.norm() } else { 0.0 };
+            (power.raise(&base, [of_base, unit]), of_base)
+        });
+        Ratios::of_residual(
+            match reference.filter(|((_, bound), of_base)| bound.is_finite() && *of_base < 0.01) {
+                Some(((exact, bound), _)) => {
+                    ratio(x.minus(&exact).norm(), bound + unit * least_norm::<T>())
+                }
+                None => 0.0 * x.norm(),
+            },
+        )
     }
 
-    fn judge<T: Scalar>(call: &Call, member: &Member<T>, judge: &mut Judge) {
+    fn explains<T: Scalar>(call: &Call, member: &Member<T>, _: i32) -> bool {
         let inverts = Self::of(call).is_ok_and(|power| power.0 < 0);
-        member.judge_each(judge, |_| inverts && member.is_singular());
+        inverts && member.is_singular()
     }
 }
 
 impl Context {
     /// A whole power of each matrix of a batch of shape `(…, n, n)`. A negative one is that of the inverse, and has its
     /// statuses.
-    pub fn matrix_power<'a, T: crate::Scalar>(
+    pub fn matrix_power<'a, T: Scalar>(
         &self,
         a: impl Into<Input<'a, T>>,
         exponent: i32,

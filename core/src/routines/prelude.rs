@@ -3,21 +3,26 @@
 pub(crate) use manymat_shaders::View;
 
 pub(crate) use crate::backend::{AnyTensor, Context, Dense};
-pub(crate) use crate::plan::{Entries, Extent, Operand, Planner, Signature};
+pub(crate) use crate::error::ensure;
+pub(crate) use crate::plan::{Entries, Extent, Operand, Planner, Signature, expect_square};
 pub(crate) use crate::registry::{
     Call, Declaration, Info, InputKind, OptionInfo, OptionKind, ResultInfo,
 };
 #[cfg(feature = "cpu")]
 pub(crate) use crate::{
-    Array, Scalar,
+    AnyArray, Array,
     backend::{Data, Matrices, Work, batch_of},
-    cpu::{Len, Outcome, for_counted_members, for_members, matrix},
+    cpu::{Double, Len, Outcome, for_counted_members, for_members, matrix},
     field::{Field, into_parts},
-    judge::{findings::Judge, member::Member, ratios::Ratios},
+    judge::findings::Judge,
+    judge::member::{Found, LIMIT, Member, Rules, least_norm},
+    judge::ratios::{Ratios, larger, ratio, unit},
+    judge::report::Report,
     matrix::Matrix,
-    registry::{Checked, Results},
+    registry::cross_check::{Contender, CrossCheck},
+    registry::{ByMember, Checked, Results},
 };
-pub(crate) use crate::{Cause, Named, Result};
+pub(crate) use crate::{Cause, Input, MatrixResult, Named, Result, Scalar, Tensor};
 #[cfg(feature = "cpu")]
 pub(crate) use manymat_cpu::Routine as CpuKernel;
 

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::prelude::*;
 use crate::data::broadcast::{Broadcast, broadcast};
 use crate::memory::{probe, threads};
-use crate::{Complex, Dtype, QrMode, Real, Tensor, Transpose, Triangle, TriangularOptions};
+use crate::{Complex, Dtype, QrMode, Real, Transpose, Triangle, TriangularOptions};
 
 /// A member whose error does not halve in a step is given up before.
 const MOST_STEPS: usize = 12;
@@ -231,8 +231,7 @@ impl<F: Field> Member<F> {
             1e-290..1e290 => error / size / unit,
             _ => f64::NAN,
         };
-        let error =
-            errors.into_iter().zip(sizes).map(ratio).fold(0.0, crate::judge::ratios::larger);
+        let error = errors.into_iter().zip(sizes).map(ratio).fold(0.0, larger);
         self.error = if error <= 1.0 || error <= self.error / 2.0 && error.is_finite() {
             error
         } else {

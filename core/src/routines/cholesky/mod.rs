@@ -9,7 +9,6 @@ pub(crate) mod steps;
 
 use super::prelude::*;
 use crate::Triangle;
-use crate::plan::expect_square;
 
 /// It reads this triangle.
 #[derive(Clone, Debug)]

@@ -12,7 +12,6 @@ use steps::Condensed;
 
 use super::prelude::*;
 use super::qr::{Chain, Orgqr};
-use crate::plan::expect_square;
 use crate::{QrMode, Triangle};
 
 /// The operands of a reduction that has these τ.

@@ -11,7 +11,6 @@ mod check;
 
 use super::prelude::*;
 use crate::Transpose;
-use crate::plan::expect_square;
 
 /// If it is of packed LU factors, with their pivots: how their matrix is used.
 #[derive(Clone, Debug)]

@@ -11,7 +11,6 @@ mod vectors;
 use manymat_shaders::{self as shaders, Wanted};
 
 use super::prelude::*;
-use crate::plan::expect_square;
 
 #[derive(Clone, Debug)]
 pub struct Geev(pub Wanted);

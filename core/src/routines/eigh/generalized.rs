@@ -3,11 +3,9 @@
 use manymat_shaders::Factors;
 use manymat_shaders::blocked::Source;
 
-use crate::error::ensure;
-use crate::plan::expect_square;
+use crate::Triangle;
 use crate::routines::prelude::*;
 use crate::routines::substitution::steps::Solution;
-use crate::{Input, Tensor, Triangle};
 
 #[derive(Clone, Debug)]
 pub struct Sygv {
@@ -98,7 +96,7 @@ impl Dense for Sygv {
 
     #[cfg(feature = "cpu")]
     fn cpu<T: Scalar>(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
-        use crate::cpu::{Double, member};
+        use crate::cpu::member;
         use crate::data::status::UNCONVERGED;
         use crate::range::{exponent, shifted, unit_shift};
         use manymat_cpu::Triangular;
@@ -182,48 +180,37 @@ impl Declaration for Sygv {
 }
 
 #[cfg(feature = "cpu")]
-impl Checked for Sygv {
+impl ByMember for Sygv {
     /// ‖AX − BXΛ‖ / (n(‖A‖ + ‖B‖‖Λ‖)‖X‖u) and ‖I − XᴴBX‖ / (n‖Xᴴ‖‖B‖‖X‖u), against a limit of 50.
-    fn ratios<T: Scalar>(
-        call: &Call,
-        inputs: &[&Array<T>],
-        results: &Results,
-    ) -> Result<Vec<Ratios>> {
-        use crate::judge::ratios::{ratio, unit};
-        call.ratios_by_member(inputs, results, |inputs, found| {
-            let [of_a, of_b] = [0, 1].map(|at| inputs[at].unit_scale());
-            let (a, b) = (inputs[0].clone().scaled(of_a), inputs[1].clone().scaled(of_b));
-            let values = found.matrix::<T::Real>("values").scaled_twice(of_a, of_b.recip());
-            let x = found.matrix::<T>("vectors").scaled(of_b.sqrt().recip());
-            let (bx, unit) = (b.times(&x), unit::<T>(2 * a.rows));
-            let residual =
-                a.times(&x).minus(&bx.with_columns_times(|j| values.entries[j].into())).norm();
-            // An eigenvalue may have been flushed to zero.
-            let largest =
-                values.largest().max(crate::judge::member::least_norm::<T>() * of_a / of_b);
-            let residual = ratio(residual, (a.norm() + b.norm() * largest) * x.norm() * unit);
-            let departure = Matrix::identity(a.rows).minus(&x.adjoint().times(&bx)).norm();
-            Ratios {
-                residual: if values.entries.is_sorted() { residual } else { f64::INFINITY },
-                orthogonality: ratio(departure, x.adjoint().norm() * b.norm() * x.norm() * unit),
-                limit: 50.0,
-            }
-        })
+    fn member_ratios<T: Scalar>(_: &Call, inputs: &[Matrix<T::Wide>], found: &Found) -> Ratios {
+        let [of_a, of_b] = [0, 1].map(|at| inputs[at].unit_scale());
+        let (a, b) = (inputs[0].clone().scaled(of_a), inputs[1].clone().scaled(of_b));
+        let values = found.matrix::<T::Real>("values").scaled_twice(of_a, of_b.recip());
+        let x = found.matrix::<T>("vectors").scaled(of_b.sqrt().recip());
+        let (bx, unit) = (b.times(&x), unit::<T>(2 * a.rows));
+        let residual =
+            a.times(&x).minus(&bx.with_columns_times(|j| values.entries[j].into())).norm();
+        // An eigenvalue may have been flushed to zero.
+        let largest = values.largest().max(least_norm::<T>() * of_a / of_b);
+        let residual = ratio(residual, (a.norm() + b.norm() * largest) * x.norm() * unit);
+        let departure = Matrix::identity(a.rows).minus(&x.adjoint().times(&bx)).norm();
+        Ratios {
+            residual: if values.entries.is_sorted() { residual } else { f64::INFINITY },
+            orthogonality: ratio(departure, x.adjoint().norm() * b.norm() * x.norm() * unit),
+            limit: 50.0,
+        }
     }
 
-    fn judge<T: Scalar>(_: &Call, member: &Member<T>, judge: &mut Judge) {
-        use crate::judge::member::LIMIT;
-        member.judge_each(judge, |status| {
-            let b = crate::routines::hermitian::Spectral::of(&member.inputs[1]).values;
-            (1..=b.len() as i32).contains(&status) && b[0] <= LIMIT * member.unit() * b[b.len() - 1]
-        });
+    fn explains<T: Scalar>(_: &Call, member: &Member<T>, status: i32) -> bool {
+        let b = crate::routines::hermitian::Spectral::of(&member.inputs[1]).values;
+        (1..=b.len() as i32).contains(&status) && b[0] <= LIMIT * member.unit() * b[b.len() - 1]
     }
 }
 
 /// The solutions of A·X = B·X·Λ for a batch of pairs of n×n matrices.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct GeneralizedEigen<T: crate::Scalar> {
+pub struct GeneralizedEigen<T: Scalar> {
     /// Shape `(…, n)`, ascending.
     pub values: Tensor<T::Real>,
     /// Shape `(…, n, n)`: column j is the eigenvector of value j, and Xᴴ·B·X = I.
@@ -236,7 +223,7 @@ impl Context {
     /// Solves A·x = λ·B·x for symmetric or Hermitian `a` and positive definite `b`, both of shape `(…, n, n)`, from
     /// one triangle of each.
     #[doc(alias = "sygv", alias = "hegv")]
-    pub fn eigh_generalized<'a, 'b, T: crate::Scalar>(
+    pub fn eigh_generalized<'a, 'b, T: Scalar>(
         &self,
         a: impl Into<Input<'a, T>>,
         b: impl Into<Input<'b, T>>,

@@ -16,7 +16,6 @@ mod jacobi;
 use steps::Eigenproblem;
 
 use super::prelude::*;
-use crate::plan::expect_square;
 use crate::{Dtype, EighMethod, EighOptions, Triangle};
 
 #[derive(Clone, Copy, Debug)]

@@ -3,8 +3,6 @@
 use super::Kabsch;
 use crate::Real;
 use crate::cpu::{elements, member};
-use crate::judge::member::Found;
-use crate::judge::ratios::{larger, ratio, unit};
 use crate::routines::polar::{decompose, departure_from_rotation, departure_from_stretch};
 use crate::routines::prelude::*;
 

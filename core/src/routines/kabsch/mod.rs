@@ -7,8 +7,7 @@ pub mod segments;
 use manymat_shaders::PointSets;
 
 use super::prelude::*;
-use crate::error::ensure;
-use crate::{Input, Real, Tensor};
+use crate::Real;
 
 #[derive(Clone, Debug)]
 pub struct Kabsch {
@@ -139,24 +138,20 @@ impl Declaration for Kabsch {
 }
 
 #[cfg(feature = "cpu")]
-impl Checked for Kabsch {
-    fn ratios<T: Scalar>(
-        call: &Call,
-        inputs: &[&Array<T>],
-        results: &Results,
-    ) -> Result<Vec<Ratios>> {
-        call.ratios_by_member(inputs, results, cpu::ratios::<T>)
+impl ByMember for Kabsch {
+    fn member_ratios<T: Scalar>(_: &Call, inputs: &[Matrix<T::Wide>], found: &Found) -> Ratios {
+        cpu::ratios::<T>(inputs, found)
     }
 
-    fn judge<T: Scalar>(_: &Call, member: &Member<T>, judge: &mut Judge) {
+    fn explains<T: Scalar>(_: &Call, member: &Member<T>, status: i32) -> bool {
         let weights = member.inputs.get(2).map_or(&[][..], |weights| &weights.entries);
-        member.judge_each(judge, |status| match status {
+        match status {
             2 => weights.iter().any(|weight| weight.re() < 0.0),
             _ => {
                 status == -2
                     && member.inputs.iter().any(|input| input.norm() > T::DTYPE.range().1 / 4.0)
             }
-        });
+        }
     }
 }
 

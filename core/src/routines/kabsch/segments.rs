@@ -3,11 +3,10 @@
 use super::{Kabsch, RESULTS, RigidTransform};
 use crate::backend::segments::Validated;
 use crate::data::strided::Strided;
-use crate::error::ensure;
 use crate::plan::{Layout, Limits, Placement, Program, plan_dense};
 use crate::routines::prelude::*;
 use crate::routines::reduce::Operation;
-use crate::{Dtype, Input, Real, Reduction, Segments};
+use crate::{Dtype, Real, Reduction, Segments};
 
 /// What planning knows of the segments.
 #[derive(Clone, Copy, Debug)]
@@ -139,12 +138,12 @@ impl Declaration for OnSegments {
 #[cfg(feature = "cpu")]
 impl Checked for OnSegments {
     fn cross_check(
-        _: crate::cross_check::CrossCheck,
+        _: CrossCheck,
         call: &Call,
-        inputs: &[&crate::AnyArray],
-        sides: [crate::cross_check::Contender<Results>; 2],
-    ) -> Result<crate::cross_check::Report> {
-        use crate::judge::{findings::judge_all, member::Found};
+        inputs: &[&AnyArray],
+        sides: [Contender<Results>; 2],
+    ) -> Result<Report> {
+        use crate::judge::findings::judge_all;
 
         let shapes = call
             .shapes(inputs[0].dtype(), &Vec::from_iter(inputs.iter().map(|input| input.shape())))?;

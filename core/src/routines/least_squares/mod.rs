@@ -16,7 +16,6 @@ use super::join::UnderIdentity;
 use super::prelude::*;
 use crate::data::array::split_matrices;
 pub use crate::data::options::Cutoff;
-use crate::error::ensure;
 use crate::{Dtype, LeastSquaresOptions, Transpose};
 
 #[derive(Clone, Copy, Debug)]

@@ -70,7 +70,7 @@ impl Checked for Getrf {
     }
 
     fn judge<T: Scalar>(_: &Call, member: &Member<T>, judge: &mut Judge) {
-        use crate::judge::member::{Found, Rules, all_finite};
+        use crate::judge::member::all_finite;
         // The factors of a singular matrix are complete.
         let has_results = |found: &Found| {
             found.status == 0 || found.status > 0 && all_finite(&found.matrix::<T>("lu").entries)

@@ -1,11 +1,10 @@
 //! A product and a sum at once: α·A·B + β·C.
 
 use super::Gemm;
+use crate::MatmulOptions;
 #[cfg(feature = "cpu")]
 use crate::backend::Primitive;
-use crate::error::ensure;
 use crate::routines::prelude::*;
-use crate::{Input, MatmulOptions, MatrixResult};
 
 #[derive(Clone, Debug)]
 pub struct GemmAdd(MatmulOptions);
@@ -167,8 +166,6 @@ impl Checked for GemmAdd {
         inputs: &[&Array<T>],
         results: &Results,
     ) -> Result<Vec<Ratios>> {
-        use crate::judge::member::least_norm;
-        use crate::judge::ratios::{ratio, unit};
         let own = Self::of(call);
         call.ratios_by_member(inputs, results, |inputs, found| {
             let [a, b] = [0, 1].map(|at| inputs[at].clone().used(own.0.transposes[at]));
@@ -187,7 +184,7 @@ impl Checked for GemmAdd {
             own.terms(&inputs).iter().map(Matrix::norm).sum(),
         ];
         inputs.truncate(2 + usize::from(own.reads_c()));
-        let sides = member.sides.each_ref().map(|side| crate::judge::member::Found { ..*side });
+        let sides = member.sides.each_ref().map(|side| Found { ..*side });
         let read = Member::<T> { inputs, sides, cause: None, reference: Default::default() };
         read.judge_each(judge, |status| {
             status == -2 && sizes.iter().any(|&size| size > T::DTYPE.range().1 / 2.0)
@@ -209,7 +206,7 @@ impl Context {
     /// # Ok::<(), manymat::Error>(())
     /// ```
     #[doc(alias = "gemm", alias = "addmm", alias = "baddbmm")]
-    pub fn matmul_add<'a, 'b, 'c, T: crate::Scalar>(
+    pub fn matmul_add<'a, 'b, 'c, T: Scalar>(
         &self,
         a: impl Into<Input<'a, T>>,
         b: impl Into<Input<'b, T>>,

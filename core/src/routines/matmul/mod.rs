@@ -10,7 +10,6 @@ pub(crate) mod steps;
 
 use super::prelude::*;
 use crate::Transpose;
-use crate::error::ensure;
 
 /// How A and B are used.
 #[derive(Clone, Debug)]
@@ -103,7 +102,6 @@ impl Checked for Gemm {
     }
 
     fn judge<T: Scalar>(call: &Call, member: &Member<T>, judge: &mut Judge) {
-        use crate::judge::member::Rules;
         let norms = member
             .inputs
             .iter()

@@ -1,8 +1,6 @@
 //! Condition numbers.
 
 use super::{Norm, Numbers, ORDERS, operands};
-use crate::Input;
-use crate::plan::expect_square;
 use crate::routines::prelude::*;
 use crate::routines::substitution::steps::Solution;
 
@@ -113,43 +111,35 @@ impl Declaration for Cond {
 }
 
 #[cfg(feature = "cpu")]
-impl Checked for Cond {
+impl ByMember for Cond {
     /// The relative distance from the number in double precision, over max(m, n)·κ·ε, for the κ of the 2-norm. Of a
     /// matrix within rounding of singular nothing is measured.
-    fn ratios<T: Scalar>(
-        call: &Call,
-        inputs: &[&Array<T>],
-        results: &Results,
-    ) -> Result<Vec<Ratios>> {
-        call.ratios_by_member(inputs, results, |inputs, found| {
-            let (a, value) = (&inputs[0], found.matrix::<T::Real>("cond").entries[0]);
-            if value.is_nan() || a.entries.is_empty() || crate::range::largest(&a.entries).is_none()
-            {
-                return Ratios::of_residual(if value == 0.0 && a.entries.is_empty() {
-                    0.0
-                } else {
-                    f64::NAN
-                });
-            }
-            let tolerance = crate::judge::ratios::unit::<T>(2 * a.rows.max(a.cols))
-                * Self(Norm::Two).measure(a);
-            Ratios::of_residual(if tolerance < 0.01 {
-                (value / Self(Norm::of(call)).measure(a) - 1.0).abs() / tolerance
-            } else {
+    fn member_ratios<T: Scalar>(call: &Call, inputs: &[Matrix<T::Wide>], found: &Found) -> Ratios {
+        let (a, value) = (&inputs[0], found.matrix::<T::Real>("cond").entries[0]);
+        if value.is_nan() || a.entries.is_empty() || crate::range::largest(&a.entries).is_none() {
+            return Ratios::of_residual(if value == 0.0 && a.entries.is_empty() {
                 0.0
-            })
+            } else {
+                f64::NAN
+            });
+        }
+        let tolerance = unit::<T>(2 * a.rows.max(a.cols)) * Self(Norm::Two).measure(a);
+        Ratios::of_residual(if tolerance < 0.01 {
+            (value / Self(Norm::of(call)).measure(a) - 1.0).abs() / tolerance
+        } else {
+            0.0
         })
     }
 
-    fn judge<T: Scalar>(call: &Call, member: &Member<T>, judge: &mut Judge) {
-        super::Measure::judge(call, member, judge);
+    fn explains<T: Scalar>(call: &Call, member: &Member<T>, status: i32) -> bool {
+        super::Measure::explains(call, member, status)
     }
 }
 
 impl Context {
     /// The condition number ‖A‖·‖A⁻¹‖ of each matrix of a batch of shape `(…, n, n)`, or with [`Norm::Two`] and
     /// [`Norm::MinusTwo`] of any shape. That of a singular matrix is infinite or huge, which is no failure.
-    pub fn cond<'a, T: crate::Scalar>(
+    pub fn cond<'a, T: Scalar>(
         &self,
         a: impl Into<Input<'a, T>>,
         norm: Norm,

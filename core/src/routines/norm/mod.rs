@@ -6,7 +6,7 @@ pub(crate) mod rank;
 use manymat_shaders::blocked::Fold;
 
 use super::prelude::*;
-use crate::{Element, Input, Tensor};
+use crate::Element;
 
 /// A norm of matrices, or one of numpy's like measures that take a least value in the place of a largest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,8 +100,7 @@ impl Norm {
     #[cfg(feature = "cpu")]
     fn tolerance<T: Scalar>(self, a: &Matrix<T::Wide>) -> f64 {
         let size = if self.is_of_values() { Self::Nuclear } else { self }.measure(a);
-        crate::judge::ratios::unit::<T>(a.rows.max(a.cols))
-            * (size + crate::judge::member::least_norm::<T>())
+        unit::<T>(a.rows.max(a.cols)) * (size + least_norm::<T>())
     }
 }
 
@@ -245,35 +244,26 @@ impl Declaration for Measure {
 }
 
 #[cfg(feature = "cpu")]
-impl Checked for Measure {
+impl ByMember for Measure {
     /// The distance from the norm in double precision, over max(m, n)·ε of it, or of the sum of the singular values.
-    fn ratios<T: Scalar>(
-        call: &Call,
-        inputs: &[&Array<T>],
-        results: &Results,
-    ) -> Result<Vec<Ratios>> {
+    fn member_ratios<T: Scalar>(call: &Call, inputs: &[Matrix<T::Wide>], found: &Found) -> Ratios {
         let norm = Norm::of(call);
-        call.ratios_by_member(inputs, results, |inputs, found| {
-            let (a, value) = (&inputs[0], found.matrix::<T::Real>("norm").entries[0]);
-            let error = crate::range::largest(&a.entries)
-                .map(|_| (value - norm.measure(a)).abs() / norm.tolerance::<T>(a));
-            Ratios::of_residual(error.unwrap_or(f64::NAN))
-        })
+        let (a, value) = (&inputs[0], found.matrix::<T::Real>("norm").entries[0]);
+        let error = crate::range::largest(&a.entries)
+            .map(|_| (value - norm.measure(a)).abs() / norm.tolerance::<T>(a));
+        Ratios::of_residual(error.unwrap_or(f64::NAN))
     }
 
-    fn judge<T: Scalar>(_: &Call, member: &Member<T>, judge: &mut Judge) {
-        member.judge_each(judge, |status| {
-            let a = &member.inputs[0];
-            status == -2
-                && a.length() > T::DTYPE.range().1 / 2.0 / (a.rows.max(a.cols) as f64).sqrt()
-        });
+    fn explains<T: Scalar>(_: &Call, member: &Member<T>, status: i32) -> bool {
+        let a = &member.inputs[0];
+        status == -2 && a.length() > T::DTYPE.range().1 / 2.0 / (a.rows.max(a.cols) as f64).sqrt()
     }
 }
 
 impl Context {
     /// A norm of each matrix of a batch of shape `(…, m, n)`. No square overflows or underflows on the way.
     #[doc(alias = "lange", alias = "matrix_norm")]
-    pub fn norm<'a, T: crate::Scalar>(
+    pub fn norm<'a, T: Scalar>(
         &self,
         a: impl Into<Input<'a, T>>,
         norm: Norm,

@@ -1,9 +1,8 @@
 //! Ranks, from singular values.
 
 use super::{Numbers, operands};
-use crate::error::ensure;
+use crate::Dtype;
 use crate::routines::prelude::*;
-use crate::{Dtype, Input};
 
 /// Up to which size a singular value counts as zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -133,35 +132,25 @@ impl Declaration for Rank {
 }
 
 #[cfg(feature = "cpu")]
-impl Checked for Rank {
+impl ByMember for Rank {
     /// The residual is 0 for a rank that singular values within 4·max(m, n)·u of the true ones give, and else infinite.
-    fn ratios<T: Scalar>(
-        call: &Call,
-        inputs: &[&Array<T>],
-        results: &Results,
-    ) -> Result<Vec<Ratios>> {
-        let rank = Self::of(call)?;
-        call.ratios_by_member(inputs, results, |inputs, found| {
-            let (a, share) = (
-                &inputs[0],
-                crate::judge::ratios::unit::<T>(8 * inputs[0].rows.max(inputs[0].cols)),
-            );
-            let possible = crate::range::largest(&a.entries)
-                .map(|_| rank.count::<T>(a, -share)..=rank.count::<T>(a, share));
-            let fits =
-                possible.is_some_and(|ranks| ranks.contains(&(found.counts("rank")[0] as u32)));
-            Ratios::of_residual(if fits { 0.0 } else { f64::INFINITY })
-        })
+    fn member_ratios<T: Scalar>(call: &Call, inputs: &[Matrix<T::Wide>], found: &Found) -> Ratios {
+        let rank = Self::of(call).expect("the call has been validated");
+        let (a, share) = (&inputs[0], unit::<T>(8 * inputs[0].rows.max(inputs[0].cols)));
+        let possible = crate::range::largest(&a.entries)
+            .map(|_| rank.count::<T>(a, -share)..=rank.count::<T>(a, share));
+        let fits = possible.is_some_and(|ranks| ranks.contains(&(found.counts("rank")[0] as u32)));
+        Ratios::of_residual(if fits { 0.0 } else { f64::INFINITY })
     }
 
-    fn judge<T: Scalar>(call: &Call, member: &Member<T>, judge: &mut Judge) {
-        super::Measure::judge(call, member, judge);
+    fn explains<T: Scalar>(call: &Call, member: &Member<T>, status: i32) -> bool {
+        super::Measure::explains(call, member, status)
     }
 }
 
 impl Context {
     /// How many singular values of each matrix of a batch of shape `(…, m, n)` are over a tolerance.
-    pub fn matrix_rank<'a, T: crate::Scalar>(
+    pub fn matrix_rank<'a, T: Scalar>(
         &self,
         a: impl Into<Input<'a, T>>,
         tolerance: RankTolerance,

@@ -3,8 +3,6 @@
 #[cfg(feature = "cpu")]
 use super::reflectors::FromLeft;
 use super::steps::Reflectors;
-use crate::error::ensure;
-use crate::plan::expect_square;
 use crate::routines::prelude::*;
 use crate::{QrMode, Side, Transpose, Triangle};
 

@@ -165,8 +165,6 @@ impl Checked for Raw {
     }
 
     fn judge<T: Scalar>(_: &Call, member: &Member<T>, judge: &mut Judge) {
-        member.judge_each(judge, |status| {
-            status == -2 && member.inputs[0].length() > T::DTYPE.range().1 / 2.0
-        });
+        member.judge_each(judge, |status| member.length_explains(status));
     }
 }

@@ -1,8 +1,8 @@
 //! Householder QR with column pivoting.
 
 use super::{Chain, FormR, MODE, Orgqr, Q, R, unpack};
+use crate::QrMode;
 use crate::routines::prelude::*;
-use crate::{Input, QrMode, Tensor};
 
 #[derive(Clone, Debug)]
 pub struct Geqp3;
@@ -113,53 +113,43 @@ impl Declaration for Geqp3 {
 }
 
 #[cfg(feature = "cpu")]
-impl Checked for Geqp3 {
+impl ByMember for Geqp3 {
     /// Those of QR for the reordered matrix. The residual also has by how much any column of R, from row k on, is
     /// longer than entry k of the diagonal.
-    fn ratios<T: Scalar>(
-        call: &Call,
-        inputs: &[&Array<T>],
-        results: &Results,
-    ) -> Result<Vec<Ratios>> {
-        use crate::judge::ratios::{larger, ratio, unit};
-        call.ratios_by_member(inputs, results, |inputs, found| {
-            let (a, order, scale) =
-                (&inputs[0], found.counts("permutation"), inputs[0].unit_scale());
-            let mut sorted = order.to_vec();
-            sorted.sort_unstable();
-            if !sorted.into_iter().eq(0..a.cols as i32) {
-                return Ratios::of_residual(f64::INFINITY);
+    fn member_ratios<T: Scalar>(_: &Call, inputs: &[Matrix<T::Wide>], found: &Found) -> Ratios {
+        let (a, order, scale) = (&inputs[0], found.counts("permutation"), inputs[0].unit_scale());
+        let mut sorted = order.to_vec();
+        sorted.sort_unstable();
+        if !sorted.into_iter().eq(0..a.cols as i32) {
+            return Ratios::of_residual(f64::INFINITY);
+        }
+        let a = Matrix::from_fn(a.rows, a.cols, |i, j| a[[i, order[j] as usize]] * scale);
+        let (q, r) = (found.matrix::<T>("q"), found.matrix::<T>("r").scaled(scale));
+        let mut error = a.minus(&q.times(&r.triangle(crate::Triangle::Upper, false))).norm();
+        for j in 0..r.cols {
+            let mut squares = 0.0;
+            for k in (0..r.rows).rev() {
+                squares += r[[k, j]].modulus().powi(2);
+                error =
+                    larger(error, squares.sqrt() - if k <= j { r[[k, k]].modulus() } else { 0.0 });
             }
-            let a = Matrix::from_fn(a.rows, a.cols, |i, j| a[[i, order[j] as usize]] * scale);
-            let (q, r) = (found.matrix::<T>("q"), found.matrix::<T>("r").scaled(scale));
-            let mut error = a.minus(&q.times(&r.triangle(crate::Triangle::Upper, false))).norm();
-            for j in 0..r.cols {
-                let mut squares = 0.0;
-                for k in (0..r.rows).rev() {
-                    squares += r[[k, j]].modulus().powi(2);
-                    error = larger(
-                        error,
-                        squares.sqrt() - if k <= j { r[[k, k]].modulus() } else { 0.0 },
-                    );
-                }
-            }
-            let unit = unit::<T>(a.rows);
-            Ratios {
-                orthogonality: q.departure_from_orthonormal() / unit,
-                ..Ratios::of_residual(ratio(error, a.norm() * unit))
-            }
-        })
+        }
+        let unit = unit::<T>(a.rows);
+        Ratios {
+            orthogonality: q.departure_from_orthonormal() / unit,
+            ..Ratios::of_residual(ratio(error, a.norm() * unit))
+        }
     }
 
-    fn judge<T: Scalar>(call: &Call, member: &Member<T>, judge: &mut Judge) {
-        super::Raw::judge(call, member, judge);
+    fn explains<T: Scalar>(_: &Call, member: &Member<T>, status: i32) -> bool {
+        member.length_explains(status)
     }
 }
 
 /// The factorisations A·P = Q·R of a batch of m×n matrices, in which the diagonal of R falls in magnitude.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct PivotedQr<T: crate::Scalar> {
+pub struct PivotedQr<T: Scalar> {
     /// As [`Qr::q`](crate::Qr::q) gives it.
     pub q: Tensor<T>,
     /// As [`Qr::r`](crate::Qr::r) gives it.
@@ -174,7 +164,7 @@ impl Context {
     /// The QR factorisation of each matrix of a batch of shape `(…, m, n)`, with the longest remaining column taken
     /// first at each step. So R shows the rank.
     #[doc(alias = "geqp3")]
-    pub fn qr_pivoted<'a, T: crate::Scalar>(
+    pub fn qr_pivoted<'a, T: Scalar>(
         &self,
         a: impl Into<Input<'a, T>>,
         mode: QrMode,

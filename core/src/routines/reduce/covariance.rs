@@ -1,15 +1,10 @@
 //! Means and covariances of segments, with any weights, and between two sets of rows.
 
 use super::Operation;
-use crate::error::ensure;
+#[cfg(feature = "cpu")]
+use crate::for_real;
 use crate::routines::join::Beside;
 use crate::routines::prelude::*;
-#[cfg(feature = "cpu")]
-use crate::{
-    AnyArray, for_real,
-    judge::report::Report,
-    registry::cross_check::{Contender, CrossCheck},
-};
 use crate::{CovarianceOptions, Dtype, Segments};
 
 /// The means of each of the `sets` of rows, and then the covariances of the first set with the last. The sets and the

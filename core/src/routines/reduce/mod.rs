@@ -13,16 +13,11 @@ use super::prelude::*;
 use crate::backend::segments::{Placed, Validated};
 use crate::backend::{Matrices, Output, Primitive};
 use crate::data::options::validate_reducible;
-use crate::error::ensure;
 use crate::plan::segments::Task;
 use crate::plan::{Limits, Program, SegmentLayout};
-#[cfg(feature = "cpu")]
-use crate::{
-    AnyArray, for_real, for_reducible,
-    judge::report::Report,
-    registry::cross_check::{Contender, CrossCheck},
-};
 use crate::{CovarianceOptions, Dtype, Extreme, Reduction, Segments};
+#[cfg(feature = "cpu")]
+use crate::{for_real, for_reducible};
 
 /// What is found for each segment.
 #[derive(Clone, Copy, Debug)]

@@ -2,8 +2,6 @@
 
 use manymat_shaders::Factors;
 
-use crate::error::ensure;
-use crate::plan::expect_square;
 use crate::routines::prelude::*;
 #[cfg(feature = "cpu")]
 use crate::routines::substitution::cpu::Form;

@@ -59,7 +59,7 @@ impl Dense for Complete {
 
     #[cfg(feature = "cpu")]
     fn cpu<T: Scalar>(&self, inputs: &[Matrices]) -> Result<Vec<Data>> {
-        use crate::cpu::{Double, unit_vectors};
+        use crate::cpu::unit_vectors;
         let (a, [m, n]) = (inputs[0], inputs[0].shape());
         let long = m.max(n);
         let mut outputs = for_members::<T, 1>(a.batch, m * n, [long * long], |index| {
