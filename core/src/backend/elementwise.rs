@@ -14,7 +14,7 @@ use crate::data::broadcast::broadcast;
 use crate::data::strided::{Strided, joined};
 use crate::error::error;
 use crate::plan::{
-    Entries, Extent, Layout, Limits, Operand, Placement, Planner, Program, Signature, plan_dense,
+    Entries, Extent, Layout, Limits, Operand, Planner, Program, Signature, plan_batch,
 };
 use crate::{Dtype, Named, Result};
 
@@ -115,12 +115,7 @@ impl Primitive for Map {
 
     fn program(&self, limits: &Limits, inputs: &[Matrices]) -> Result<Program> {
         let layouts = self.layouts(limits.binding_room() as usize / inputs[0].dtype.size())?;
-        plan_dense(
-            limits,
-            inputs[0].dtype,
-            self,
-            Placement::Apart(&Vec::from_iter(layouts.chunks(1))),
-        )
+        plan_batch(limits, inputs[0].dtype, self, &layouts)
     }
 
     #[cfg(feature = "cpu")]

@@ -15,7 +15,7 @@ use super::{context::Context, tensor::AnyTensor};
 use crate::data::array::element_count;
 use crate::data::broadcast::Broadcast;
 use crate::memory::zeroed;
-use crate::plan::{Extent, Layout, Limits, Placement, Program, Signature, plan_dense};
+use crate::plan::{Extent, Layout, Limits, Program, Signature, plan_batch};
 use crate::{Dtype, Named, Result};
 
 /// An array's elements, wherever and however its back end keeps them.
@@ -307,12 +307,7 @@ fn packed_program(
     let mut layouts = matrices.map(|(_, a)| a.layout()).collect::<Result<Vec<_>>>()?;
     let outputs = routine.shapes(&Vec::from_iter(layouts.iter().map(Layout::shape)))?;
     layouts.extend(outputs.into_iter().map(|[rows, cols]| Layout::new(batch, rows, cols)));
-    plan_dense(
-        limits,
-        inputs[0].dtype,
-        routine,
-        Placement::Apart(&Vec::from_iter(layouts.chunks(1))),
-    )
+    plan_batch(limits, inputs[0].dtype, routine, &layouts)
 }
 
 /// The back end's own form of an array that it made.

@@ -3,12 +3,12 @@
 use manymat_shaders::View;
 use manymat_shaders::blocked::Elementwise;
 
-use super::{Layout, Limits, Operand, Placement, Planner, Program, Signature, plan_dense};
+use super::{Layout, Limits, Operand, Planner, Program, Signature, plan_batch};
 use crate::{Dtype, Named, Result};
 
 /// Its arguments are the source and the result.
 pub fn copy_program(limits: &Limits, dtype: Dtype, from: Layout, to: Layout) -> Result<Program> {
-    plan_dense(limits, dtype, &Copy, Placement::Apart(&[&[from], &[to]]))
+    plan_batch(limits, dtype, &Copy, &[from, to])
 }
 
 struct Copy;

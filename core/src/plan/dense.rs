@@ -56,7 +56,17 @@ pub fn plan_dense(
     for group in groups {
         plan_group(&mut builder, limits, (&operands, group), &steps)?;
     }
-    Ok(builder.program)
+    Ok(builder.program.without_unbound_scratch())
+}
+
+/// The same for one group, from a layout for each operand that holds matrices.
+pub fn plan_batch(
+    limits: &Limits,
+    dtype: Dtype,
+    routine: &dyn Signature,
+    layouts: &[Layout],
+) -> Result<Program> {
+    plan_dense(limits, dtype, routine, Placement::Apart(&Vec::from_iter(layouts.chunks(1))))
 }
 
 /// An operand with its type, and its layout in each group.

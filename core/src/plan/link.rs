@@ -52,21 +52,13 @@ impl Linker {
 
     /// Adds a part, with a place for each of its arguments.
     pub fn append(&mut self, part: Program, places: &[Place]) {
-        // A routine may ask for scratch that its kernels then do not bind.
-        let bindings = part.launches.iter().flat_map(|launch| &launch.bindings);
-        let mut bound = Vec::from_iter(bindings.filter_map(|(_, binding)| match *binding {
-            Binding::Scratch(at, _) => Some(at),
-            Binding::Argument(..) => None,
-        }));
-        bound.sort_unstable();
-        bound.dedup();
-        while self.working.len() < bound.len() {
+        while self.working.len() < part.scratch.len() {
             let buffer = self.new_buffer();
             self.working.push(buffer);
         }
         let Program { arguments, scratch, kernels, launches, .. } = &mut self.program;
-        for (&at, &own) in self.working.iter().zip(&bound) {
-            scratch[at] = scratch[at].max(part.scratch[own]);
+        for (&at, &bytes) in self.working.iter().zip(&part.scratch) {
+            scratch[at] = scratch[at].max(bytes);
         }
         for (own, &place) in part.arguments.iter().zip(places).filter(|(own, _)| own.bytes > 0) {
             match place {
@@ -88,10 +80,7 @@ impl Linker {
             launch.kernel = numbers[launch.kernel];
             for (_, binding) in &mut launch.bindings {
                 *binding = match binding.clone() {
-                    Binding::Scratch(at, range) => Binding::Scratch(
-                        self.working[bound.partition_point(|&own| own < at)],
-                        range,
-                    ),
+                    Binding::Scratch(at, range) => Binding::Scratch(self.working[at], range),
                     Binding::Argument(at, range) => match places[at] {
                         Place::Argument(at) => Binding::Argument(at, range),
                         Place::Scratch(at) => Binding::Scratch(at, range),

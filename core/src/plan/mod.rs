@@ -15,7 +15,7 @@ mod program;
 pub mod segments;
 
 pub use copy::copy_program;
-pub use dense::{Placement, plan_dense};
+pub use dense::{Placement, plan_batch, plan_dense};
 pub(crate) use layout::Cut;
 pub use layout::{Groups, Layout, MAX_ROWS, MAX_SIDE, SegmentLayout};
 pub use limits::Limits;

@@ -1,5 +1,6 @@
 //! What a plan is: kernels, and a fixed list of launches on buffers that an executor provides.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use manymat_shaders::Kernel;
@@ -20,6 +21,21 @@ pub struct Program {
     /// Whether it writes its results only once it has read all inputs, one result a launch. They may then share
     /// memory with the inputs and with each other.
     pub writes_last: bool,
+}
+
+impl Program {
+    /// A routine may ask for scratch that its kernels then do not bind.
+    pub(super) fn without_unbound_scratch(mut self) -> Self {
+        let bindings = self.launches.iter_mut().flat_map(|launch| &mut launch.bindings);
+        let numbers = Vec::from_iter(bindings.filter_map(|(_, binding)| match binding {
+            Binding::Scratch(at, _) => Some(at),
+            Binding::Argument(..) => None,
+        }));
+        let bound = Vec::from_iter(BTreeSet::from_iter(numbers.iter().map(|at| **at)));
+        numbers.into_iter().for_each(|at| *at = bound.partition_point(|own| own < at));
+        self.scratch = bound.iter().map(|&at| self.scratch[at]).collect();
+        self
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -3,14 +3,15 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use manymat_shaders::View;
+use manymat_shaders::blocked::Elementwise;
 
 use super::call::Call;
 use super::info::InputInfo;
 use crate::backend::{Backend, Context, Data, Download, Matrices, Output, Primitive, own};
 use crate::error::{ensure, error};
 use crate::plan::{
-    Extent, Layout, Limits, Linker, Operand, Place, Placement, Planner, Program, Signature,
-    copy_program, plan_dense,
+    Extent, Layout, Limits, Linker, Operand, Place, Planner, Program, Signature, copy_program,
+    plan_batch,
 };
 use crate::{Dtype, Named, Result};
 
@@ -195,12 +196,7 @@ impl Arrays {
         layouts: &[Layout],
     ) -> Result<()> {
         let Some(limits) = &self.limits else { return Ok(()) };
-        let part = plan_dense(
-            limits,
-            dtype,
-            routine,
-            Placement::Apart(&Vec::from_iter(layouts.chunks(1))),
-        )?;
+        let part = plan_batch(limits, dtype, routine, layouts)?;
         let places = Vec::from_iter(arrays.iter().map(|&array| self.place(array)));
         self.linker.append(part, &places);
         Ok(())
@@ -212,11 +208,11 @@ struct Clear;
 
 impl Signature for Clear {
     fn operands(&self) -> Vec<Operand> {
-        vec![Operand::output("zeros"), Operand::STATUS]
+        vec![Operand::output("zeros")]
     }
 
     fn plan(&self, planner: &mut Planner, views: &Named<View>) {
-        planner.zeros(views["zeros"], views["status"]);
+        planner.elementwise(Elementwise::Identity(0.0), &[], views["zeros"]);
     }
 }
 
@@ -245,12 +241,12 @@ impl Backend for Tracer {
 
     fn zeros(&self, dtype: Dtype, shape: &[usize]) -> Result<Data> {
         let mut known = self.lock();
-        let (array, unused) = (known.array(), known.array());
+        let array = known.array();
         let packed = || Layout::new(shape[0], 1, shape[1..].iter().product());
         let layout = known.layout(array).unwrap_or_else(packed);
         // The zero of an integer has the bits of a float's.
         let dtype = if dtype == Dtype::I32 { Dtype::F32 } else { dtype };
-        known.add(&Clear, dtype, &[array, unused], &[layout])?;
+        known.add(&Clear, dtype, &[array], &[layout])?;
         Ok(Arc::new(array))
     }
 

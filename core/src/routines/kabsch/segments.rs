@@ -3,7 +3,7 @@
 use super::{Kabsch, RESULTS, RigidTransform};
 use crate::backend::segments::Validated;
 use crate::data::strided::Strided;
-use crate::plan::{Layout, Limits, Placement, Program, plan_dense};
+use crate::plan::{Layout, Limits, Program, plan_batch};
 use crate::routines::prelude::*;
 use crate::routines::reduce::Operation;
 use crate::{Dtype, Real, Reduction, Segments};
@@ -105,12 +105,7 @@ pub fn program(
         Some(Layout::new(segments, d, d)),
     ];
     let layouts = Vec::from_iter(layouts.into_iter().flatten());
-    plan_dense(
-        limits,
-        dtype,
-        &Kabsch { weighted, segments: Some(cut) },
-        Placement::Apart(&Vec::from_iter(layouts.chunks(1))),
-    )
+    plan_batch(limits, dtype, &Kabsch { weighted, segments: Some(cut) }, &layouts)
 }
 
 pub struct OnSegments;
