@@ -1,6 +1,7 @@
 //! A sequence of calls that is recorded once, and run many times.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use super::context::Context;
 use super::primitive::{Data, Matrices, Output, Primitive};
@@ -69,6 +70,8 @@ pub struct Recording<I, O> {
     results: O,
     /// Where each result's data is among the inputs and then the sequence's outputs, unless it is a constant.
     sources: Vec<Option<usize>>,
+    /// Set once the back end has refused the whole sequence.
+    refusal: OnceLock<()>,
 }
 
 /// A recording that is being made. No part of the stable interface.
@@ -136,7 +139,8 @@ impl<I: Tensors> Recorder<I> {
         let given = (0..count).chain(constants.iter().map(|&(array, _)| array)).collect();
         let sequence = Sequence::new(nodes, arrays, given, wanted);
         let (context, outputs) = (self.context.clone(), sequence.outputs());
-        Ok(Recording { context, sequence, outputs, constants, inputs, results, sources })
+        let refusal = OnceLock::new();
+        Ok(Recording { context, sequence, outputs, constants, inputs, results, sources, refusal })
     }
 }
 
@@ -173,10 +177,16 @@ impl<I: Tensors, O: Tensors> Recording<I, O> {
             self.context.queue(primitive, inputs, outputs)
         };
         // A vendor's library takes the primitives only one by one, and so does a device with too small bindings.
-        let made = match run(&self.sequence, &given, &self.outputs) {
-            Err(why) if why.kind() == ErrorKind::Unsupported => self.sequence.in_turn(&given, &run),
-            made => made,
-        }?;
+        let whole =
+            self.refusal.get().is_none().then(|| run(&self.sequence, &given, &self.outputs));
+        let made = match whole {
+            Some(Ok(made)) => made,
+            Some(Err(why)) if why.kind() != ErrorKind::Unsupported => return Err(why),
+            _ => {
+                _ = self.refusal.set(());
+                self.sequence.in_turn(&given, &run)?
+            }
+        };
         let all = Vec::from_iter(inputs.iter().map(|input| &input.data).chain(&made));
         let mut results = self.results.clone();
         for (result, source) in each(&mut results).into_iter().zip(&self.sources) {

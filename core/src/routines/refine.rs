@@ -40,6 +40,10 @@ struct Member<F> {
     a: Matrix<F>,
     b: Matrix<F>,
     x: Matrix<F>,
+    /// B − A·X
+    residual: Matrix<F>,
+    /// Those of the entries of A and of B.
+    moduli: [Matrix; 2],
     scales: Vec<f64>,
     /// Over what is accepted. NaN once it has been given up.
     error: f64,
@@ -64,7 +68,7 @@ fn refine_in<T: Scalar, S: Scalar<Wide = T::Wide>>(
     let matrix = |input: usize, index: usize| {
         Matrix::member(&arrays[input], broadcasts[input].member(index), m, shapes[input].1[1])
     };
-    probe::<T>(batch.saturating_mul(4 * (m * n + m * k + n * k) + 32))?;
+    probe::<T>(batch.saturating_mul(5 * m * n + 6 * m * k + 4 * n * k + 48))?;
     threads()?;
     let member = |index: usize| {
         let a = matrix(0, index);
@@ -72,7 +76,8 @@ fn refine_in<T: Scalar, S: Scalar<Wide = T::Wide>>(
         let b = if arrays.len() > 1 { matrix(1, index) } else { Matrix::identity(n) };
         let error = if m >= n && m * n * k > 0 { f64::INFINITY } else { f64::NAN };
         let x = Matrix::from_fn(n, k, |_, _| T::Wide::ZERO);
-        Member { a: a.with_columns_times(|j| scales[j].into()), b, x, scales, error }
+        let a = a.with_columns_times(|j| scales[j].into());
+        Member { residual: b.clone(), moduli: [&a, &b].map(moduli), a, b, x, scales, error }
     };
     let mut members: Vec<_> = (0..batch).into_par_iter().map(member).collect();
     if members.iter().any(Member::is_active) {
@@ -188,21 +193,21 @@ fn iterate<S: Scalar>(
     Ok(())
 }
 
+fn moduli<F: Field>(a: &Matrix<F>) -> Matrix {
+    Matrix::from_fn(a.rows, a.cols, |i, j| a[[i, j]].modulus())
+}
+
 impl<F: Field> Member<F> {
     fn is_active(&self) -> bool {
         self.error > 1.0
-    }
-
-    fn residual(&self) -> Matrix<F> {
-        self.b.minus(&self.a.times(&self.x))
     }
 
     /// Those for the next correction, each column scaled into range, and the scales.
     fn sides(&self, problem: Problem) -> (Matrix<F>, Vec<f64>) {
         let sides = match problem {
             _ if !self.is_active() => self.x.clone().scaled(0.0),
-            Problem::Square => self.residual(),
-            Problem::LeastSquares => self.a.adjoint().times(&self.residual()),
+            Problem::Square => self.residual.clone(),
+            Problem::LeastSquares => self.a.adjoint().times(&self.residual),
         };
         let scales = Vec::from_iter((0..sides.cols).map(|j| sides.column(j).unit_scale()));
         (sides.with_columns_times(|j| scales[j].into()), scales)
@@ -212,11 +217,11 @@ impl<F: Field> Member<F> {
     /// a fit when each column of A·X has changed by no more than the rounding of its own.
     fn correct(&mut self, problem: Problem, excess: &Matrix<F>) {
         self.x = self.x.minus(excess);
-        let moduli =
-            |own: &Matrix<F>| Matrix::from_fn(own.rows, own.cols, |i, j| own[[i, j]].modulus());
-        let sizes = moduli(&self.a).times(&moduli(&self.x)).minus(&moduli(&self.b).scaled(-1.0));
+        self.residual = self.b.minus(&self.a.times(&self.x));
+        let mut sizes = self.moduli[0].times(&moduli(&self.x));
+        sizes.entries.iter_mut().zip(&self.moduli[1].entries).for_each(|(size, b)| *size += b);
         let (errors, sizes) = match problem {
-            Problem::Square => (moduli(&self.residual()).entries, sizes.entries),
+            Problem::Square => (moduli(&self.residual).entries, sizes.entries),
             Problem::LeastSquares => {
                 let change = moduli(&self.a.times(excess));
                 [change, sizes]
