@@ -122,9 +122,7 @@ impl CrossCheck {
         [first, second]: [Contender<Results>; 2],
         judge: fn(&Call, &Member<T>, &mut Judge),
     ) -> Result<Report> {
-        let shapes = call
-            .complete()
-            .shapes(T::DTYPE, &Vec::from_iter(inputs.iter().map(|input| input.shape())))?;
+        let shapes = call.complete().shapes_for(inputs)?;
         let dims = &shapes["status"].1;
         let sample = self.members_in(dims)?;
         let sampled =
@@ -188,6 +186,11 @@ impl CrossCheck {
 }
 
 impl Call<'_> {
+    /// As [`shapes`](Self::shapes), for inputs of one type.
+    pub(crate) fn shapes_for(&self, inputs: &[&AnyArray]) -> Result<Shapes> {
+        self.shapes(inputs[0].dtype(), &Vec::from_iter(inputs.iter().map(|input| input.shape())))
+    }
+
     pub(crate) fn expect_shapes(&self, results: &Results, shapes: &Shapes) -> Result<()> {
         for (name, (dtype, shape)) in shapes.iter() {
             let fits = results

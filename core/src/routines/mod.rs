@@ -88,8 +88,8 @@ pub static ALL: &[Routine] = &[
     Routine::of::<hermitian::Log>(),
     Routine::of::<hermitian::Power>(),
     Routine::of::<reduce::Reduce>(),
-    Routine::of::<reduce::covariance::Cov>(),
-    Routine::of::<reduce::covariance::CrossCov>(),
+    Routine::of::<reduce::covariance::Cov<1>>(),
+    Routine::of::<reduce::covariance::Cov<2>>(),
     Routine::of::<kabsch::segments::OnSegments>(),
     Routine::of::<sparse::Csrmm>(),
 ];

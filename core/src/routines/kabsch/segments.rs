@@ -140,8 +140,7 @@ impl Checked for OnSegments {
     ) -> Result<Report> {
         use crate::judge::findings::judge_all;
 
-        let shapes = call
-            .shapes(inputs[0].dtype(), &Vec::from_iter(inputs.iter().map(|input| input.shape())))?;
+        let shapes = call.shapes_for(inputs)?;
         let Validated { segments, offsets, fixed, indices, .. } =
             call.segments()?.of(inputs[0].shape())?;
         let [first, second] = sides.map(|side| {

@@ -1,8 +1,7 @@
 //! Means and covariances of segments, with any weights, and between two sets of rows.
 
 use super::Operation;
-#[cfg(feature = "cpu")]
-use crate::for_real;
+
 use crate::routines::join::Beside;
 use crate::routines::prelude::*;
 use crate::{CovarianceOptions, Dtype, Segments};
@@ -83,9 +82,10 @@ const DDOF: OptionInfo = OptionKind::Count.named(
     "Divide by a segment's length less this, which is 1 by default; with weights by Σw − ddof·Σw²/Σw",
 );
 
-pub struct Cov;
+/// Of so many sets of rows.
+pub struct Cov<const SETS: usize>;
 
-impl Declaration for Cov {
+impl Declaration for Cov<1> {
     const INFO: Info = Info {
         name: "covariance",
         summary: "Find the mean and the covariance of each segment of rows",
@@ -111,9 +111,7 @@ impl Declaration for Cov {
     }
 }
 
-pub struct CrossCov;
-
-impl Declaration for CrossCov {
+impl Declaration for Cov<2> {
     const INFO: Info = Info {
         name: "cross_covariance",
         summary: "Find the covariance of each segment of rows with that of other rows",
@@ -142,36 +140,17 @@ impl Declaration for CrossCov {
 }
 
 #[cfg(feature = "cpu")]
-fn cross_check(
-    call: &Call,
-    inputs: &[&AnyArray],
-    sides: [Contender<Results>; 2],
-    sets: usize,
-) -> Result<Report> {
-    call.shapes(inputs[0].dtype(), &Vec::from_iter(inputs.iter().map(|input| input.shape())))?;
-    for_real!(inputs[0].dtype(), T => super::compare::covariance::<T>(call, inputs, sets, sides))
-}
-
-#[cfg(feature = "cpu")]
-impl Checked for Cov {
+impl<const SETS: usize> Checked for Cov<SETS>
+where
+    Self: Declaration,
+{
     fn cross_check(
         _: CrossCheck,
         call: &Call,
         inputs: &[&AnyArray],
         sides: [Contender<Results>; 2],
     ) -> Result<Report> {
-        cross_check(call, inputs, sides, 1)
-    }
-}
-
-#[cfg(feature = "cpu")]
-impl Checked for CrossCov {
-    fn cross_check(
-        _: CrossCheck,
-        call: &Call,
-        inputs: &[&AnyArray],
-        sides: [Contender<Results>; 2],
-    ) -> Result<Report> {
-        cross_check(call, inputs, sides, 2)
+        call.shapes_for(inputs)?;
+        crate::for_real!(inputs[0].dtype(), T => super::compare::covariance::<T>(call, inputs, SETS, sides))
     }
 }

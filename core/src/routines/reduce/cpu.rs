@@ -249,28 +249,19 @@ pub fn arg_reduce<T: Number>(input: Segmented, extreme: Extreme) -> Result<Data>
 
 pub fn covariance<T: Real>(input: Segmented, options: &CovarianceOptions) -> Result<Vec<Data>> {
     let table = Table::<T>::new(input);
-    let k = input.width;
     let sum = |positions, term: &(dyn Fn(usize) -> f64 + Sync)| {
         tree(positions, &term, &|a, b| a + b).unwrap_or(f64::NAN)
     };
-    let centres = table.map(k, |positions, column| {
-        let value = |position| -> f64 { table.value(position, column).into() };
-        centre(|from| sum(positions.clone(), &|at| (value(at) - from) / positions.len() as f64))
-    })?;
-    let centres = elements::<[f64; 2]>(&centres);
-    let means = from_fn(centres.len(), &|at| T::from_f64(centres[at][0]))?;
-    let matrices = from_fn(centres.len() * k, &|at| {
-        let (segment, i, j) = (at / (k * k), at / k % k, at % k);
+    let mean = |segment, column: Centred| {
+        let positions = table.positions(segment);
+        sum(positions.clone(), &|at| table.deviation(at, column) / positions.len() as f64)
+    };
+    moments::<T>(input, mean, |segment, [a, b]| {
         let positions = table.positions(segment);
         let divisor = positions.len().checked_sub(options.ddof as usize).filter(|&len| len > 0);
         let divisor = divisor.map_or(f64::NAN, |len| len as f64);
-        let [a, b] = [i.min(j), i.max(j)].map(|column| {
-            let ([pivot, shift], table) = (centres[segment * k + column], &table);
-            move |position| table.value(position, column).into() - pivot - shift
-        });
-        T::from_f64(sum(positions, &|at| a(at) / divisor * b(at)))
-    })?;
-    Ok(vec![matrices, means])
+        sum(positions, &|at| table.deviation(at, a) / divisor * table.deviation(at, b))
+    })
 }
 
 /// As [`covariance`], with the last column as the weights.
@@ -279,16 +270,10 @@ pub fn weighted_covariance<T: Real>(
     options: &CovarianceOptions,
 ) -> Result<Vec<Data>> {
     let (table, k, ddof) = (Table::<T>::new(input), input.width, f64::from(options.ddof));
-    let value = |position, column| -> f64 { table.value(position, column).into() };
-    let weight = |position| match value(position, k - 1) {
+    let weight = |position| match Into::<f64>::into(table.value(position, k - 1)) {
         none if none.abs() < T::DTYPE.range().0 => 0.0,
-        weight => {
-            if weight > 0.0 {
-                weight
-            } else {
-                f64::NAN
-            }
-        }
+        weight if weight > 0.0 => weight,
+        _ => f64::NAN,
     };
     // The sum of the weights, and what the mean product of the deviations is divided by.
     let totals = table.map(1, |positions, _| {
@@ -314,25 +299,46 @@ pub fn weighted_covariance<T: Real>(
             .filter(|_| total > 0.0)
             .unwrap_or(f64::NAN)
     };
-    let centres = from_fn(input.segments * k, &|at| {
-        centre(|from| mean(at / k, &|position| value(position, at % k) - from))
+    moments::<T>(
+        input,
+        |segment, column| mean(segment, &|at| table.deviation(at, column)),
+        |segment, [a, b]| {
+            mean(segment, &|at| table.deviation(at, a) * table.deviation(at, b))
+                / totals[segment][1]
+        },
+    )
+}
+
+/// A column, with the two numbers that are taken from its values in turn.
+type Centred = (usize, [f64; 2]);
+
+impl<T: Real> Table<'_, T> {
+    fn deviation(&self, position: usize, (column, [pivot, shift]): Centred) -> f64 {
+        self.value(position, column).into() - pivot - shift
+    }
+}
+
+/// The covariances and the means, from a segment's `mean` deviation in a column, and its `covariance` of two.
+fn moments<T: Real>(
+    Segmented { segments, width: k, .. }: Segmented,
+    mean: impl Fn(usize, Centred) -> f64 + Sync,
+    covariance: impl Fn(usize, [Centred; 2]) -> f64 + Sync,
+) -> Result<Vec<Data>> {
+    // A column's mean as rounded, and the mean distance from that.
+    let centres = from_fn(segments * k, &|at| {
+        let mean = |from| mean(at / k, (at % k, [from, 0.0]));
+        // Corrected once, the mean of equal values is exact, whose rounding error might have no finite square.
+        let rough = mean(0.0);
+        let pivot = Some(rough + mean(rough)).filter(|pivot| pivot.is_finite()).unwrap_or(rough);
+        [pivot, mean(pivot)]
     })?;
     let centres = elements::<[f64; 2]>(&centres);
     let matrices = from_fn(centres.len() * k, &|at| {
         let (segment, i, j) = (at / (k * k), at / k % k, at % k);
-        let deviation = |position, column| {
-            let [pivot, shift] = centres[segment * k + column];
-            value(position, column) - pivot - shift
-        };
-        T::from_f64(mean(segment, &|at| deviation(at, i) * deviation(at, j)) / totals[segment][1])
+        T::from_f64(covariance(
+            segment,
+            [i.min(j), i.max(j)].map(|own| (own, centres[segment * k + own])),
+        ))
     })?;
     Ok(vec![matrices, from_fn(centres.len(), &|at| T::from_f64(centres[at][0]))?])
-}
-
-/// A column's mean as rounded, and the mean distance from that. `mean` gives the mean distance from a number.
-fn centre(mean: impl Fn(f64) -> f64) -> [f64; 2] {
-    // Corrected once, the mean of equal values is exact, whose rounding error might have no finite square.
-    let rough = mean(0.0);
-    let pivot = Some(rough + mean(rough)).filter(|pivot| pivot.is_finite()).unwrap_or(rough);
-    [pivot, mean(pivot)]
 }

@@ -222,7 +222,7 @@ impl Checked for Reduce {
         [first, second]: [Contender<Results>; 2],
     ) -> Result<Report> {
         let (segments, name) = (call.segments()?, "result");
-        call.shapes(inputs[0].dtype(), &[inputs[0].shape()])?;
+        call.shapes_for(inputs)?;
         for_reducible!(inputs[0].dtype(), T => match (Self::operation(call), inputs[0].typed::<T>()?) {
             (Operation::Value(reduction), values) => check.reduce(values, segments, reduction, first.of(name)?, second.of(name)?),
             (Operation::Row(extreme), values) => check.arg_reduce(values, segments, extreme, first.of(name)?, second.of(name)?),
