@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use manymat::registry::{Call, Destination};
-use manymat::{Dtype, Element, Pattern, Segments, View, memory, routines};
+use manymat::{Dtype, Element, Pattern, Segments, View, for_element, memory, routines};
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -12,7 +12,7 @@ use pyo3::types::PyTuple;
 
 use crate::process::Process;
 use crate::routine::Routine;
-use crate::{dtype_named, for_element, name_of, raise};
+use crate::{dtype_named, name_of, raise};
 
 /// A batch is cut into pieces that take the CPU about so many microseconds, between which Python sees signals.
 const PIECE: f64 = 1e6;

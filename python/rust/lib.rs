@@ -74,15 +74,3 @@ fn dtype_named(name: &str) -> PyResult<Dtype> {
 fn name_of(dtype: Dtype) -> &'static str {
     DTYPES.iter().find(|known| known.0 == dtype).expect("every type is listed").1
 }
-
-/// Evaluates an expression in which `T` is the type of a [`Dtype`].
-macro_rules! for_element {
-    ($dtype:expr, $T:ident => $body:expr) => {
-        manymat::for_dtype!(
-            $dtype, $T => $body,
-            F32 f32, F64 f64, C64 manymat::Complex<f32>, C128 manymat::Complex<f64>, I32 i32, U32 u32
-        )
-    };
-}
-
-use for_element;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use manymat::cross_check::{Contender, CrossCheck};
 use manymat::gpu::Layout;
 use manymat::registry::{Call, Results};
-use manymat::{AnyArray, Array, Complex, Context, Dtype, for_dtype, with_array};
+use manymat::{AnyArray, Array, Context, Dtype, for_element, with_array};
 use manymat_vendor::exec::objects::{Memory, Stream};
 use manymat_vendor::exec::staging::Staging;
 use manymat_vendor::{Device, Plan};
@@ -96,10 +96,7 @@ impl LaidOutCall {
                 Vec::from_iter(bytes.splice(at * size..(at + 1) * size, vec![0xff; size]))
             };
             let entries = Vec::from_iter(place(shape).1.into_iter().flat_map(take));
-            results.insert(name, for_dtype!(
-                dtype, T => Array::<T>::new(shape.clone(), bytemuck::pod_collect_to_vec(&entries)).unwrap().into(),
-                F32 f32, F64 f64, C64 Complex<f32>, C128 Complex<f64>, I32 i32, U32 u32
-            ));
+            results.insert(name, for_element!(dtype, T => Array::<T>::new(shape.clone(), bytemuck::pod_collect_to_vec(&entries)).unwrap().into()));
         }
         assert!(
             found.iter().eq(self.arrays.iter().map(|(_, bytes)| bytes)),

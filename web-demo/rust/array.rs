@@ -1,7 +1,7 @@
 //! `{ data, shape }`, to and from the library's arrays. A complex one also has a `dtype`.
 
 use js_sys::{Float32Array, Float64Array, Int32Array, Uint32Array};
-use manymat::{AnyArray, Array, Complex, Dtype, Element, for_dtype, with_array};
+use manymat::{AnyArray, Array, Complex, Dtype, Element, for_element, with_array};
 use wasm_bindgen::prelude::*;
 
 use crate::error::{Result, error};
@@ -104,10 +104,7 @@ fn from_js<T: Number>(value: &JsValue, name: &str) -> Result<Array<T>> {
 }
 
 pub fn any_from_js(value: &JsValue, name: &str) -> Result<AnyArray> {
-    for_dtype!(
-        dtype(value, name)?, T => from_js::<T>(value, name).map(AnyArray::from),
-        F32 f32, F64 f64, C64 Complex<f32>, C128 Complex<f64>, I32 i32, U32 u32
-    )
+    for_element!(dtype(value, name)?, T => from_js::<T>(value, name).map(AnyArray::from))
 }
 
 pub fn shape(value: &JsValue, name: &str) -> Result<Vec<usize>> {

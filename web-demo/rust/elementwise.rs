@@ -1,6 +1,6 @@
 //! The steps between routines, which work entry by entry. Each has one result.
 
-use manymat::{AnyTensor, Complex, Context, Dtype, Named, Real, for_dtype, for_real, for_scalar};
+use manymat::{AnyTensor, Context, Dtype, Named, Real, for_element, for_real, for_scalar};
 
 use crate::arguments::Arguments;
 use crate::error::{Result, error};
@@ -69,10 +69,7 @@ fn select(arguments: &mut Arguments) -> Result<Work> {
             "select takes a mask of i32, and a and b of one type, not {mask}, {a} and {b}"
         ));
     }
-    Ok(giving(move |context| {
-        for_dtype!(
-            a.dtype(), T => Ok(context.select::<T>(&mask.typed()?, &a.typed()?, &b.typed()?)?.into()),
-            F32 f32, F64 f64, C64 Complex<f32>, C128 Complex<f64>, I32 i32, U32 u32
-        )
-    }))
+    Ok(giving(
+        move |context| for_element!(a.dtype(), T => Ok(context.select::<T>(&mask.typed()?, &a.typed()?, &b.typed()?)?.into())),
+    ))
 }

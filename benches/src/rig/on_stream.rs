@@ -70,10 +70,7 @@ impl Device for OnStream {
             let queue = || {
                 // SAFETY: each step holds its buffers, which have the sizes of its arguments.
                 loaded.iter().try_for_each(|(graph, plan, addresses, workspace, _)| unsafe {
-                    match graph {
-                        Some(graph) => graph.launch(&self.stream),
-                        None => plan.queue(self.stream.0.raw, addresses, workspace.address()),
-                    }
+                    plan.queue_as(graph.as_ref(), &self.stream, addresses, workspace.address())
                 })
             };
             Ok(self.stream.time(runs, queue)?)

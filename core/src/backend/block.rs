@@ -7,7 +7,7 @@ use bytemuck::Pod;
 
 use super::primitive::{Data, own};
 use crate::memory::{copy, zeroed};
-use crate::{AnyArray, Array, Complex, Dtype, Element, Result, for_dtype};
+use crate::{AnyArray, Array, Dtype, Element, Result, for_element};
 
 /// An array's bytes, aligned for its elements. An [`Array`] may share them.
 #[derive(Clone)]
@@ -40,10 +40,7 @@ impl Block {
 
     /// Zeros that an array of this type can share.
     pub fn typed(dtype: Dtype, len: usize) -> Result<Self> {
-        for_dtype!(
-            dtype, T => Ok(Self::sharing(Arc::new(zeroed::<T>(len)?))),
-            F32 f32, F64 f64, C64 Complex<f32>, C128 Complex<f64>, I32 i32, U32 u32
-        )
+        for_element!(dtype, T => Ok(Self::sharing(Arc::new(zeroed::<T>(len)?))))
     }
 
     pub fn copy_of(bytes: &[u8]) -> Result<Self> {
@@ -73,10 +70,7 @@ impl Block {
 
     /// For one that [`typed`](Self::typed) made.
     pub(crate) fn into_array(self, dtype: Dtype, shape: &[usize]) -> Result<AnyArray> {
-        for_dtype!(
-            dtype, T => Array::<T>::sharing(shape.into(), self.shared().expect("it has that type")).map(AnyArray::from),
-            F32 f32, F64 f64, C64 Complex<f32>, C128 Complex<f64>, I32 i32, U32 u32
-        )
+        for_element!(dtype, T => Array::<T>::sharing(shape.into(), self.shared().expect("it has that type")).map(AnyArray::from))
     }
 
     pub fn into_data(self) -> Data {

@@ -13,7 +13,7 @@ use crate::data::strided::Strided;
 use crate::error::ensure;
 use crate::memory::{map_pages, zeroed};
 use crate::{
-    AnyArray, Array, Complex, Dtype, Element, Named, Result, Scalar, View, for_dtype, with_array,
+    AnyArray, Array, Dtype, Element, Named, Result, Scalar, View, for_element, with_array,
 };
 
 /// An array that stays with its back end until it is read. No call changes it, so its clones and views share it.
@@ -133,10 +133,7 @@ impl AnyTensor {
 
     /// As [`Tensor::read`].
     pub async fn read(&self) -> Result<AnyArray> {
-        for_dtype!(
-            self.dtype, T => self.typed::<T>()?.read().await.map(AnyArray::from),
-            F32 f32, F64 f64, C64 Complex<f32>, C128 Complex<f64>, I32 i32, U32 u32
-        )
+        for_element!(self.dtype, T => self.typed::<T>()?.read().await.map(AnyArray::from))
     }
 
     /// The back end's own form of it, or of what it is a view of. No part of the stable interface.

@@ -211,6 +211,18 @@ macro_rules! for_scalar {
     };
 }
 
+/// The same for any [`Element`].
+#[doc(hidden)]
+#[macro_export]
+macro_rules! for_element {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        $crate::for_dtype!(
+            $dtype, $T => $body,
+            F32 f32, F64 f64, C64 $crate::Complex<f32>, C128 $crate::Complex<f64>, I32 i32, U32 u32
+        )
+    };
+}
+
 /// The same for any [`Element`] that is not complex.
 #[doc(hidden)]
 #[macro_export]

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::backend::elementwise::Map;
 use crate::backend::{Block, Data, Matrices, elements};
 use crate::data::strided::joined;
-use crate::{Complex, Element, Result, Scalar, for_dtype, for_real, for_scalar, memory};
+use crate::{Element, Result, Scalar, for_element, for_real, for_scalar, memory};
 
 /// The elements that a thread takes at a time.
 const PIECE: usize = 1 << 14;
@@ -17,10 +17,7 @@ type Places = [usize; 3];
 pub fn map(map: &Map, inputs: &[Matrices]) -> Result<Data> {
     let dtype = inputs[0].dtype;
     match map.op {
-        Elementwise::Copy | Elementwise::Select => for_dtype!(
-            dtype, T => pick::<T>(map, inputs),
-            F32 f32, F64 f64, C64 Complex<f32>, C128 Complex<f64>, I32 i32, U32 u32
-        ),
+        Elementwise::Copy | Elementwise::Select => for_element!(dtype, T => pick::<T>(map, inputs)),
         Elementwise::Less => for_real!(dtype, T => {
             let [a, b] = [0, 1].map(|at| elements::<T>(inputs[at].data));
             fill(map, |_, [i, j, _]| i32::from(a[i] < b[j]))
