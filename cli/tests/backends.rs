@@ -121,7 +121,7 @@ fn a_wrong_vendor_fails_the_check_and_is_named() {
             );
         }
         assert!(run("--backend wgsl", 1).stdout.contains("member 1: rocm has residual"));
-        // The stand-in spoils the second member that it is given, which in a sample is the last.
+        // The stand-in corrupts the second member that it is given, which in a sample is the last.
         let check = &run("--backend wgsl --sample 2 --json", 1).json()["check"];
         assert!(check["checked"] == 2 && check["failures"][0]["member"] == 2, "{check}");
     }

@@ -6,11 +6,11 @@ const N: usize = 32;
 const DIMS: [usize; 2] = [3, 2000];
 const BATCH: usize = DIMS[0] * DIMS[1];
 
-/// A file that makes three chunks. Member k is (k + 1)·I, but for what `spoil` changes.
-fn large_file(spoil: impl Fn(&mut [f64])) -> Sandbox {
+/// A file that makes three chunks. Member k is (k + 1)·I, but for what `corrupt` changes.
+fn large_file(corrupt: impl Fn(&mut [f64])) -> Sandbox {
     let entry = |at: usize| if (at % (N * N)).is_multiple_of(N + 1) { at / (N * N) + 1 } else { 0 };
     let mut entries: Vec<f64> = (0..BATCH * N * N).map(|at| entry(at) as f64).collect();
-    spoil(&mut entries);
+    corrupt(&mut entries);
     let sandbox = Sandbox::new();
     sandbox.save("a.npy", &[DIMS[0], DIMS[1], N, N], &entries);
     sandbox

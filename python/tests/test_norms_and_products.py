@@ -65,7 +65,7 @@ def test_a_chain_is_cut_where_it_is_cheapest():
 
 
 @pytest.mark.filterwarnings("error")
-def test_bad_members_spoil_no_others():
+def test_bad_members_affect_no_others():
     a = np.array([2 * np.eye(2), np.zeros((2, 2)), [[1, np.nan], [0, 1]], 1e200 * np.eye(2)])
     np.testing.assert_array_equal(la.matrix_norm(a, ord=2), [2, 0, np.nan, 1e200])
     for order in (2, 1):

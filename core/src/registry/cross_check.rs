@@ -172,13 +172,12 @@ impl CrossCheck {
     fn members_in(&self, dims: &[usize]) -> Result<Sample> {
         let batch = dims.iter().product::<usize>();
         let len = self.sample.map_or(batch, |len| len.min(batch));
-        // One member of each stretch, at a place that wanders, so that no period of lanes hides.
+        // One member of each stretch, at a place that varies, so that no period of lanes hides.
         let member = |at: usize| {
             let [start, end] =
                 [at, at + 1].map(|at| (at as u128 * batch as u128 / len as u128) as usize);
-            let wandering =
-                (at as f64 * std::f64::consts::GOLDEN_RATIO).fract() * (end - start) as f64;
-            if at + 1 == len { end - 1 } else { start + wandering as usize }
+            let shift = (at as f64 * std::f64::consts::GOLDEN_RATIO).fract() * (end - start) as f64;
+            if at + 1 == len { end - 1 } else { start + shift as usize }
         };
         memory::probe::<usize>(len)?;
         Ok(Sample { rank: dims.len(), members: (0..len).map(member).collect() })

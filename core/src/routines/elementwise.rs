@@ -120,14 +120,13 @@ impl Context {
     }
 
     /// A result, unless a single `status` is not 0. Then every bit is set: NaN, or −1.
-    pub(super) fn void_unless_zero(
+    pub(super) fn nan_unless_zero(
         &self,
         status: &AnyTensor,
         result: &AnyTensor,
     ) -> Result<AnyTensor> {
         let dtype = result.dtype();
-        let void =
-            self.tensor(self.backend.upload(&[0xff; 16][..dtype.size()])?, dtype, Vec::new());
-        self.pick(status, &void, result)
+        let nan = self.tensor(self.backend.upload(&[0xff; 16][..dtype.size()])?, dtype, Vec::new());
+        self.pick(status, &nan, result)
     }
 }

@@ -36,7 +36,7 @@ pub fn for_many_shapes(tests: [fn(&Context, usize, usize); 2]) {
 }
 
 /// Entries with one part that is not finite. The second is for a place off the diagonal.
-pub fn spoilers<T: Scalar<Wide = C128>>() -> [T; 3] {
+pub fn non_finite_entries<T: Scalar<Wide = C128>>() -> [T; 3] {
     [(f64::NAN, 0.5), (0.5, f64::NAN), (f64::NEG_INFINITY, 0.0)]
         .map(|(re, im)| T::narrow(C128::new(re, im)))
 }
@@ -222,8 +222,8 @@ fn a_dependent_column_is_named() {
         for x in [context.solve(&a, &b), context.solve_spd(&a, Lower, &b), context.inverse(&a)] {
             let x = x.unwrap();
             assert_eq!(read(&x.status).data(), [2], "{context:?}");
-            let spoilt = |z: &C64| z.re.is_nan() && z.im.is_nan();
-            assert!(read(&x.matrices).data().iter().all(spoilt), "{context:?}");
+            let corrupted = |z: &C64| z.re.is_nan() && z.im.is_nan();
+            assert!(read(&x.matrices).data().iter().all(corrupted), "{context:?}");
         }
         let det = context.determinant(&a).unwrap();
         assert_eq!([det.value, det.sign].map(|x| read(&x).data()[0]), [C64::ZERO; 2]);

@@ -6,7 +6,7 @@ use manymat::matrix::Matrix;
 use manymat::{Array, Context, ErrorKind, QrMode, Real, Scalar, Side, Tensor, Transpose, Triangle};
 use manymat_tests::*;
 
-use crate::complex::{self, spoilers};
+use crate::complex::{self, non_finite_entries};
 use crate::members::Outputs;
 use crate::solvers::{half, transposes};
 use crate::svd::{
@@ -297,12 +297,12 @@ fn every_routine<T: Scalar>(context: &Context, a: &Array<T>, triangle: Triangle)
     ]
 }
 
-fn spoilt_members_are_flagged<T: Scalar>(n: usize, triangle: Triangle, patterns: [T; 3]) {
+fn non_finite_members_are_flagged<T: Scalar>(n: usize, triangle: Triangle, patterns: [T; 3]) {
     let batch = members_for(n);
     let clean = random::<T>(&[batch, n, n], 6);
     let corner = if triangle == Lower { (n - 1) * n } else { n - 1 };
-    let (spoilt, mut data) = ([1, batch / 2, batch - 1], clean.data().to_vec());
-    for ((member, at), pattern) in spoilt.into_iter().zip([0, corner, n * n - 1]).zip(patterns) {
+    let (corrupted, mut data) = ([1, batch / 2, batch - 1], clean.data().to_vec());
+    for ((member, at), pattern) in corrupted.into_iter().zip([0, corner, n * n - 1]).zip(patterns) {
         data[member * n * n + at] = pattern;
     }
     let dirty = Array::new(clean.shape(), data).unwrap();
@@ -312,8 +312,8 @@ fn spoilt_members_are_flagged<T: Scalar>(n: usize, triangle: Triangle, patterns:
             for index in 0..batch {
                 let what = format!("{context:?}: routine {routine}, n = {n}, member {index}");
                 let (before, found) = (before.member(index), after.member(index));
-                assert_eq!(after.status[index], -i32::from(spoilt.contains(&index)), "{what}");
-                if spoilt.contains(&index) {
+                assert_eq!(after.status[index], -i32::from(corrupted.contains(&index)), "{what}");
+                if corrupted.contains(&index) {
                     assert!(found.iter().all(|x| x.is_nan()), "{what}: {found:?}");
                 } else if is_vendor(&context) {
                     assert!(found.iter().all(|x| x.is_finite()), "{what}");
@@ -326,19 +326,19 @@ fn spoilt_members_are_flagged<T: Scalar>(n: usize, triangle: Triangle, patterns:
 }
 
 #[test]
-fn spoilt_members_are_flagged_and_spoil_no_other() {
+fn non_finite_members_are_flagged_and_affect_no_other() {
     let single = [0x7fc0_0000, 0xffc0_0001, 0x7f80_0000].map(f32::from_bits);
     for (n, triangle) in [(3, Upper), (9, Lower)] {
-        spoilt_members_are_flagged(n, triangle, single);
+        non_finite_members_are_flagged(n, triangle, single);
     }
     let double = [0x7ff0_0000_0000_0001, 0xfff8_0000_0000_0000, 0xfff0_0000_0000_0000];
-    spoilt_members_are_flagged(3, Lower, double.map(f64::from_bits));
+    non_finite_members_are_flagged(3, Lower, double.map(f64::from_bits));
 }
 
 #[test]
-fn spoilt_complex_members_are_flagged_and_spoil_no_other() {
+fn non_finite_complex_members_are_flagged_and_affect_no_other() {
     for (n, triangle) in complex::SINGLE_SIDES.into_iter().zip([Upper, Lower, Upper]) {
-        spoilt_members_are_flagged::<C64>(n, triangle, spoilers());
+        non_finite_members_are_flagged::<C64>(n, triangle, non_finite_entries());
     }
 }
 

@@ -157,7 +157,7 @@ fn equal_rows_near_overflow_do_not_vary() {
 }
 
 #[test]
-fn a_non_finite_coordinate_spoils_only_its_own_entries() {
+fn a_non_finite_coordinate_affects_only_its_own_entries() {
     for bad in [f64::NAN, f64::INFINITY] {
         let points = array::<f32>(&[5, 2], [1.0, bad, 3.0, 4.0, 5.0, bad, 0.0, 1.0, 2.0, 3.0]);
         for context in own_backends() {

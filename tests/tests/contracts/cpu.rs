@@ -111,8 +111,8 @@ fn one_matrix_serves_many_wherever_they_stand() {
             // A neighbour that is not finite changes nothing either.
             given[1 - single] = for_scalar!(dtype, T => {
                 let others = picked(&given[1 - single], &[&members[..], &[1]].concat());
-                let spoil = |entries: &mut [T]| entries[entries.len() - 1] = T::narrow(Field::NAN);
-                changed(others.typed().unwrap(), spoil).into()
+                let corrupt = |entries: &mut [T]| entries[entries.len() - 1] = T::narrow(Field::NAN);
+                changed(others.typed().unwrap(), corrupt).into()
             });
             let found = compute(&call, &given);
             assert_eq!(found["status"].typed::<i32>().unwrap().data(), [0, 0, 0, 0, -1], "{what}");
@@ -156,8 +156,8 @@ fn a_failed_pivot_in_any_block_leaves_the_factor_before_it() {
     let a = call("cholesky").samples(Dtype::F64, 1, [n, n, 0]).unwrap().remove(0);
     let whole = compute(&call("cholesky"), std::slice::from_ref(&a));
     for k in [0, 5, 127, 128, 202, 299] {
-        let spoilt = changed(a.typed::<f64>().unwrap(), |a| a[k * n + k] = -1.0);
-        let found = cpu.cholesky(&spoilt, manymat::Triangle::Lower).unwrap();
+        let corrupted = changed(a.typed::<f64>().unwrap(), |a| a[k * n + k] = -1.0);
+        let found = cpu.cholesky(&corrupted, manymat::Triangle::Lower).unwrap();
         assert_eq!(read(found.status()).data(), [k as i32 + 1]);
         let expected = changed(whole["l"].typed::<f64>().unwrap(), |l| l[k * n..].fill(0.0));
         assert_close(read(found.factor()).data(), expected.data(), 1e-12, "the leading rows");

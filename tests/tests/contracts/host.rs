@@ -106,16 +106,16 @@ fn the_checks_catch_one_wrong_entry() {
     let (values, vectors) = (read(&eigen.values), read(&eigen.vectors));
     for member in [0, KINDS.iter().position(|&kind| kind == Kind::Tiny).unwrap()] {
         for factor in [1.01, f32::NAN] {
-            let spoil = |array: &Array<f32>| {
+            let corrupt = |array: &Array<f32>| {
                 let mut data = array.data().to_vec();
                 data[member * (array.data().len() / KINDS.len())] *= factor;
                 Array::new(array.shape(), data).unwrap()
             };
             for ratios in [
-                check::qr(&a, &spoil(&q), &r),
-                check::qr(&a, &q, &spoil(&r)),
-                check::eigh(&a, Triangle::Lower, &spoil(&values), &vectors),
-                check::eigh(&a, Triangle::Lower, &values, &spoil(&vectors)),
+                check::qr(&a, &corrupt(&q), &r),
+                check::qr(&a, &q, &corrupt(&r)),
+                check::eigh(&a, Triangle::Lower, &corrupt(&values), &vectors),
+                check::eigh(&a, Triangle::Lower, &values, &corrupt(&vectors)),
             ] {
                 let failed =
                     ratios.unwrap().into_iter().enumerate().filter(|(_, ratios)| !ratios.passed());

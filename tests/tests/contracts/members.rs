@@ -4,7 +4,7 @@ use manymat::field::into_parts;
 use manymat::{Array, Context, QrMode, Scalar, Side, Tensor, Transpose};
 use manymat_tests::*;
 
-use crate::complex::{self, spoilers};
+use crate::complex::{self, non_finite_entries};
 use crate::eigh::both_methods;
 
 /// A tensor of any scalar type.
@@ -56,15 +56,19 @@ fn every_routine<T: Scalar>(context: &Context, a: &Array<T>) -> [Outputs; 5] {
     ]
 }
 
-fn spoilt_members_are_flagged<T: Scalar>(contexts: &[Context], sizes: &[usize], patterns: [T; 3]) {
+fn non_finite_members_are_flagged<T: Scalar>(
+    contexts: &[Context],
+    sizes: &[usize],
+    patterns: [T; 3],
+) {
     for context in contexts {
         for &n in sizes {
             let batch = if n < 20 { 1000 } else { 12 };
             let clean = random::<T>(&[batch, n, n], 2);
             let mut data = clean.data().to_vec();
             // On the diagonal, at the start of the last row, and in the last corner.
-            let spoilt = [(1, 0), (batch / 2, (n - 1) * n), (batch - 1, n * n - 1)];
-            for ((member, at), pattern) in spoilt.into_iter().zip(patterns) {
+            let corrupted = [(1, 0), (batch / 2, (n - 1) * n), (batch - 1, n * n - 1)];
+            for ((member, at), pattern) in corrupted.into_iter().zip(patterns) {
                 data[member * n * n + at] = pattern;
             }
             let after = every_routine(context, &Array::new(clean.shape(), data).unwrap());
@@ -73,7 +77,7 @@ fn spoilt_members_are_flagged<T: Scalar>(contexts: &[Context], sizes: &[usize], 
             {
                 for index in 0..batch {
                     let what = format!("{context:?}: routine {routine}, n = {n}, member {index}");
-                    if spoilt.iter().any(|&(member, _)| member == index) {
+                    if corrupted.iter().any(|&(member, _)| member == index) {
                         assert_eq!(after.status[index], -1, "{what}");
                         assert!(after.member(index).iter().all(|x| x.is_nan()), "{what}");
                     } else {
@@ -90,8 +94,8 @@ fn spoilt_members_are_flagged<T: Scalar>(contexts: &[Context], sizes: &[usize], 
 }
 
 #[test]
-fn spoilt_members_are_flagged_in_f32() {
-    spoilt_members_are_flagged(
+fn non_finite_members_are_flagged_in_f32() {
+    non_finite_members_are_flagged(
         &backends(),
         &[1, 3, 8, 9, 33],
         [0x7fc0_0000, 0xffc0_0001, 0x7f80_0000].map(f32::from_bits),
@@ -99,15 +103,19 @@ fn spoilt_members_are_flagged_in_f32() {
 }
 
 #[test]
-fn spoilt_members_are_flagged_in_f64() {
+fn non_finite_members_are_flagged_in_f64() {
     let patterns = [0x7ff0_0000_0000_0001, 0xfff8_0000_0000_0000, 0xfff0_0000_0000_0000];
-    spoilt_members_are_flagged(&backends(), &[2, 9, 49], patterns.map(f64::from_bits));
+    non_finite_members_are_flagged(&backends(), &[2, 9, 49], patterns.map(f64::from_bits));
 }
 
 #[test]
-fn spoilt_complex_members_are_flagged() {
-    spoilt_members_are_flagged::<C64>(&backends(), &complex::SINGLE_SIDES, spoilers());
-    spoilt_members_are_flagged::<C128>(&backends(), &[3], spoilers());
+fn non_finite_complex_members_are_flagged() {
+    non_finite_members_are_flagged::<C64>(
+        &backends(),
+        &complex::SINGLE_SIDES,
+        non_finite_entries(),
+    );
+    non_finite_members_are_flagged::<C128>(&backends(), &[3], non_finite_entries());
 }
 
 /// Among neighbours that need more sweeps a member stands still; alone it does not have to.
@@ -146,7 +154,7 @@ fn complex_neighbours_change_no_bit() {
 
 /// The member keeps its place, since which of two NaNs a product keeps may differ between lanes.
 #[test]
-fn neighbours_change_no_bit_of_a_spoilt_member() {
+fn neighbours_change_no_bit_of_a_failed_member() {
     for context in backends() {
         for n in [3, 9, 10] {
             // The neighbour is diagonal, then needs one sweep, then several.

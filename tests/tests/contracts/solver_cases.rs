@@ -68,7 +68,7 @@ fn no_pivot_is_raced() {
 }
 
 #[test]
-fn exactly_the_spoilt_of_a_thousand_are_flagged() {
+fn exactly_the_failed_of_a_thousand_are_flagged() {
     let mut entries = positive_definite::<f32>(1000, 8, 1).into_data();
     for (member, k) in [(1, 0), (500, 3), (999, 7)] {
         entries[member * 64 + k * 9] *= -1.0;

@@ -5,7 +5,7 @@ use manymat::Triangle::Lower;
 use manymat::{Array, Context, Scalar, TriangularOptions};
 use manymat_tests::*;
 
-use crate::complex::{self, spoilers};
+use crate::complex::{self, non_finite_entries};
 use crate::members::Outputs;
 
 /// Every routine that takes A and B, and then those that take A alone.
@@ -32,7 +32,7 @@ fn every_routine<T: Scalar>(context: &Context, a: &Array<T>, b: &Array<T>) -> [V
     [both.into(), vec![inverse, lu_inverse, det, lu_det, factor, packed]]
 }
 
-fn spoilt_members_are_flagged<T: Scalar>(
+fn non_finite_members_are_flagged<T: Scalar>(
     contexts: &[Context],
     n: usize,
     k: usize,
@@ -44,8 +44,8 @@ fn spoilt_members_are_flagged<T: Scalar>(
         (Array::new([batch, n, n], plain.repeat(batch)).unwrap(), random::<T>(&[batch, n, k], 1));
     let (mut bad_a, mut bad_b) = (a.data().to_vec(), b.data().to_vec());
     // On the diagonal, at the start of the last row, and in the last corner.
-    let spoilt = [(1, 0), (batch / 2, (n - 1) * n), (batch - 1, n * n - 1)];
-    spoilt.iter().zip(patterns).for_each(|((member, at), x)| bad_a[member * n * n + at] = x);
+    let corrupted = [(1, 0), (batch / 2, (n - 1) * n), (batch - 1, n * n - 1)];
+    corrupted.iter().zip(patterns).for_each(|((member, at), x)| bad_a[member * n * n + at] = x);
     bad_b[3 * n * k - 1] = patterns[if T::DTYPE.is_complex() { 1 } else { 2 }];
     let [bad_a, bad_b] =
         [(&a, bad_a), (&b, bad_b)].map(|(clean, bad)| Array::new(clean.shape(), bad).unwrap());
@@ -58,7 +58,7 @@ fn spoilt_members_are_flagged<T: Scalar>(
                     let what =
                         format!("{context:?}: routine {group}.{routine}, n = {n}, member {index}");
                     let (status, member) = (after.status[index], after.member(index));
-                    if spoilt.iter().any(|&(at, _)| at == index) || (group, index) == (0, 2) {
+                    if corrupted.iter().any(|&(at, _)| at == index) || (group, index) == (0, 2) {
                         assert!(
                             status == -1 && member.iter().all(|x| x.is_nan()),
                             "{what}: {status}"
@@ -78,9 +78,9 @@ fn spoilt_members_are_flagged<T: Scalar>(
 }
 
 #[test]
-fn spoilt_members_are_flagged_in_f32() {
+fn non_finite_members_are_flagged_in_f32() {
     for (n, k) in [(3, 2), (17, 5), (130, 3)] {
-        spoilt_members_are_flagged(
+        non_finite_members_are_flagged(
             &backends(),
             n,
             k,
@@ -90,15 +90,15 @@ fn spoilt_members_are_flagged_in_f32() {
 }
 
 #[test]
-fn spoilt_members_are_flagged_in_f64() {
+fn non_finite_members_are_flagged_in_f64() {
     let patterns = [0x7ff0_0000_0000_0001, 0xfff8_0000_0000_0000, 0xfff0_0000_0000_0000];
-    spoilt_members_are_flagged(&backends(), 3, 2, patterns.map(f64::from_bits));
+    non_finite_members_are_flagged(&backends(), 3, 2, patterns.map(f64::from_bits));
 }
 
 #[test]
-fn spoilt_complex_members_are_flagged() {
+fn non_finite_complex_members_are_flagged() {
     for n in complex::SINGLE_SIDES {
-        spoilt_members_are_flagged::<C64>(&backends(), n, 2, spoilers());
+        non_finite_members_are_flagged::<C64>(&backends(), n, 2, non_finite_entries());
     }
 }
 

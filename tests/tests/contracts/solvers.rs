@@ -378,8 +378,8 @@ fn checks_catch<T: Scalar>(wrong: T::Wide) {
     ];
     for (at, (result, check)) in checks.iter().enumerate() {
         for factor in [Field::ONE, wrong, Field::NAN] {
-            let spoilt = with_entries(result, |i, j, x| if i + j == 0 { x * factor } else { x });
-            let passed = check(&spoilt).unwrap()[0].passed();
+            let corrupted = with_entries(result, |i, j, x| if i + j == 0 { x * factor } else { x });
+            let passed = check(&corrupted).unwrap()[0].passed();
             assert_eq!(passed, factor == Field::ONE, "check {at}, {factor:?}");
         }
     }

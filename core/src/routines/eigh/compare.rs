@@ -35,10 +35,10 @@ impl CrossCheck {
     }
 }
 
-/// The first side may give up if it was `hurried`.
-pub fn judge<T: Scalar>(member: &Member<T>, judge: &mut Judge, hurried: bool) {
+/// The first side may give up if it `has_few_sweeps`.
+pub fn judge<T: Scalar>(member: &Member<T>, judge: &mut Judge, has_few_sweeps: bool) {
     let a = &member.inputs[0];
-    if member.judge_factors(judge, [a.norm(); 2], hurried) != [true; 2] {
+    if member.judge_factors(judge, [a.norm(); 2], has_few_sweeps) != [true; 2] {
         return;
     }
     let (n, scale) = (a.rows, a.unit_scale());

@@ -60,7 +60,7 @@ pub struct EighSettings {
     pub tolerance: f64,
     pub sweeps: u32,
     /// Whether the sweeps are fewer than the default, which is always enough.
-    pub hurried: bool,
+    pub has_few_sweeps: bool,
 }
 
 impl EighSettings {
@@ -70,7 +70,7 @@ impl EighSettings {
             jacobi: options.needs_jacobi(),
             tolerance: options.tolerance_for(dtype),
             sweeps: options.sweep_limit(),
-            hurried: options.sweep_limit() < EighOptions::new().sweep_limit(),
+            has_few_sweeps: options.sweep_limit() < EighOptions::new().sweep_limit(),
         }
     }
 }
@@ -165,6 +165,10 @@ impl Checked for Syev {
     }
 
     fn judge<T: Scalar>(call: &Call, member: &Member<T>, judge: &mut Judge) {
-        compare::judge(member, judge, EighSettings::new(&Self::of(call).options, T::DTYPE).hurried);
+        compare::judge(
+            member,
+            judge,
+            EighSettings::new(&Self::of(call).options, T::DTYPE).has_few_sweeps,
+        );
     }
 }

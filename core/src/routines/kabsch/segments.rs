@@ -80,7 +80,7 @@ fn align(context: &Context, rows: &[&AnyTensor], segments: Segments) -> Result<N
     let status = &Operation::Value(Reduction::Max).on(context, rows[0], &placed)?["status"];
     found
         .iter()
-        .map(|(name, result)| Ok((name, context.void_unless_zero(status, result)?)))
+        .map(|(name, result)| Ok((name, context.nan_unless_zero(status, result)?)))
         .collect()
 }
 

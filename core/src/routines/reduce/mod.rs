@@ -55,7 +55,7 @@ impl Operation {
         let found = self.on(context, values, &placed)?;
         let results = found.iter().filter(|&(name, _)| name != "status");
         let checked = |(name, result): (_, &AnyTensor)| match found.get("status") {
-            Some(status) => Ok((name, context.void_unless_zero(status, result)?)),
+            Some(status) => Ok((name, context.nan_unless_zero(status, result)?)),
             None => Ok((name, result.clone())),
         };
         results.map(checked).collect()
