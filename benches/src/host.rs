@@ -43,17 +43,6 @@ impl Case {
         self.call.compute(context, &Vec::from_iter(&self.inputs))
     }
 
-    /// The same with tensors, as the typed methods do it.
-    fn run_typed(&self, context: &Context) -> manymat::Result<Vec<AnyArray>> {
-        let inputs = self
-            .inputs
-            .iter()
-            .map(|input| context.upload_any(input))
-            .collect::<manymat::Result<Vec<_>>>()?;
-        let results = self.call.run(context, &Vec::from_iter(&inputs))?.into_values();
-        results.iter().map(|tensor| pollster::block_on(tensor.read())).collect()
-    }
-
     pub fn check(&self, context: &Context) -> Result<()> {
         self.judge(&self.call.compute_all(context, &Vec::from_iter(&self.inputs))?, CHECKED)
     }
@@ -93,7 +82,7 @@ pub fn measure(name: &str, case: &Case, [auto, wgsl]: [&Context; 2]) -> Result<R
     let cpu = Context::cpu();
     [auto, &cpu, wgsl].into_iter().try_for_each(|context| case.check(context))?;
     let run = |context| Ok(case.run(context).map(drop)?);
-    let typed = || Ok(case.run_typed(wgsl).map(drop)?);
+    let typed = || Ok(case.call.compute_whole(wgsl, &Vec::from_iter(&case.inputs)).map(drop)?);
     let times = medians(&[&|| run(auto), &|| run(&cpu), &|| run(wgsl), &typed], ROUND)?;
     let [ours, cpu, wgsl, typed] = times[..] else { unreachable!() };
     println!("{name}: the CPU takes {cpu:.0} µs, and WGSL {wgsl:.0}, or with tensors {typed:.0}");

@@ -39,11 +39,8 @@ pub fn assert_broadcasts(context: &Context, call: &Call, dims: [&[usize]; 3], sh
             Array::new([own, member].concat(), sample.data().to_vec()).unwrap(),
         ));
     }
-    let tensors = Vec::from_iter(inputs.iter().map(|input| context.upload_any(input).unwrap()));
-    let queued = call.run(context, &Vec::from_iter(&tensors)).unwrap().into_iter();
-    let queued =
-        queued.map(|(name, tensor)| (name, pollster::block_on(tensor.read()).unwrap())).collect();
-    for results in [queued, call.compute(context, &Vec::from_iter(&inputs)).unwrap()] {
+    for compute in [Call::compute_whole, Call::compute] {
+        let results = compute(call, context, &Vec::from_iter(&inputs)).unwrap();
         for given in [&copies, &inputs] {
             let report = CrossCheck::new()
                 .call(

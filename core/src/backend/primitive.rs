@@ -62,11 +62,6 @@ impl<'a> Matrices<'a> {
     pub fn len(self) -> usize {
         self.batch * self.rows * self.cols
     }
-
-    /// The members of a result of these matrices and `other`, one of which may be broadcast.
-    pub fn batch_with(self, other: Matrices) -> usize {
-        if self.batch == 1 { other.batch } else { self.batch }
-    }
 }
 
 /// An array that a primitive makes.

@@ -14,14 +14,14 @@ use crate::{Dtype, Result};
 /// One of the primitives, on arrays by their numbers.
 pub struct Node {
     pub primitive: Arc<dyn Primitive>,
-    pub inputs: Vec<Operand>,
+    pub inputs: Vec<NodeInput>,
     /// Their numbers run from `first` on.
     pub outputs: Vec<Output>,
     pub first: usize,
 }
 
 /// [`Matrices`] with a number in the place of their data.
-pub struct Operand {
+pub struct NodeInput {
     array: usize,
     pub dtype: Dtype,
     sizes: [usize; 3],
@@ -29,7 +29,7 @@ pub struct Operand {
     view: Option<Layout>,
 }
 
-impl Operand {
+impl NodeInput {
     pub fn new(array: usize, of: &Matrices) -> Self {
         let (broadcast, view) = (of.broadcast.cloned(), of.view.copied());
         Self { array, dtype: of.dtype, sizes: [of.batch, of.rows, of.cols], broadcast, view }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::primitive::{Data, Matrices, Output, Primitive};
-use super::sequence::{Node, Operand};
+use super::sequence::{Node, NodeInput};
 use super::tensor::AnyTensor;
 use crate::Result;
 use crate::error::{ensure, error};
@@ -68,7 +68,7 @@ impl Tape {
         })?;
         let operand = |input: &Matrices| {
             let array = self.array(input.data)?.unwrap_or_else(|| trace.constant(input.data));
-            Ok(Operand::new(array, input))
+            Ok(NodeInput::new(array, input))
         };
         let inputs = inputs.iter().map(operand).collect::<Result<_>>()?;
         let first = trace.arrays;

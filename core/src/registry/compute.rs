@@ -37,6 +37,9 @@ impl Call<'_> {
     /// in chunks, so its copies overlap with its kernels, and it may be larger than the device's memory.
     pub fn compute(&self, context: &Context, inputs: &[&AnyArray]) -> Result<Results> {
         self.validate(inputs.iter().map(|input| input.dtype()))?;
+        if !self.info().is_dense() {
+            return self.compute_whole(context, inputs);
+        }
         let given = Given {
             dtype: inputs[0].dtype(),
             shapes: inputs.iter().map(|input| input.shape()).collect(),
@@ -45,19 +48,7 @@ impl Call<'_> {
                 .map(|input| with_array!(input, array => bytemuck::cast_slice(array.data())))
                 .collect(),
         };
-        let whole = |context: &Context| {
-            let inputs =
-                inputs.iter().map(|input| context.upload_any(input)).collect::<Result<Vec<_>>>()?;
-            let results = self.run(context, &Vec::from_iter(&inputs))?;
-            drop(inputs);
-            results
-                .into_iter()
-                .map(|(name, tensor)| Ok((name, pollster::block_on(tensor.read())?)))
-                .collect()
-        };
-        if !self.info().is_dense() {
-            return whole(context);
-        }
+
         self.placed(context, &given, &mut |context, shapes, intermediate| {
             let is_whole = match context.backend.chunking() {
                 Chunking::InTurn => false,
@@ -65,7 +56,7 @@ impl Call<'_> {
                 Chunking::Never => true,
             };
             if is_whole {
-                return whole(context);
+                return self.compute_whole(context, inputs);
             }
             let blocks = shapes
                 .iter()
@@ -79,6 +70,19 @@ impl Call<'_> {
                 .map(|((name, (dtype, shape)), block)| Ok((name, block.into_array(*dtype, shape)?)))
                 .collect()
         })
+    }
+
+    /// The same through tensors of the whole batch, as the typed methods do it. No part of the stable interface.
+    #[doc(hidden)]
+    pub fn compute_whole(&self, context: &Context, inputs: &[&AnyArray]) -> Result<Results> {
+        let inputs =
+            inputs.iter().map(|input| context.upload_any(input)).collect::<Result<Vec<_>>>()?;
+        let results = self.run(context, &Vec::from_iter(&inputs))?;
+        drop(inputs);
+        results
+            .into_iter()
+            .map(|(name, tensor)| Ok((name, pollster::block_on(tensor.read())?)))
+            .collect()
     }
 
     /// As [`compute`](Self::compute), from borrowed inputs into memory of your own, with a destination for each
