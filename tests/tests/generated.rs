@@ -31,8 +31,9 @@ fn camel_case(name: &str) -> String {
     name[..1].to_owned() + &pascal_case(name)[1..]
 }
 
-fn about(info: &Info, result: &ResultInfo) -> String {
-    let positive = match info.cause.filter(|_| result.name == "status") {
+/// What else a result means, if it is a status that can be positive.
+fn positive(info: &Info, result: &ResultInfo) -> &'static str {
+    match info.cause.filter(|_| result.name == "status") {
         None => "",
         Some(Cause::Singular) => ", k > 0 if pivot k is zero",
         Some(Cause::Indefinite) => ", k > 0 if pivot k is not positive",
@@ -43,8 +44,7 @@ fn about(info: &Info, result: &ResultInfo) -> String {
         }
         Some(Cause::Weights) => ", 1 for no convergence, 2 for a negative weight",
         Some(other) => panic!("{other:?} needs words"),
-    };
-    format!("{}{positive}", result.about)
+    }
 }
 
 #[test]
@@ -53,7 +53,8 @@ fn the_page_of_routines_is_current() {
         "<!-- {NOTICE} -->\n\n# Routines\n\n\
         These names serve [the registry](library.md#routines-as-values) as they stand, \
         [the command](command.md) with hyphens, and [the browser package](browser.md) in camel case. \
-        In the shapes, … is the batch, and for matrices k = min(m, n). An option's first word is its default.\n"
+        In the shapes, … is the batch, and for matrices k = min(m, n). An option's first word is its default. \
+        A `status` is 0 for success, −1 for input that is not finite, and −2 for overflow.\n"
     );
     for info in infos() {
         let inputs = Vec::from_iter(info.inputs.iter().map(|input| {
@@ -77,8 +78,12 @@ fn the_page_of_routines_is_current() {
             writeln!(page, "- Option `{name}` ({kind}{required}): {about}.").unwrap();
         }
         for result in info.results.iter().filter(|result| !result.is_statistic) {
-            writeln!(page, "- Result `{}` {}: {}.", result.name, result.shape, about(info, result))
-                .unwrap();
+            let about = match positive(info, result).strip_prefix(", ") {
+                Some(positive) => format!(": also {positive}"),
+                None if result.name == "status" => String::new(),
+                None => format!(": {}", result.about),
+            };
+            writeln!(page, "- Result `{}` {}{about}.", result.name, result.shape).unwrap();
         }
     }
     assert_current("docs/routines.md", page);
@@ -174,7 +179,14 @@ fn typescript(info: &Info) -> (String, String) {
             };
             format!("{} extends {value} ? undefined : ", pascal_case(option))
         });
-        writeln!(types, "  /** Shape {}. {}. */", result.shape, about(info, result)).unwrap();
+        writeln!(
+            types,
+            "  /** Shape {}. {}{}. */",
+            result.shape,
+            result.about,
+            positive(info, result)
+        )
+        .unwrap();
         writeln!(types, "  {}: {condition}Output<{elements}, Keep>;", camel_case(result.name))
             .unwrap();
     }
