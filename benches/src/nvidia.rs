@@ -79,7 +79,7 @@ fn results<T: Scalar>(call: &peer::Call, routine: Routine, n: usize) -> Result<R
     };
     let found = match routine {
         Routine::GeqrfBatched | Routine::GeqrfLooped => {
-            vec![("q", square(q_of(&matrices, &vectors, n))), ("r", triangle(usize::le))]
+            vec![("q", square(q_of(&by_columns, &vectors, n))), ("r", triangle(usize::le))]
         }
         Routine::GemmStridedBatched => vec![("c", square(matrices))],
         Routine::PotrfBatched | Routine::PotrfLooped => vec![("l", triangle(usize::ge))],
@@ -113,21 +113,19 @@ fn transposed<T: Scalar>(matrices: &[T], n: usize) -> Result<Vec<T>> {
     Ok(View::strided(shape, [n * n, 1, n], 0, matrices)?.to_array()?.into_data())
 }
 
-/// Each Q of packed row-major factors, independently of the library: the identity times H₀·H₁·….
+/// Each Q of packed column-major factors, by rows, and independently of the library: the identity times H₀·H₁·….
 fn q_of<T: Scalar>(factors: &[T], taus: &[T], n: usize) -> Vec<T> {
-    let member = |(packed, taus): (&[T], &[T])| {
-        let mut q: Vec<T::Wide> = (0..n * n).map(|at| f64::from(at / n == at % n).into()).collect();
-        for (k, &tau) in taus.iter().enumerate() {
-            let v: Vec<_> = (k..n)
-                .map(|i| if i == k { T::Wide::ONE } else { packed[i * n + k].widen() })
-                .collect();
-            for row in q.chunks_mut(n) {
-                let step =
-                    tau.widen() * row[k..].iter().zip(&v).map(|(&x, &v)| x * v).sum::<T::Wide>();
-                row[k..].iter_mut().zip(&v).for_each(|(x, v)| *x -= step * v.conj());
-            }
+    let row_of = |at: usize| {
+        let mut row = Vec::from_iter((0..n).map(|j| T::Wide::from(f64::from(j == at % n))));
+        for k in 0..n {
+            let (column, (head, tail)) = (at / n * n + k, row[k..].split_at_mut(1));
+            let v = factors[column * n..][k + 1..n].iter().map(|v| v.widen());
+            let along = tail.iter().zip(v.clone()).map(|(&x, v)| x * v).sum::<T::Wide>();
+            let step = taus[column].widen() * (head[0] + along);
+            head[0] -= step;
+            tail.iter_mut().zip(v).for_each(|(x, v)| *x -= step * v.conj());
         }
-        q.into_iter().map(T::narrow)
+        row.into_iter().map(T::narrow)
     };
-    factors.par_chunks(n * n).zip(taus.par_chunks(n)).flat_map_iter(member).collect()
+    (0..taus.len()).into_par_iter().flat_map_iter(row_of).collect()
 }

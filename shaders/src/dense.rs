@@ -10,6 +10,9 @@ pub(crate) const REDUCTIONS: u32 = 3;
 /// The operand that is a kernel's own scratch.
 pub const WORK: &str = "work";
 
+/// The operand that is the scratch which the stages of a QR iteration share.
+pub const ROTATIONS: &str = "rotations";
+
 /// The size of a batch's matrices, and its strides in elements.
 #[derive(Clone, Copy, Debug)]
 #[expect(missing_docs)]
@@ -159,20 +162,22 @@ impl DenseKernel {
         let work = |&Operand { shape, .. }: &Operand| {
             u64::from(shape.len()) * u64::from(shape.rows.max(shape.cols).min(256) + 8)
         };
-        let operands = self.operands.iter().filter(|operand| operand.name != WORK);
+        let operands =
+            self.operands.iter().filter(|operand| ![WORK, ROTATIONS].contains(&operand.name));
         let own = weight * operands.map(work).max().unwrap_or(0) + self.further_work;
         u64::from(self.members) * own
     }
 
-    /// The entries of [`WORK`] for each member, if it has that operand.
-    pub fn workspace(&self) -> Option<[u32; 2]> {
-        let work = self.operands.iter().find(|operand| operand.name == WORK)?;
-        Some([work.shape.rows, work.shape.cols])
+    /// The type and the shape of a member's operand of this name, if it has one.
+    pub fn scratch(&self, name: &str) -> Option<(Scalar, [u32; 2])> {
+        let operand = self.operands.iter().find(|operand| operand.name == name)?;
+        Some((operand.scalar, [operand.shape.rows, operand.shape.cols]))
     }
 
     pub(crate) fn new(kernel: Kernel, operands: Vec<Operand>, members: u32, size: u32) -> Self {
         let kernel =
             (kernel.or_with("reductions", REDUCTIONS).with("members", members).with("size", size))
+                .or_with("is_subgroup", false)
                 .or_with("numbers", vec!["max_sweeps", "tolerance", "statistics"])
                 .with(
                     "tiles",

@@ -47,7 +47,9 @@ impl Templates {
         let values = kernel.values.iter().map(|(name, value)| (*name, value.clone()));
         let template = self.0.get_template(kernel.template).expect("every template is listed");
         let source = template.render(Value::from_pairs(values));
-        let source = source.unwrap_or_else(|error| panic!("{error:#}"));
+        let mut source = source.unwrap_or_else(|error| panic!("{error:#}"));
+        let registers = kernel.values.get("most_registers");
+        source.extend(registers.map(|most| format!("const {MOST_REGISTERS} = {most}u;\n")));
         if kernel.is_complex() { source } else { real::with_operators(&source) }
     }
 }
@@ -145,6 +147,12 @@ impl From<Scalar> for Value {
     }
 }
 
+/// The constant of a kernel that has the registers which a lane may take, so that more workgroups run at once.
+pub const MOST_REGISTERS: &str = "MOST_REGISTERS";
+
+/// The size of subgroup that kernels are written for.
+pub const SUBGROUP: u32 = 32;
+
 /// What kernels must fit into.
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -167,6 +175,11 @@ impl Target {
     /// larger matrices then gain from a lane each, which stages them there.
     pub(crate) fn is_cuda(&self) -> bool {
         self.knob("cuda", false) != 0
+    }
+
+    /// Whether kernels may use subgroups. A workgroup then has as few as hold its lanes, of [`SUBGROUP`] lanes each.
+    pub(crate) fn has_subgroups(&self) -> bool {
+        self.knob("subgroups", false) != 0
     }
 
     /// Its class, if that has a row of its own.
@@ -216,6 +229,15 @@ impl Kernel {
     pub(crate) fn or_with(mut self, name: &'static str, value: impl Into<Value>) -> Self {
         self.values.entry(name).or_insert_with(|| value.into());
         self
+    }
+
+    /// Holds a lane to so many registers, unless that is 0, where the compiler can be told.
+    pub(crate) fn within(self, target: &Target, registers: u32) -> Self {
+        if target.is_cuda() && registers > 0 {
+            self.with("most_registers", registers)
+        } else {
+            self
+        }
     }
 
     /// Records the tuning table's answer, for [`tuning`](Self::tuning).

@@ -27,14 +27,14 @@ mod workspace;
 
 pub use class::Class;
 pub use condensed::{bidiagonal, eigh, svd, tridiagonal};
-pub use dense::{DenseKernel, Operand, Shape, WORK, empty};
+pub use dense::{DenseKernel, Operand, ROTATIONS, Shape, WORK, empty};
 pub use expm::expm;
 pub use gtsv::gtsv;
 pub use inline::{Inlined, PrivateBuffer};
 pub use jacobi::{Function, eigh_generalized, hermitian_function, jacobi};
 pub use kabsch::{PointSets, kabsch};
 use kernel::FACTORS;
-pub use kernel::{Kernel, SOURCES, Scalar, Target, Templates};
+pub use kernel::{Kernel, MOST_REGISTERS, SOURCES, SUBGROUP, Scalar, Target, Templates};
 pub use matmul::{Sum, matmul};
 pub use one_sided::{pinv, polar};
 pub use qr::{Reflected, Report, qr_apply, qr_factor, qr_triangle};

@@ -78,6 +78,8 @@ pub struct ReduceKernels {
     tile: Kernel,
     /// What takes its place where there are no carries, with one lane a tile.
     neighbourhoods: Option<Kernel>,
+    /// The rows that such a lane holds.
+    held: u32,
     lanes_per_tile: u32,
     /// The rows and ends in a tile.
     pub tile_length: u32,
@@ -103,6 +105,16 @@ pub struct ReduceKernels {
 }
 
 impl ReduceKernels {
+    /// The same, for segments that all have this length.
+    #[must_use]
+    pub fn of_length(self, length: u64) -> Self {
+        let is_short = (1..=self.held.into()).contains(&length);
+        Self {
+            neighbourhoods: self.neighbourhoods.map(|own| own.with("is_short", is_short)),
+            ..self
+        }
+    }
+
     /// Reduces each tile. Without `carries`, no segment may reach over a tile's edge.
     pub fn tile(&self, carries: bool) -> Kernel {
         let own = self.neighbourhoods.as_ref().filter(|_| !carries);
@@ -185,6 +197,7 @@ pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
     let span = columns.min(tuning::CARRY_SPAN);
     let (carry_kernel, carry_block) =
         scanning("reduce_carry.wgsl", tuned.carry_size, span, 1, partial + align);
+    let held = tuning::held_rows(&reduction);
     let split_size = tuned.split_size.min(target.lanes);
     let plain = |template| Kernel::segmented(template, Scalar::U32, split_size, 1);
     ReduceKernels {
@@ -195,8 +208,10 @@ pub fn reduce(target: &Target, reduction: Reduction) -> ReduceKernels {
         split_size,
         tile: tile.with("offsets", offsets).with("gather", gather),
         neighbourhoods: tuning::neighbourhoods(target, &reduction).map(|size| {
-            kernel("reduce_neighbourhoods.wgsl", size).with("offsets", false).with("gather", gather)
+            let kernel = kernel("reduce_neighbourhoods.wgsl", size).with("held", held);
+            kernel.with("offsets", false).with("gather", gather).with("is_short", false)
         }),
+        held,
         lanes_per_tile,
         tile_length,
         row_work: u64::from(columns * packed) * if gather { 64 } else { 16 },

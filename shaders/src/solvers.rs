@@ -216,10 +216,27 @@ pub fn lu(
     let (m, n) = (factors.rows, factors.cols);
     let sides = if let Sequel::Solve(sides) = sequel { Some(sides) } else { None };
     let (tuned, per_branch) = tuning::lu(target, scalar, (m, n), are_few(target, scalar, sides));
-    let (lanes, serial) = (tuned.lanes, tuned.lanes == 1);
-    let kernel = columns_kernel("lu.wgsl", scalar, factors, &tuned)
-        .with("phases", phases(m.min(n), tuned.phase, lanes))
-        .with("per_branch", per_branch)
+    let (kernel, lanes, size) = match tuning::lu_by_rows(target, scalar, (m, n), sides.is_some()) {
+        Some(tuning::LuRows { band, registers }) => {
+            let kernel = (Kernel::new("lu_rows.wgsl", scalar).with("m", n).with("n", n))
+                .with("lanes", n)
+                .with("slots", 1)
+                .with("band", band)
+                // A substitution needs the barriers of reductions in workgroup memory.
+                .with("is_subgroup", sides.is_none())
+                .within(target, registers)
+                .tuned(band < n);
+            (kernel, n, n)
+        }
+        None => {
+            let kernel = columns_kernel("lu.wgsl", scalar, factors, &tuned)
+                .with("phases", phases(m.min(n), tuned.phase, tuned.lanes))
+                .with("per_branch", per_branch);
+            (kernel, tuned.lanes, tuned.size)
+        }
+    };
+    let serial = lanes == 1;
+    let kernel = kernel
         .with("reductions", REDUCTIONS + 1 + u32::from(sides.is_some()))
         .with("determinant", matches!(sequel, Sequel::Determinant));
     let factors = match sequel {
@@ -242,7 +259,7 @@ pub fn lu(
             builder.operands.extend(reports.map(|(name, scalar)| Operand::report(name, scalar)));
         }
     }
-    builder.finish(target, tuned.size)
+    builder.finish(target, size)
 }
 
 /// Solves with the square `matrices`, which have `pivots` if they are LU factors.

@@ -249,9 +249,18 @@ pub fn reduce(target: &Target, reduction: &Reduction, partial: u32) -> Reduce {
 pub fn neighbourhoods(target: &Target, reduction: &Reduction) -> Option<u32> {
     let Reduction { scalar, op, width, offsets, .. } = *reduction;
     let fitting =
-        || (target.workgroup_bytes - 64) / ((width * width + width + 1) * scalar.size() + 4);
-    (op == Op::Covariance && !offsets && (2..=4).contains(&width))
-        .then(|| target.knob("size", WARP).min(target.lanes).min(fitting()))
+        || (target.workgroup_bytes - 64) / ((width * width + width + 1) * scalar.size() + 72);
+    (op == Op::Covariance && !offsets && (2..=4).contains(&width)).then(|| {
+        target
+            .knob("size", if target.is_cuda() { 2 * WARP } else { WARP })
+            .min(target.lanes)
+            .min(fitting())
+    })
+}
+
+/// The rows that such a lane holds at once.
+pub fn held_rows(reduction: &Reduction) -> u32 {
+    if reduction.width * reduction.scalar.size() <= 16 { 16 } else { 8 }
 }
 
 /// For a sparse matrix times rows of `width` packs of `pack` values.

@@ -200,6 +200,21 @@ impl View {
         Self { rows: 1, strides: [batch, 0, row.wrapping_add(col)], ..self }
     }
 
+    /// The matrices of aligned packs that their rows are, if they are that.
+    pub(crate) fn in_packs(self) -> Option<Self> {
+        let (pack, [batch, row, col]) = (self.scalar.pack(), self.strides);
+        let is_whole = [self.start, self.cols, batch as u32, row as u32]
+            .iter()
+            .all(|x| x.is_multiple_of(pack));
+        let strides = [batch / pack as i32, row / pack as i32, 1];
+        (is_whole && col == 1 && self.outer.count() == 0).then_some(Self {
+            start: self.start / pack,
+            cols: self.cols / pack,
+            strides,
+            ..self
+        })
+    }
+
     /// Whether a row's entries lie closer together than a column's.
     pub fn lies_by_rows(&self) -> bool {
         self.strides[2].unsigned_abs() <= self.strides[1].unsigned_abs()

@@ -12,6 +12,15 @@ fn smallest_target() -> Target {
     Target { lanes: 128, workgroup_bytes: 16384, knobs: Default::default() }
 }
 
+/// The templates that only NVIDIA's GPUs get, and the limits there.
+const FOR_NVIDIA: [&str; 3] =
+    ["lu_rows.wgsl", "blocked/lu_panel_rows.wgsl", "blocked/product_packs.wgsl"];
+
+fn cuda_target() -> Target {
+    let knobs = [("cuda".into(), 1), ("subgroups".into(), 1)].into();
+    Target { lanes: 1024, workgroup_bytes: 48 << 10, knobs }
+}
+
 /// Returns the binding numbers that the kernel uses.
 fn validate(kernel: &Kernel) -> Vec<u32> {
     let source = kernel.render();
@@ -20,13 +29,11 @@ fn validate(kernel: &Kernel) -> Vec<u32> {
     // On Chromium's software adapter, a variable with no initialiser keeps its value from a loop's last turn.
     let mut declarations = source.split("var ").skip(1).filter_map(|rest| rest.split(';').next());
     assert_eq!(declarations.find(|text| !text.contains('=')), None, "{kernel:?}");
-    // No subgroups, and f64 only where the kernel's type is f64.
-    let f64 = source.contains("alias T = f64");
-    let capabilities = if f64 {
-        Capabilities::FLOAT64 | Capabilities::SHADER_INT64
-    } else {
-        Capabilities::empty()
-    };
+    let is_for_nvidia = FOR_NVIDIA.contains(&kernel.name());
+    let mut capabilities = Capabilities::empty();
+    capabilities
+        .set(Capabilities::FLOAT64 | Capabilities::SHADER_INT64, source.contains("alias T = f64"));
+    capabilities.set(Capabilities::SUBGROUP, is_for_nvidia);
     let info = (Validator::new(ValidationFlags::all(), capabilities).validate(&module))
         .unwrap_or_else(|error| panic!("{kernel:?}\n{}", error.emit_to_string(&source)));
 
@@ -43,7 +50,7 @@ fn validate(kernel: &Kernel) -> Vec<u32> {
     .map(|variable| module.types[variable.ty].inner.size(module.to_ctx()).next_multiple_of(16))
     .sum();
     let lanes = module.entry_points[0].workgroup_size[0];
-    let target = smallest_target();
+    let target = if is_for_nvidia { cuda_target() } else { smallest_target() };
     assert!(
         bytes <= target.workgroup_bytes && lanes <= target.lanes,
         "{bytes} bytes, {lanes} lanes: {kernel:?}"
@@ -83,8 +90,12 @@ fn assert_portable(kernel: &Kernel, source: &str, module: &naga::Module, info: &
 }
 
 fn variants_in(scalars: &[Scalar]) -> impl Iterator<Item = Variant> {
-    let of = |&scalar| FAMILIES.iter().flat_map(move |family| family(&smallest_target(), scalar));
-    scalars.iter().flat_map(of)
+    let on = |target: fn() -> Target| {
+        scalars.iter().flat_map(move |&scalar| {
+            FAMILIES.iter().flat_map(move |family| family(&target(), scalar))
+        })
+    };
+    on(smallest_target).chain(on(cuda_target).filter(|own| FOR_NVIDIA.contains(&own.kernel.name())))
 }
 
 fn validate_all(scalars: &[Scalar]) {

@@ -11,8 +11,9 @@
 
 #include "shared/dense.wgsl"
 #include "shared/range.wgsl"
-#from "shared/dense.jinja" import flush_outputs, for_steps, prologue, store_status
-#from "shared/registers.jinja" import find_largest, first_largest, load_columns, load_packs, raise
+#from "shared/dense.jinja" import for_steps, prologue
+#from "shared/lu.jinja" import find_lu_shift, finish_lu
+#from "shared/registers.jinja" import first_largest, load_columns, load_packs
 #from "shared/vectors.jinja" import odd, pack_from, several
 #set input, matrix, steps = "factors" if in_place else "a", each("a{0}_{1}", slots, m), [m, n] | min
 
@@ -51,18 +52,7 @@ fn publish_pivot(broadcast_buffer: u32, pack: u32, recip: T, first: T) {
     wg_pivot[broadcast_buffer] = Pivot(select(recip, -recip, best0 < T(0)), pack * {{ pack }}u + at0);
 }
 #endif
-#if passes
-#include "shared/substitution.wgsl"
-#elif determinant
-#with only_entry = "index, 0u, 0u, 0u"
-#include "shared/determinant.wgsl"
-#endwith
-var<workgroup> wg_diagonal: array<array<E, {{ odd(n) }}>, MEMBERS>;
-
-fn signed_pivot(index: u32, k: u32) -> E {
-    return wg_diagonal[index % MEMBERS][k];
-}
-#endif
+#include "shared/lu_sequel.wgsl"
 
 ## Scales each column, and declares its pivot{c}, that pivot's place{c}, and the scale{c} that makes its next
 ## entry an output: one of U until its own step, then one of L. A loop stops reassociation by itself.
@@ -198,29 +188,11 @@ fn signed_pivot(index: u32, k: u32) -> E {
 #endif
 #endmacro
 
-## Hands the pivot of slot c to the solve or the determinant, or else stores its place and raises `failure`.
-#macro store_pivot(c)
-    if (column{{ c }} < {{ steps }}u) {
-#if passes
-        wg_pivots[member][column{{ c }}] = place{{ c }};
-#elif determinant
-        wg_diagonal[member][column{{ c }}] = select(-pivot{{ c }}, pivot{{ c }}, place{{ c }} == column{{ c }});
-#else
-        if (owned{{ c }}) { put_pivots(index, member, 0u, column{{ c }}, i32(place{{ c }})); }
-        if (is_zero(pivot{{ c }})) { failure = max(failure, failed_at(column{{ c }})); }
-#endif
-    }
-#endmacro
-
 @compute @workgroup_size(SIZE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     {{ prologue(input, substitutes=passes) }}
     {{ load_columns(input, m, n, lanes) }}
-    {{ find_largest(matrix) }}
-    let nan_if_non_finite = select(T(0), nan(), non_finite);
-    var own_min_key = 0u;
-    if (exponent_of(largest) > LU_CEILING) { {{ raise("own_min_key", matrix, "min_key_of") }} }
-    let shift = lu_shift(largest, member_max(3u, member, own_min_key));
+    {{ find_lu_shift(matrix) }}
     {{ scale_columns("shift", "nan_if_non_finite") }}
     // An overflow reaches an output as an infinity before it can turn into NaN.
     var peak = T(0);
@@ -237,21 +209,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #endcall
 #endfor
 
-    var failure = 0u;
 #for c in range(slots)
     {{ finish_column(c) }}
-    {{ store_pivot(c) }}
 #endfor
-#if passes
-    substitute(group.x, lane, non_finite, shift);
-#elif determinant
-#if lanes > 1
-    workgroupBarrier(); // The diagonal is published.
-#endif
-    if (live && j == 0u) { put_determinant(index, N, shift, select(0u, NON_FINITE_INPUT, non_finite), OVERFLOWED); }
-#else
-    failure = member_max(1u, member, max(failure, u32(magnitude(peak) >= INFINITE)));
-    {{ store_status("status_from(select(failure, NON_FINITE_INPUT, non_finite))") }}
-    {{ flush_outputs() }}
-#endif
+    {{ finish_lu("magnitude(peak)") }}
 }

@@ -5,6 +5,7 @@ pub mod between;
 mod calls;
 mod laid_out;
 mod matrices;
+mod pivoting;
 mod stand_in;
 mod triplets;
 mod two_sided;
@@ -29,6 +30,7 @@ pub use manymat_needs::needs;
 pub use matrices::{
     KINDS, Kind, general, nonsymmetric, positive_definite, random, symmetric, with_spectrum,
 };
+pub use pivoting::assert_ties_go_to_the_first_row;
 use rayon::prelude::*;
 pub use stand_in::{Counts, StandIn, compiler_folder, stand_in_folder};
 pub use triplets::{LaidOutProduct, Triplets, assert_planned_product, small};

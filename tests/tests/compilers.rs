@@ -13,8 +13,8 @@ use manymat_vendor::exec::compiler::Compiler;
 
 /// For each family, one of the first variants of each of its templates in this type.
 fn kernels(scalar: Scalar) -> impl Iterator<Item = Vec<Kernel>> {
-    let target =
-        Target { lanes: 1024, workgroup_bytes: 48 << 10, knobs: [("cuda".into(), 1)].into() };
+    let knobs = [("cuda".into(), 1), ("subgroups".into(), 1)].into();
+    let target = Target { lanes: 1024, workgroup_bytes: 48 << 10, knobs };
     variants::FAMILIES.iter().map(move |family| {
         let mut templates = BTreeMap::<_, Vec<_>>::new();
         family(&target, scalar)

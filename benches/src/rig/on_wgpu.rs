@@ -29,7 +29,8 @@ impl OnWgpu {
         let (device, queue) =
             pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
                 required_features: wgpu::Features::TIMESTAMP_QUERY
-                    | adapter.features() & (Gpu::F64_FEATURES | INLINE_STAMPS),
+                    | adapter.features()
+                        & (Gpu::F64_FEATURES | wgpu::Features::SUBGROUP | INLINE_STAMPS),
                 required_limits: adapter.limits(),
                 ..Default::default()
             }))?;

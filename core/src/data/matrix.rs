@@ -148,11 +148,23 @@ impl<F: Field> Matrix<F> {
     pub fn times(&self, other: &Self) -> Self {
         let (rows, cols) = (self.rows, other.cols);
         let mut entries = vec![F::ZERO; rows * cols];
-        for (i, row) in entries.chunks_mut(cols.max(1)).enumerate() {
+        // Rows go in blocks, which share each row of `other` while it is in the cache.
+        const BLOCK: usize = 16;
+        let multiply = |(block, sums): (usize, &mut [F])| {
             for (k, other_row) in other.entries.chunks(cols).enumerate() {
-                let factor = self.at(i, k);
-                row.iter_mut().zip(other_row).for_each(|(sum, &x)| *sum += factor * x);
+                for (i, row) in (block * BLOCK..).zip(sums.chunks_mut(cols)) {
+                    let factor = self.at(i, k);
+                    row.iter_mut().zip(other_row).for_each(|(sum, &x)| *sum += factor * x);
+                }
             }
+        };
+        match rows * cols {
+            #[cfg(feature = "cpu")]
+            65_536.. if super::memory::threads().is_ok() => {
+                use rayon::prelude::*;
+                entries.par_chunks_mut(BLOCK * cols).enumerate().for_each(multiply);
+            }
+            _ => entries.chunks_mut(BLOCK * cols.max(1)).enumerate().for_each(multiply),
         }
         Self { rows, cols, entries }
     }

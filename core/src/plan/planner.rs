@@ -158,7 +158,7 @@ impl<'a> Planner<'a> {
         views: &[(&str, Option<View>)],
         params: &[u32],
     ) {
-        let work = kernel.workspace().map(|[rows, cols]| self.matrix(rows, cols));
+        let work = self.scratch_for(&kernel, shaders::WORK);
         if self.batch.count > 0 {
             let views = [views, &[(shaders::WORK, work)]].concat();
             let find = |name| views.iter().find(|view| view.0 == name).and_then(|view| view.1);
@@ -166,6 +166,25 @@ impl<'a> Planner<'a> {
             let counts = [self.batch.count, self.blocks];
             self.queued.push((Queued::Whole(kernel, views, params.to_vec()), counts));
         }
+    }
+
+    /// Runs the stages of a QR iteration, with the scratch that they share.
+    pub fn run_stages(
+        &mut self,
+        stages: Vec<DenseKernel>,
+        views: &[(&str, Option<View>)],
+        params: &[u32],
+    ) {
+        self.with_scratch_scope(|planner| {
+            let shared = (shaders::ROTATIONS, planner.scratch_for(&stages[0], shaders::ROTATIONS));
+            for stage in stages {
+                planner.run_kernel(stage, &[views, &[shared]].concat(), params);
+            }
+        });
+    }
+
+    fn scratch_for(&mut self, kernel: &DenseKernel, operand: &str) -> Option<View> {
+        kernel.scratch(operand).map(|(scalar, [rows, cols])| self.scratch_of(scalar, rows, cols))
     }
 
     /// Whether one workgroup may take a member of `a` from start to end. If not, the plan fails.

@@ -1,8 +1,8 @@
 //! The steps that factor panels and update the rest.
 
 use super::{Batch, Builder, PANEL, Step, tuning};
-use crate::View;
 use crate::tuning::blocked::Sums;
+use crate::{SUBGROUP, Target, View};
 
 /// Which entries of a product's operand are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +13,8 @@ pub enum Kind {
     UnitLower,
     /// Those above it.
     UnitUpper,
+    /// For a B whose first columns are the adjoint of A: those as for `UnitLower`, and all of the others.
+    Augmented,
 }
 
 /// What a product does to C.
@@ -44,6 +46,18 @@ impl Product {
     }
 }
 
+impl Builder {
+    fn tiled(self, target: &Target, tuned: tuning::Product) -> Self {
+        (self.with("down", tuned.down).with("across", tuned.across))
+            .with("tall", tuned.tall)
+            .with("wide", tuned.wide)
+            .with("depth", tuned.depth)
+            .with("has_interior", tuned.has_interior)
+            .within(target, tuned.registers)
+            .tuned(tuned)
+    }
+}
+
 impl Batch<'_> {
     /// Multiplies.
     pub fn product(self, product: Product) -> Step {
@@ -54,10 +68,10 @@ impl Batch<'_> {
     pub fn checked_product(self, product: Product, state: Option<View>) -> Step {
         let Product { mut a, mut b, mut c, update, slices, lower } = product;
         // The kernel's lanes run along the rows of C.
-        let swapped = !c.lies_by_rows() && slices == 1 && !lower;
+        let swapped = !c.lies_by_rows() && slices == 1 && !lower && b.1 != Kind::Augmented;
         if swapped {
             let transposed = |(view, kind): (View, Kind)| match kind {
-                Kind::Full => (view.transposed(), kind),
+                Kind::Full | Kind::Augmented => (view.transposed(), kind),
                 Kind::UnitLower => (view.transposed(), Kind::UnitUpper),
                 Kind::UnitUpper => (view.transposed(), Kind::UnitLower),
             };
@@ -69,23 +83,23 @@ impl Batch<'_> {
             Update::Set if depth >= 64 => Sums::Long,
             _ => Sums::Other,
         };
-        let tuned = tuning::product(self.target, self.scalar, [rows, columns], sums);
+        let is_plain = sums == Sums::Long && slices == 1 && !lower;
+        if let Some(step) = is_plain.then(|| self.product_of_packs([a.0, b.0, c], state)).flatten()
+        {
+            return step;
+        }
+        let tuned = tuning::product(self.target, self.scalar, [rows, columns, depth], sums);
         let (height, width) = (tuned.down * tuned.tall, 4 * tuned.wide * tuned.across);
         let slice_depth = depth.div_ceil(slices);
         (self.builder("blocked/product.wgsl", tuned.down * tuned.across).named("update", update))
-            .with("down", tuned.down)
-            .with("across", tuned.across)
-            .with("tall", tuned.tall)
-            .with("wide", tuned.wide)
+            .tiled(self.target, tuned)
             .with("checks", state.is_some())
-            .with("depth", tuned.depth)
             // The order of complex factors shows in the rounding, which no layout may change.
             .with("swapped", swapped && self.scalar.is_complex())
             .named("a_kind", a.1)
             .named("b_kind", b.1)
             .with("a_along_k", a.0.lies_by_rows())
             .with("b_along_k", !b.0.lies_by_rows())
-            .tuned(tuned)
             .read("a", a.0)
             .read("b", b.0)
             .write("c", c)
@@ -100,6 +114,32 @@ impl Batch<'_> {
                 slices * rows.div_ceil(height) * columns.div_ceil(width),
                 u64::from(height * width) * u64::from(slice_depth.max(16)),
             )
+    }
+
+    /// The step for matrices that are whole tiles in aligned packs, if these are.
+    fn product_of_packs(self, [a, b, c]: [View; 3], state: Option<View>) -> Option<Step> {
+        let sides @ [rows, columns, depth] = [a.rows, b.cols, a.cols];
+        let tuned = tuning::product_of_packs(self.target, self.scalar, sides)?;
+        let (height, width) = (tuned.down * tuned.tall, 4 * tuned.wide * tuned.across);
+        let [a_packs, b_packs] =
+            [a, b].map(|view| view.transposed_if(!view.lies_by_rows()).in_packs());
+        let builder = self.builder("blocked/product_packs.wgsl", tuned.down * tuned.across);
+        let step = (Builder { in_packs: true, ..builder }.tiled(self.target, tuned))
+            .with("unrolled", tuning::UNROLLED)
+            .with("checks", state.is_some())
+            .with("a_along_k", a.lies_by_rows())
+            .with("b_along_k", !b.lies_by_rows())
+            .read("a", a_packs?)
+            .read("b", b_packs?)
+            .write("c", c.in_packs()?)
+            .write("state", state)
+            .number("rows", rows)
+            .number("columns", columns)
+            .number("depth", depth);
+        Some(step.groups(
+            rows / height * (columns / width),
+            u64::from(height * width) * u64::from(depth),
+        ))
     }
 
     /// Overwrites `b` with its solution by the lower triangle of `a`, of at most [`triangle`](Self::triangle) rows.
@@ -121,29 +161,37 @@ impl Batch<'_> {
     fn forward(self, kind: &str, a: View, b: View, more: impl FnOnce(Builder) -> Builder) -> Step {
         let (size, order) =
             (2 * self.triangle(), if a.rows <= PANEL { PANEL } else { self.triangle() });
-        let is_staged = !b.lies_by_rows() && b.cols >= size && kind != "Reflectors";
-        let piece = if is_staged { tuning::piece(self.target, self.scalar) } else { 0 };
-        let builder = self
-            .builder("blocked/triangle.wgsl", size)
-            .with("kind", kind)
-            .with("order", order)
-            .with("piece", piece);
+        let builder =
+            self.builder("blocked/triangle.wgsl", size).with("kind", kind).with("order", order);
         (more(builder.read("a", a).write("b", b)).tuned(order))
             .number("order", a.rows)
             .number("columns", b.cols)
             .groups(b.cols.div_ceil(size), (size * order * order).into())
     }
 
-    /// Factors a block of at most [`triangle`](Self::triangle) rows, which begins at row `offset` of its
-    /// matrix.
-    pub fn cholesky_block(self, a: View, offset: u32, state: View) -> Step {
-        let order = self.triangle();
-        (self.builder("blocked/cholesky_block.wgsl", order))
+    /// Factors the square `a` below the diagonal block that begins at column `first`, or with none all those blocks. Their
+    /// order is [`triangle`](Self::triangle).
+    pub fn cholesky_panel(self, a: View, first: Option<u32>, state: View) -> Step {
+        let (order, tuned) = (self.triangle(), tuning::cholesky_panel(self.target, self.scalar));
+        let below = |first: u32| (a.rows - first - order).div_ceil(tuned.size - order);
+        let strips = first.map_or(a.rows.div_ceil(order), below);
+        (self.builder("blocked/cholesky_panel.wgsl", tuned.size).with("order", order))
+            .with("piece", tuned.piece)
+            .with("phase", tuned.phase)
+            .with("by_rows", a.lies_by_rows())
+            .tuned(&tuned)
             .write("a", a)
             .write("state", state)
             .number("order", a.rows)
-            .number("offset", offset)
-            .groups(1, order.pow(3).into())
+            .number("first", first.unwrap_or(0))
+            .number("is_diagonal", first.is_none())
+            .number("strips", strips)
+            .groups(strips, (tuned.size * order * order).into())
+    }
+
+    /// The order of the last rows and columns of a square's QR, which a kernel in registers takes, if one does.
+    pub fn qr_tail(self, n: u32) -> Option<u32> {
+        Some(tuning::qr_tail(self.target, self.scalar)).filter(|tail| (1..n).contains(tail))
     }
 
     /// The rows and columns of the scratch that a panel of so many rows needs, if it is cut up.
@@ -167,9 +215,22 @@ impl Batch<'_> {
         state: View,
         exchange: Option<View>,
     ) -> Vec<Step> {
-        self.panel("blocked/lu_panel.wgsl", a, exchange, |builder| {
+        let outputs = |builder: Builder| {
             builder.write("pivots", pivots).write("state", state).number("offset", offset)
-        })
+        };
+        let Some(tuned) = tuning::lu_panel_rows(self.target, self.scalar, a.rows) else {
+            return self.panel("blocked/lu_panel.wgsl", a, exchange, outputs);
+        };
+        let step = outputs(self.builder("blocked/lu_panel_rows.wgsl", tuned.size).write("a", a))
+            .with("width", PANEL)
+            .with("piece", 64 / self.scalar.size())
+            .with("slots", tuned.slots)
+            .with("subgroups", tuned.size / SUBGROUP)
+            .with("by_rows", a.lies_by_rows())
+            .tuned(&tuned)
+            .number("rows", a.rows)
+            .number("columns", a.cols);
+        vec![step.groups(1, (4 * a.rows * PANEL * PANEL).into())]
     }
 
     fn panel(

@@ -84,6 +84,7 @@ impl Batch<'_> {
             .builder("blocked/sweeps.wgsl", tuning::SWEEPS_SIZE)
             .with("ahead", tuning::SWEEPS_AHEAD))
         .with("singular", true)
+        .with("shears", false)
         .with("vectors", sweeps.turns.is_some())
         .write("band", sweeps.band)
         .write("rotations", sweeps.turns)

@@ -121,6 +121,20 @@ impl Batch<'_> {
 
     /// The steps that solve with the basis, and undo the scaling of the columns.
     pub fn least_norm(self, operands: &LeastNorm) -> Vec<Step> {
+        self.least_norm_steps(operands, None)
+    }
+
+    /// The same, and then [`ranked_status`](Self::ranked_status).
+    pub fn least_norm_with_status(self, operands: &LeastNorm, reports: [View; 2]) -> Vec<Step> {
+        let LeastNorm { basis, matrix, unknowns, state, pending, .. } = *operands;
+        if pending.is_some() && unknowns.cols == 1 {
+            return self.least_norm_steps(operands, Some(reports));
+        }
+        let status = self.ranked_status(basis, [matrix, state], reports, pending.is_some());
+        self.least_norm(operands).into_iter().chain([status]).collect()
+    }
+
+    fn least_norm_steps(self, operands: &LeastNorm, reports: Option<[View; 2]>) -> Vec<Step> {
         let LeastNorm { basis, matrix, adjoint, outer, unknowns, terms, state, pending } =
             *operands;
         let n = unknowns.rows;
@@ -135,9 +149,14 @@ impl Batch<'_> {
                     builder.with("singular", true).read("u", u).read("values", values).read("v", v)
                 }
             };
+            let reports = reports.filter(|_| end > n);
             (if adjoint { builder.read("b", outer) } else { builder.write("x", outer) })
                 .with("adjoint", adjoint)
-                .among(pending)
+                .among(pending.filter(|_| reports.is_none()))
+                .with("pending", pending.is_some())
+                .with("reports", reports.is_some())
+                .write("rank", reports.map(|[rank, _]| rank))
+                .write("status", reports.map(|[_, status]| status))
                 .read("matrix", matrix)
                 .write("unknowns", unknowns)
                 .write("terms", terms)

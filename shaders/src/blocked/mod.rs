@@ -103,6 +103,8 @@ struct Builder {
     /// Each with whether it is written.
     operands: Vec<(&'static str, View, bool)>,
     numbers: Vec<(&'static str, u32)>,
+    /// Whether its operands of f32 are bound, and seen, as packs of four.
+    in_packs: bool,
 }
 
 impl Batch<'_> {
@@ -119,7 +121,14 @@ impl Batch<'_> {
 
     fn builder(self, template: &'static str, size: u32) -> Builder {
         let kernel = Kernel::new(template, self.scalar).with("size", size);
-        Builder { kernel, count: self.count, size, operands: Vec::new(), numbers: Vec::new() }
+        Builder {
+            kernel,
+            count: self.count,
+            size,
+            operands: Vec::new(),
+            numbers: Vec::new(),
+            in_packs: false,
+        }
     }
 
     /// For a kernel whose lanes work apart.
@@ -161,6 +170,10 @@ impl Builder {
         self.with(name, format!("{variant:?}"))
     }
 
+    fn within(self, target: &Target, registers: u32) -> Self {
+        Self { kernel: self.kernel.within(target, registers), ..self }
+    }
+
     fn tuned(self, answer: impl std::fmt::Debug) -> Self {
         Self { kernel: self.kernel.tuned(answer), ..self }
     }
@@ -177,7 +190,7 @@ impl Builder {
     }
 
     fn finish(self, groups: Groups, work: u64) -> Step {
-        let Self { kernel, count, operands, mut numbers, .. } = self;
+        let Self { kernel, count, operands, mut numbers, in_packs, .. } = self;
         if kernel.is_complex() {
             let flags = operands.iter().rev().map(|(_, view, _)| u32::from(view.conjugated));
             numbers.push(("conjugated", flags.fold(0, |bits, flag| 2 * bits + flag)));
@@ -200,8 +213,12 @@ impl Builder {
         params.extend([0, count, 0]);
         params.extend(operands.iter().flat_map(|(_, view, _)| view.outer.params()));
         params.extend(numbers.iter().map(|number| number.1));
+        let element = |scalar| match scalar {
+            Scalar::F32 if in_packs => Value::from("vec4<f32>"),
+            _ => scalar.into(),
+        };
         let declared =
-            buffers.iter().map(|&(_, scalar, written)| vec![Value::from(scalar), written.into()]);
+            buffers.iter().map(|&(_, scalar, written)| vec![element(scalar), written.into()]);
         let kernel = (kernel.with("operands", places).with("buffers", Vec::from_iter(declared)))
             .with("numbers", Vec::from_iter(numbers.iter().map(|number| number.0)));
         let buffers = buffers.iter().map(|buffer| buffer.0).collect();

@@ -162,7 +162,11 @@ impl Batch<'_> {
                 .number("was_shifted", was_shifted),
             other => builder.named("scaling", other),
         };
-        in_column_chunks(builder, pass.to, pass.band, tuning::COPY_DEPTH)
+        let depth = match pass.scaling {
+            Scaling::Root => tuning::FILL_DEPTH,
+            _ => tuning::COPY_DEPTH,
+        };
+        in_column_chunks(builder.with("held", tuning::COPY_DEPTH), pass.to, pass.band, depth)
     }
 
     /// Writes the status that follows from the state, and from the `inner` one of an iteration.
@@ -253,8 +257,9 @@ impl Batch<'_> {
         gap: std::ops::Range<u32>,
         reverse: bool,
     ) -> Step {
-        let columns = a.cols - gap.len() as u32;
-        (self.flat("blocked/swap.wgsl").write("a", a).read("pivots", pivots))
+        let (columns, size) =
+            (a.cols - gap.len() as u32, tuning::swap_size(self.target, self.scalar));
+        (self.builder("blocked/swap.wgsl", size).write("a", a).read("pivots", pivots))
             .number("rows", a.rows)
             .number("columns", columns)
             .number("first", rows.start)
@@ -262,6 +267,6 @@ impl Batch<'_> {
             .number("gap_start", gap.start)
             .number("gap", gap.len() as u32)
             .number("reverse", reverse)
-            .lanes(columns, 8 * rows.len() as u32)
+            .groups(columns.div_ceil(size), u64::from(16 * size) * rows.len() as u64)
     }
 }

@@ -12,7 +12,7 @@ pub fn size(target: &Target) -> u32 {
 /// The entries that a lane scans, and copies.
 pub const SCAN_DEPTH: u32 = 16;
 pub const COPY_DEPTH: u32 = 8;
-/// Those that it fills with NaN, which is seldom.
+/// Those that it takes in a pass which seldom has anything to do.
 pub const FILL_DEPTH: u32 = 512;
 
 /// The columns of a panel.
@@ -21,11 +21,6 @@ pub const PANEL: u32 = 16;
 /// The order of a triangle, which must fit in workgroup memory.
 pub fn triangle(target: &Target, scalar: Scalar) -> u32 {
     if target.is_software() { 16 } else { scalar.by_size([32, 32, 16]) }
-}
-
-/// The rows of right-hand sides that lie by columns which are staged at once, or 0.
-pub fn piece(target: &Target, scalar: Scalar) -> u32 {
-    target.knob("piece", if target.is_software() { 0 } else { 64 / scalar.size() })
 }
 
 #[derive(Debug)]
@@ -44,7 +39,58 @@ pub fn panel(target: &Target, scalar: Scalar, rows: u32) -> Panel {
         return Panel { teams: most_teams, height: 8 };
     }
     let height = target.knob("height", if tall { 64 } else { scalar.by_size([32_u32, 32, 16]) });
+    // Chunks take a dispatch for each column, which many short ones finish sooner.
+    let height = if rows > height * most_teams { target.knob("chunk", 8_u32) } else { height };
     Panel { teams: rows.div_ceil(height).next_power_of_two().clamp(2, most_teams), height }
+}
+
+/// A panel whose lanes own rows.
+#[derive(Debug)]
+pub struct PanelRows {
+    pub size: u32,
+    /// The rows of a lane.
+    pub slots: u32,
+}
+
+/// For LU, if there are subgroups and one workgroup holds so many rows.
+pub fn lu_panel_rows(target: &Target, scalar: Scalar, rows: u32) -> Option<PanelRows> {
+    let most = target.knob("panel_lanes", 256_u32).min(target.lanes);
+    let size = rows.div_ceil(target.knob("slots", 2_u32)).next_power_of_two().clamp(2 * WARP, most);
+    let slots = rows.div_ceil(size).next_power_of_two();
+    let fits = size * slots * scalar.size() <= 8192 && size * 84 <= target.workgroup_bytes;
+    (target.has_subgroups() && fits && target.knob("by_rows", true) != 0)
+        .then_some(PanelRows { size, slots })
+}
+
+#[derive(Debug)]
+pub struct CholeskyPanel {
+    pub size: u32,
+    /// The columns that pass through workgroup memory at once, and the steps that share a loop body.
+    pub piece: u32,
+    pub phase: u32,
+}
+
+pub fn cholesky_panel(target: &Target, scalar: Scalar) -> CholeskyPanel {
+    if target.is_software() {
+        return CholeskyPanel { size: 32, piece: 16, phase: 16 };
+    }
+    let piece = 64 / scalar.size();
+    CholeskyPanel {
+        size: target.knob("panel_lanes", 128_u32),
+        piece,
+        phase: target.knob("steps", 8_u32).min(piece),
+    }
+}
+
+/// The lanes that swap rows, and twice the swaps that they make at once.
+pub fn swap_size(target: &Target, scalar: Scalar) -> u32 {
+    if target.is_software() { 8 } else { scalar.by_size([32, 32, 16]) }
+}
+
+/// The order at which QR goes on in registers, or 0. One kernel serves all larger ones.
+pub fn qr_tail(target: &Target, scalar: Scalar) -> u32 {
+    let fitting = scalar.by_size([128, 64, 32]).min(register_side(target, scalar, Family::Qr));
+    target.knob("tail", if target.is_software() { 0 } else { fitting })
 }
 
 #[derive(Debug)]
@@ -56,6 +102,10 @@ pub struct Product {
     pub wide: u32,
     /// The terms of each sum that pass through workgroup memory at once.
     pub depth: u32,
+    /// Whether tiles that lie wholly within C have code of their own, which tests no index.
+    pub has_interior: bool,
+    /// The registers that a lane is held to, or 0.
+    pub registers: u32,
 }
 
 /// What is known of a product beside the shape of C.
@@ -68,10 +118,24 @@ pub enum Sums {
     Other,
 }
 
-pub fn product(target: &Target, scalar: Scalar, [rows, columns]: [u32; 2], sums: Sums) -> Product {
+pub fn product(
+    target: &Target,
+    scalar: Scalar,
+    [rows, columns, terms]: [u32; 3],
+    sums: Sums,
+) -> Product {
+    let least = Product {
+        down: 8,
+        across: 8,
+        tall: 4,
+        wide: 1,
+        depth: 8,
+        has_interior: false,
+        registers: 0,
+    };
     // Larger tiles of c128 would fit neither registers nor workgroup memory.
     if scalar == Scalar::C128 || target.is_software() || target.class() == Some(Class::Phone) {
-        return Product { down: 8, across: 8, tall: 4, wide: 1, depth: 8 };
+        return least;
     }
     let fills = |side: u32| 10 * side.next_multiple_of(128) <= 11 * side.next_multiple_of(64);
     let is_large = scalar == Scalar::F32
@@ -80,7 +144,7 @@ pub fn product(target: &Target, scalar: Scalar, [rows, columns]: [u32; 2], sums:
         && fills(rows)
         && fills(columns);
     if target.knob("large", true) != 0 && is_large {
-        return Product { down: 16, across: 16, tall: 8, wide: 2, depth: 8 };
+        return Product { down: 16, across: 16, tall: 8, wide: 2, ..least };
     }
     let middle = target
         .knob("middle", if sums == Sums::Reflectors && !target.is_cuda() { 16_u32 } else { 32 });
@@ -90,15 +154,35 @@ pub fn product(target: &Target, scalar: Scalar, [rows, columns]: [u32; 2], sums:
             |tile: &u32| 10 * side.next_multiple_of(*tile) <= 13 * side.next_multiple_of(16);
         [64, middle].into_iter().find(wastes_little).unwrap_or(16)
     });
-    let tall = if height * width > 1024 { 8 } else { 4 };
+    let (tall, is_cuda) = (if height * width > 1024 { 8 } else { 4 }, target.is_cuda());
+    let depth = match tall {
+        8 => 64 / scalar.size(),
+        _ if is_cuda && scalar == Scalar::F32 && terms >= 32 => 32,
+        _ => 16,
+    };
     Product {
         down: height / tall,
         across: width / 4,
         tall,
         wide: 1,
-        depth: if tall == 8 { 64 / scalar.size() } else { 16 },
+        depth: target.knob("terms", depth),
+        has_interior: target.knob("interior", target.class().is_none()) != 0,
+        registers: if is_cuda && scalar == Scalar::F32 { 128 } else { 0 },
     }
 }
+
+/// For matrices that lie in aligned packs, if they are whole tiles.
+pub fn product_of_packs(target: &Target, scalar: Scalar, sides: [u32; 3]) -> Option<Product> {
+    let (down, across) = (target.knob("down", 8_u32), target.knob("across", 16_u32));
+    let (tall, wide, depth) = (target.knob("height", 16_u32), 2, target.knob("terms", 16_u32));
+    let tile = [down * tall, 4 * wide * across, depth];
+    let is_whole = sides.into_iter().zip(tile).all(|(side, tile)| side.is_multiple_of(tile));
+    (scalar == Scalar::F32 && is_whole && target.knob("packs", target.is_cuda()) != 0)
+        .then_some(Product { down, across, tall, wide, depth, has_interior: false, registers: 0 })
+}
+
+/// The terms that share a loop body there.
+pub const UNROLLED: u32 = 8;
 
 /// The order of a pair of Jacobi's blocks in an n×n matrix. Larger ones mean fewer rounds, but may
 /// need more padding.

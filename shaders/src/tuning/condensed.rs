@@ -1,6 +1,6 @@
 //! The tuning of the reductions to a band in registers, and of the QR iteration that follows them.
 
-use super::{Family, WARP, side_of_class};
+use super::{Family, WARP, filled_size, side_of_class};
 use crate::{Scalar, Target};
 
 #[derive(Debug)]
@@ -19,18 +19,30 @@ pub struct Condensed {
     pub ahead: u32,
     /// The longest reflector that stays in registers between its two uses.
     pub longest_in_registers: u32,
+    /// The registers that a lane is held to, or 0.
+    pub registers: u32,
 }
 
-/// `size` is for the QR iteration. The more members a workgroup has, the fewer instructions each pays
+/// What a kernel does of a reduction and the QR iteration that may follow it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Whole,
+    Reduce,
+    /// It forms the vectors, and applies the rotations that another kernel has logged.
+    Finish,
+}
+
+/// `size` is for a whole QR iteration. The more members a workgroup has, the fewer instructions each pays
 /// for finding its rotations, but the longer it waits for the slowest.
 fn condensed(
     target: &Target,
     scalar: Scalar,
     order: u32,
     [lanes, size]: [u32; 2],
-    iterates: bool,
+    stage: Stage,
 ) -> Condensed {
-    let lanes = target.knob("lanes", lanes).max(2);
+    let lanes = target.knob(if stage == Stage::Finish { "rows" } else { "lanes" }, lanes).max(2);
+    let holds_two_long_rows = scalar == Scalar::F32 && order > 56 && lanes < order;
     let phase = match order {
         _ if target.is_software() => 64,
         ..=8 => 2,
@@ -41,33 +53,65 @@ fn condensed(
     Condensed {
         lanes,
         slots: order.div_ceil(lanes),
-        size: target.knob("size", if iterates { size } else { 2 * WARP }),
+        size: match stage {
+            Stage::Whole => target.knob("size", size),
+            Stage::Reduce => target.knob("size", 2 * WARP),
+            Stage::Finish => target.knob("size", filled_size(lanes, 2 * WARP)),
+        },
         phase: target.knob("phase", phase),
         per_branch: target.knob("bunch", if order > 24 { 8_u32 } else { 4 }),
         ahead: target.knob("ahead", 4_u32),
         longest_in_registers: target.knob("held", 128 / scalar.size()),
+        registers: target
+            .knob("cap", if stage == Stage::Finish && holds_two_long_rows { 168_u32 } else { 0 }),
     }
 }
 
-pub fn tridiagonal(target: &Target, scalar: Scalar, n: u32, iterates: bool) -> Condensed {
+pub fn tridiagonal(target: &Target, scalar: Scalar, n: u32, stage: Stage) -> Condensed {
     // Two columns a lane halve the reads of workgroup memory, as long as they fit the registers.
     let lanes = if n * scalar.size() <= 256 && !target.is_software() { n.div_ceil(2) } else { n };
     let is_wide = target.is_cuda() && scalar == Scalar::F32 && !(33..=64).contains(&n);
-    condensed(target, scalar, n, [lanes, if is_wide { 8 * WARP } else { 4 * WARP }], iterates)
+    condensed(target, scalar, n, [lanes, if is_wide { 8 * WARP } else { 4 * WARP }], stage)
 }
 
 /// For m rows.
-pub fn bidiagonal(target: &Target, scalar: Scalar, m: u32, iterates: bool) -> Condensed {
+pub fn bidiagonal(target: &Target, scalar: Scalar, m: u32, stage: Stage) -> Condensed {
     // So large a workgroup holds NVIDIA's compiler to 128 registers, of which it would take just more.
     let caps_registers =
         scalar == Scalar::F32 && (29..=32).contains(&m) && target.lanes >= 16 * WARP;
     let is_nvidia = !target.is_software() && target.class().is_none();
     let size = if caps_registers && is_nvidia { 16 * WARP } else { 4 * WARP };
-    let tuned = condensed(target, scalar, m, [m, size], iterates);
+    let tuned = condensed(target, scalar, m, [m, size], stage);
     // The SVD has four reflections a phase. Longer phases halve its time to compile, and hardly slow it.
-    let phase =
-        if iterates && m > 48 { target.knob("phase", tuned.phase.max(24)) } else { tuned.phase };
+    let phase = if stage != Stage::Reduce && m > 48 {
+        target.knob("phase", tuned.phase.max(24))
+    } else {
+        tuned.phase
+    };
     Condensed { lanes: m.max(2), slots: 1, phase, ..tuned }
+}
+
+/// The room for the rotations of a QR iteration in three dispatches.
+pub struct Log {
+    pub page_len: u32,
+    pub pages: u32,
+    /// The most lanes in a workgroup that finds them.
+    pub size: u32,
+}
+
+/// For a band of order n, if three dispatches are faster than one. The pages hold what nearly every matrix needs.
+pub fn log(target: &Target, scalar: Scalar, n: u32, singular: bool) -> Option<Log> {
+    let page_len = target.knob("page", 4 * n.next_multiple_of(16));
+    let sixteenths = target.knob("room", if scalar.real() == Scalar::F32 { 20_u32 } else { 25 });
+    let pages = (sixteenths * n * (n + 6) / 16).div_ceil(page_len).max(1);
+    let least = match (target.is_cuda(), singular) {
+        (true, true) if scalar == Scalar::F32 => 11,
+        (true, true) => 8,
+        (true, false) | (false, true) => 16,
+        (false, false) => 22,
+    };
+    let size = target.knob("size", WARP);
+    (target.knob("stages", n >= least) != 0 && n > 1).then_some(Log { page_len, pages, size })
 }
 
 /// Whether the tridiagonal form is faster than Jacobi at this order. The QR iteration does a tenth of the
@@ -78,6 +122,7 @@ pub fn prefers_qr_iteration(target: &Target, scalar: Scalar, n: u32) -> bool {
         Scalar::F32 => 13,
         // Complex entries make Jacobi dearer, while the band stays real.
         Scalar::C64 | Scalar::C128 => 11,
+        _ if target.is_cuda() => 16,
         _ => 36,
     };
     let leaves_registers = n > side_of_class(target, scalar, Family::Jacobi);
@@ -86,7 +131,14 @@ pub fn prefers_qr_iteration(target: &Target, scalar: Scalar, n: u32) -> bool {
 
 /// Whether divide and conquer is faster than the QR iteration, where that would fit the registers.
 pub fn prefers_division(target: &Target, scalar: Scalar, n: u32) -> bool {
-    target.knob("divide", n >= if scalar == Scalar::F32 { 48 } else { 32 }) != 0
+    let least = match scalar {
+        _ if target.is_software() => 32,
+        Scalar::F32 => 88,
+        Scalar::C64 => 72,
+        _ if target.is_cuda() => 48,
+        _ => 32,
+    };
+    target.knob("divide", n >= least) != 0
 }
 
 /// The same for the SVD of a matrix that does not fit them.

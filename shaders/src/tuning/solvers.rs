@@ -1,7 +1,7 @@
 //! The tuning of the solvers and the product for matrices that are held in registers.
 
 use super::{Columns, Family, WARP, classes, columns, filled_size};
-use crate::{Scalar, Target};
+use crate::{SUBGROUP, Scalar, Target};
 
 /// A kernel whose lanes form a grid over each matrix.
 #[derive(Debug)]
@@ -52,6 +52,7 @@ pub fn cholesky(target: &Target, serial: bool, count: u32, side: u32) -> Grid {
         (2, ..=16) => (4, 4),
         (2, ..=32) => (8, 8),
         (2, ..=48) => (8, 16),
+        (2, ..=72) if target.is_cuda() => (8, 16),
         (2 | 4, _) => (16, 16),
         (_, ..=8) => (1, count),
         (_, ..=16) => (2, 8),
@@ -91,6 +92,36 @@ pub fn lu(
         _ => 16,
     };
     (tuned, target.knob("bunch", per_branch))
+}
+
+/// LU by a subgroup, with a lane for each row.
+#[derive(Debug)]
+pub struct LuRows {
+    /// The rows that are transposed at once.
+    pub band: u32,
+    /// The registers that a lane is held to, or 0.
+    pub registers: u32,
+}
+
+/// For m×n matrices, if that is the faster way.
+pub fn lu_by_rows(
+    target: &Target,
+    scalar: Scalar,
+    (m, n): (u32, u32),
+    solves: bool,
+) -> Option<LuRows> {
+    let fits = target.has_subgroups() && m == n && (2..=SUBGROUP).contains(&n);
+    let is_faster = match scalar.size() {
+        _ if target.is_cuda() => n > if scalar.is_complex() { 16 } else { 18 },
+        8 => n > 28,
+        _ => false,
+    };
+    let band = if target.is_cuda() { scalar.by_size([32, 32, 16]) } else { 8_u32 };
+    let registers = if solves { 0_u32 } else { scalar.by_size([80, 128, 0]) };
+    (fits && target.knob("by_rows", is_faster) != 0).then(|| LuRows {
+        band: target.knob("band", band).min(n),
+        registers: target.knob("cap", registers),
+    })
 }
 
 /// A substitution, whose lanes hold rows.

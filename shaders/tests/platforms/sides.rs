@@ -32,7 +32,7 @@ pub fn kernels(target: &Target, scalar: Scalar, family: Family, n: u32) -> Vec<K
         Family::Tridiagonal => {
             vec![tridiagonal(target, scalar, a, [a, row, row, row], Report::Status)]
         }
-        Family::Bidiagonal => vec![svd(target, scalar, a, row, Some([a, a]))],
+        Family::Bidiagonal => svd(target, scalar, a, row, Some([a, a])),
         Family::Product => vec![matmul(target, scalar, [a; 3], Sum::Plain)],
     };
     kernels.into_iter().map(|dense| dense.kernel).collect()

@@ -52,7 +52,9 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
         batch.substitute(corner, false, b.transposed()),
         batch.substitute(corner.rows(0..9), true, a),
         batch.weigh(corner, b, a, 2, 32),
-        batch.cholesky_block(corner, 0, state),
+        batch.cholesky_panel(corner, None, state),
+        batch.cholesky_panel(a.transposed(), Some(0), state),
+        batch.checked_product(Product::new(a.transposed(), b.transposed(), c, Update::Set), None),
         batch.jacobi_pairs(&round),
         batch.jacobi_turn(&round),
         batch.jacobi_turn(&Round { vectors: None, ..round }),
@@ -91,6 +93,8 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
             let operands =
                 LeastNorm { basis, matrix: ranks, adjoint, outer, unknowns, terms, state, pending };
             steps.push(batch.least_norm(&operands).remove(0));
+            let one_side = LeastNorm { unknowns: terms.cols(0..1), ..operands };
+            steps.extend(batch.least_norm_with_status(&one_side, [rank, status]).pop());
         }
     }
     for (rows, cols) in [(128, 128), (128, 16), (16, 128), (16, 16)] {

@@ -55,18 +55,8 @@ fn shift_of(index: u32, j: u32) -> i32 {
 #endif
 }
 
-@compute @workgroup_size(SIZE)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let chunk = column_chunk_of(item_of(group, lane));
-    let index = chunk.index;
-    let j = chunk.column;
-    if (index >= params.count) { return; }
-    let failure = get_state(index, 0u, FAILURE);
-    let shift = {{ "-" if out }}shift_of(index, j);
-#if scaling == "Root"
-    // A Cholesky factor is in its place, with zeros above it, and cannot have overflowed.
-    if (failure == 0u && shift == 0i) { return; }
-#endif
+// Copies as many entries of column j as a lane holds at once.
+fn copy_rows(index: u32, top_row: u32, j: u32, failure: u32, shift: i32) {
 #if source == "Ranked"
     let rank = get_ranks(index, 0u, j);
     let sign = select(T(1), T(-1), params.negates != 0u && rank >> 31u != 0u);
@@ -74,8 +64,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let beta = get_records(index, 0u, j);
     let scale = get_records(index, 2u, j);
 #endif
-#for t in range(depth)
-    let i{{ t }} = min(chunk.top + {{ t }}u, params.rows - 1u);
+#for t in range(held)
+    let i{{ t }} = min(top_row + {{ t }}u, params.rows - 1u);
 #if source == "Identity"
     let entry{{ t }} = from_real(T(i{{ t }} == j));
 #elif source == "Mirrored"
@@ -84,15 +74,18 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let entry{{ t }} = get_a(index, i{{ t }}, j) * sign;
 #elif source == "Reflectors"
     let entry{{ t }} = select(times(get_a(index, i{{ t }}, j), select(from_real(T(1)), scale, i{{ t }} > j)), beta, i{{ t }} == j);
-#elif source == "Summed"
-    var entry{{ t }} = E(0);
 #else
-    let entry{{ t }} = as_read(get_a(index, i{{ t }}, j), i{{ t }}, j);
+    var entry{{ t }} = E(0);
 #endif
 #endfor
+#if source == "Plain"
+    if (params.keep != 0u || meets_band(top_row, j, {{ held }}u)) {
+        {{ unroll("entry{0} = as_read(get_a(index, i{0}, j), i{0}, j);", held) }}
+    }
+#endif
 #if source == "Summed"
     for (var top = 0u; top < params.source_rows; top += params.rows) {
-        {{ unroll("entry{0} += get_a(index, top + i{0}, j);", depth) }}
+        {{ unroll("entry{0} += get_a(index, top + i{0}, j);", held) }}
     }
 #endif
 #if out and scaling == "Sides"
@@ -105,8 +98,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let rows = select({{ "~failure - 1u" if scaling == "Root" else "params.rows" }}, 0u, failure == NON_FINITE_INPUT);
 #endif
     var peak = 0u;
-#for t in range(depth)
-    if (chunk.top + {{ t }}u < params.rows) {
+#for t in range(held)
+    if (top_row + {{ t }}u < params.rows) {
         // Outside the band, entries are dropped or else kept as they are.
         let other = select(fill, entry{{ t }}, params.keep != 0u);
         let entry = select(fill, select(other, shifted_entry(entry{{ t }}, shift), in_band(i{{ t }}, j)), i{{ t }} < rows);
@@ -117,4 +110,24 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #if out
     raise_state(index, 0u, PEAK, select(0u, peak, peak >= INFINITE));
 #endif
+}
+
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let chunk = column_chunk_of(item_of(group, lane));
+    let index = chunk.index;
+    let j = chunk.column;
+    if (index >= params.count) { return; }
+    let failure = get_state(index, 0u, FAILURE);
+    let shift = {{ "-" if out }}shift_of(index, j);
+#if scaling == "Root"
+    // A Cholesky factor is in its place, with zeros above it, and cannot have overflowed.
+    if (failure == 0u && shift == 0i) { return; }
+#elif out and scaling in ["Columns", "ColumnsFromUnit"]
+    // So are the reflectors below an R.
+    if (failure == 0u && params.keep != 0u && !meets_band(chunk.top, j, DEPTH)) { return; }
+#endif
+    for (var done = 0u; done < DEPTH && chunk.top + done < params.rows; done += {{ held }}u) {
+        copy_rows(index, chunk.top + done, j, failure, shift);
+    }
 }

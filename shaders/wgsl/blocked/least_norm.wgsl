@@ -6,7 +6,7 @@
 // writes the result. `unknowns` has an entry for each column of the matrix and `terms` one for each row of
 // R. Both carry a shift, which is recorded in the place of their column's range.
 //
-// A lane owns one right-hand side.
+// A lane owns one right-hand side. If that is the only one of a pending member, it also `reports` the rank and the status.
 
 #include "shared/basis.wgsl"
 
@@ -141,7 +141,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         peak = max(peak, largest_part(entry));
         put_x(index, i, j, entry);
     }
+#if reports
+    put_rank(index, 0u, 0u, select(i32(rank), 0i, non_finite));
+    put_status(index, 0u, 0u, status_of(non_finite, peak >= INFINITE, 0i));
+#else
     raise_state(index, 0u, PEAK, select(0u, peak, peak >= INFINITE));
+#endif
 #endif
     put_state(index, 0u, word, u32(shift));
 }

@@ -25,6 +25,8 @@ var<workgroup> wg_b: array<array<Four, {{ b_vectors + 1 }}>, DEPTH>;
 fn {{ name }}_entry(index: u32, i: u32, j: u32) -> E {
 #if kind == "Full"
     return get_{{ name }}(index, i, j);
+#elif kind == "Augmented"
+    return select(from_real(T(i == j)), get_{{ name }}(index, i, j), (i > j) | (j >= params.rows));
 #else
     return select(from_real(T(i == j)), get_{{ name }}(index, i, j), i {{ ">" if kind == "UnitLower" else "<" }} j);
 #endif
@@ -93,6 +95,21 @@ fn {{ name }}_entry(index: u32, i: u32, j: u32) -> E {
 #endfor
 #endmacro
 
+## Stores the sums for which `is_inside` holds. All of C is read before any is written, so that the loads need not wait
+## for each other.
+#macro store_sums(is_inside)
+#if update == "Subtract"
+#call(sum) for_sums()
+    var old = E(0);
+    if ({{ is_inside }}) { old = get_c(index, i, j); }
+    {{ sum }} = old - {{ sum }};
+#endcall
+#endif
+#call(sum) for_sums()
+    if ({{ is_inside }}) { put_c(index, slice * params.rows + i, j, {{ sum }}); }
+#endcall
+#endmacro
+
 @compute @workgroup_size(SIZE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let tile = vec2(DOWN * {{ tall }}u, ACROSS * {{ 4 * wide }}u);
@@ -120,17 +137,14 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
 
     let all_columns = select(0xffffffffu, 0u, params.lower != 0u);
-#if update == "Subtract"
-## All of C is read before any is written, so that the loads need not wait for each other.
-#call(sum) for_sums()
-    var old = E(0);
-    if (i < params.rows && j < params.columns) { old = get_c(index, i, j); }
-    {{ sum }} = old - {{ sum }};
-#endcall
+#if has_interior
+    if (top + tile.x <= params.rows && left + tile.y <= min(params.columns, top | all_columns)) {
+        {{ store_sums("true") }}
+    } else
 #endif
-#call(sum) for_sums()
-    if (i < params.rows && j < min(params.columns, (i + 1u) | all_columns)) { put_c(index, slice * params.rows + i, j, {{ sum }}); }
-#endcall
+    {
+        {{ store_sums("i < params.rows && j < min(params.columns, (i + 1u) | all_columns)") }}
+    }
 #if checks
     var peak = 0u;
     {{ raise("peak", each("sums{0}_{1}[{2}]", tall, wide, 4)) }}

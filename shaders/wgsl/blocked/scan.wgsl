@@ -24,11 +24,13 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let index = min(chunk.index, params.count - 1u);
     if (lane < RANGES) { atomicStore(&wg_ranges[lane][0], 0u); atomicStore(&wg_ranges[lane][1], 0u); }
     var range = vec2(0u);
+    if (meets_band(chunk.top, chunk.column, DEPTH)) {
 #for t in range(depth)
     let i{{ t }} = min(chunk.top + {{ t }}u, params.rows - 1u);
     let entry{{ t }} = select(E(0), as_read(get_a(index, i{{ t }}, chunk.column), i{{ t }}, chunk.column), in_band(i{{ t }}, chunk.column));
 #endfor
     {{ unroll("range = max(range, vec2(largest_part(entry{0}), min_key_of(entry{0})));", depth) }}
+    }
     raise_state(index, 0u, FAILURE, select(0u, NON_FINITE_INPUT, range.x >= INFINITE));
     workgroupBarrier(); // The words are clear.
     let number = select(0u, chunk.column, params.by_column != 0u);

@@ -4,7 +4,7 @@
 // It also turns Y = Vᴴ·C into the W of Qᴴ·C = C − V·W, since w_k = conj(τ_k)·(y_k − Σ g_kj·w_j) over j < k,
 // with G = Vᴴ·V. There G and Y come in slices, which are summed first.
 //
-// A lane owns one right-hand side. Those that lie by columns pass through workgroup memory, PIECE rows at a time.
+// A lane owns one right-hand side.
 //
 // Launch: one workgroup for each member and SIZE right-hand sides.
 
@@ -21,24 +21,6 @@ var<workgroup> wg_recip: array<Divisor, ORDER>;
 
 #set slice = "index, slice * params.slice_rows + " if kind == "Reflectors" else "index, "
 
-#if piece
-const PIECE = {{ piece }}u;
-var<workgroup> wg_piece: array<array<E, PIECE + 1u>, SIZE>;
-#endif
-
-## Runs its body for each entry t that the lane moves of the piece from row `top` on. It is in `row` and `column` of B, and
-## `staged` in workgroup memory.
-#macro for_moves(top)
-#for t in range(piece)
-    {
-        let row = {{ top }}u + lane % PIECE;
-        let column = j - lane + lane / PIECE + {{ t * size // piece }}u;
-        let staged = &wg_piece[lane / PIECE + {{ t * size // piece }}u][lane % PIECE];
-        if ((row <= last) & (column < params.columns)) { {{ caller(t) }} }
-    }
-#endfor
-#endmacro
-
 @compute @workgroup_size(SIZE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let groups = (params.columns + SIZE - 1u) / SIZE;
@@ -47,31 +29,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let last = params.order - 1u;
     let slices = {{ "params.slices" if kind == "Reflectors" else "1u" }};
     {{ unroll("var x{0} = E(0);", order) }}
-#if piece
-#for top in range(0, order, piece)
-#call(t) for_moves(top)
-            x{{ top + t }} = get_b(index, row, column);
-#endcall
-#endfor
-#for top in range(0, order, piece)
-#for t in range(piece)
-    wg_piece[lane / PIECE + {{ t * size // piece }}u][lane % PIECE] = x{{ top + t }};
-#endfor
-    workgroupBarrier(); // The piece is published.
-#for t in range(piece)
-    x{{ top + t }} = wg_piece[lane][{{ t }}];
-#endfor
-#if not loop.last
-    workgroupBarrier(); // It has been read.
-#endif
-#endfor
-#else
     for (var slice = 0u; slice < select(0u, slices, j < params.columns); slice++) {
 #for i in range(order)
         x{{ i }} += get_b({{ slice }}min({{ i }}u, last), j);
 #endfor
     }
-#endif
 
     for (var item = lane; item < ORDER * ORDER / 4u; item += SIZE) {
         let k = item % ORDER;
@@ -96,20 +58,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 
 #for k in range(order)
     x{{ k }} = divided(x{{ k }}, wg_recip[{{ k }}]);
-#if not piece
     if (j < params.columns && {{ k }}u <= last) { put_b(index, {{ k }}u, j, x{{ k }}); }
-#else
-    wg_piece[lane][{{ k % piece }}] = x{{ k }};
-#if (k + 1) % piece == 0
-    workgroupBarrier(); // The piece is solved.
-#call(t) for_moves(k + 1 - piece)
-            put_b(index, row, column, *staged);
-#endcall
-#if not loop.last
-    workgroupBarrier(); // It has been stored.
-#endif
-#endif
-#endif
 #for i in range(k + 1, order)
 #if i % 4 == 0 or loop.first
     let four{{ k }}_{{ i // 4 }} = wg_columns[{{ k }}][{{ i // 4 }}];

@@ -11,8 +11,8 @@ const GATHER_LEN = {{ gather_len }}u;
 
 // Diagonal entry k, and the entry that joins it to k − 1.
 var<workgroup> wg_band: array<array<vec2<T>, {{ band_len }}>, MEMBERS>;
-// Two broadcast buffers, for vectors that one lane publishes. Later it holds the rotations of two sweeps, and
-// at last rows of the vectors. An element is two real entries, or a complex one.
+// Two broadcast buffers, for vectors that one lane publishes. Later it holds the rotations of two sweeps or of a
+// page, and at last rows of the vectors. An element is two real entries, or a complex one.
 var<workgroup> wg_broadcast: array<array<vec2<T>, {{ broadcast_pitch }}>, MEMBERS>;
 // The entry at the head of such a vector.
 var<workgroup> wg_alpha: array<E, MEMBERS>;
@@ -23,6 +23,23 @@ fn broadcast_entry(member: u32, broadcast_buffer: u32, at: u32) -> E {
     return wg_broadcast[member]{{ "[broadcast_buffer + at]" if complex else "[broadcast_buffer + at / 2u][at % 2u]" }};
 }
 
+#if stage != "Whole"
+#include "shared/rotation_log.wgsl"
+#endif
+#for side in sides
+// Until the vectors are written, their place holds entry `at` of each reflector k, with τ for its 1.
+#set place = "index, 0u, (k * " ~ side.order ~ "u + at) / " ~ n ~ "u, (k * " ~ side.order ~ "u + at) % " ~ n ~ "u"
+fn save_{{ side.name }}(index: u32, k: u32, at: u32, entry: E) {
+    if (index < params.count && at < {{ side.order }}u) { put_{{ side.name }}({{ place }}, entry); }
+}
+
+fn saved_{{ side.name }}(index: u32, k: u32, at: u32) -> E {
+    var entry = E(0);
+    if (index < params.count && at < {{ side.order }}u) { entry = get_{{ side.name }}({{ place }}); }
+    return entry;
+}
+
+#endfor
 #if not iterates
 #include "shared/condensed.wgsl"
 #else
@@ -41,20 +58,6 @@ fn set_band_row(k: u32, entries: vec2<T>) {
     wg_band[chased][k] = entries;
 }
 
-#for side in sides
-// Until the vectors are written, their place holds entry `at` of each reflector k, with τ for its 1.
-#set place = "index, 0u, (k * " ~ side.order ~ "u + at) / " ~ n ~ "u, (k * " ~ side.order ~ "u + at) % " ~ n ~ "u"
-fn save_{{ side.name }}(index: u32, k: u32, at: u32, entry: E) {
-    if (index < params.count && at < {{ side.order }}u) { put_{{ side.name }}({{ place }}, entry); }
-}
-
-fn saved_{{ side.name }}(index: u32, k: u32, at: u32) -> E {
-    var entry = E(0);
-    if (index < params.count && at < {{ side.order }}u) { entry = get_{{ side.name }}({{ place }}); }
-    return entry;
-}
-
-#endfor
 #if vectors
 var<private> parity: u32;
 

@@ -2,7 +2,8 @@
 //
 // The kernel provides the band: `band_row(k)` and `set_band_row(k, …)` are diagonal entry k and the entry
 // that joins it to k − 1. If there are vectors, `log_rotation(side, k, (c, s))` takes each rotation, which
-// makes their columns k and k + 1 into c·x + s·y and c·y − s·x. Side 1 is the left one of an SVD.
+// makes their columns k and k + 1 into c·x + s·y and c·y − s·x. Side 1 is the left one of an SVD. If
+// they are to be applied as `shears`, c is not negative, and it takes them in order.
 //
 // Values deflate at the bottom alone, so a sweep's rotations are known by their number.
 
@@ -38,7 +39,8 @@ fn givens(f: T, g: T) -> vec3<T> {
     let scale = from_word((u32(2 * BIAS) << FRACTION) - exponent);
     let x = select(f * scale, T(1), exponent == 0u);
     let y = g * scale;
-    let cs = vec2(x, y) * inverse_root(x * x + y * y);
+    let recip = inverse_root(x * x + y * y);
+    let cs = {{ "vec2(abs(x), select(y, -y, x < T(0)))" if shears else "vec2(x, y)" }} * recip;
     return vec3(cs, cs.x * f + cs.y * g);
 }
 
@@ -83,7 +85,7 @@ fn block_start(last: u32, threshold: T) -> u32 {
     // With a pivot of zero and nothing beside it there would be no rotation to find.
     let e = select({{ next }}.y, TINY, abs({{ next }}.y) < TINY);
     let squares = fma(pivot, pivot, e * e);
-    let recip = inverse_root(squares);
+    let recip = inverse_root(squares){{ " * from_word(word_of(T(1)) | (word_of(pivot) & 0x80000000u))" if shears }};
     let off = cs.y * squares * recip;
     let shifted = {{ next }}.x - shift;
     let below = pivot * shifted - e * e * cs.x;
@@ -109,7 +111,9 @@ fn chase(last: u32, threshold: T) {
     let roots = sqrt(sums * sums + corner.y * corner.y);
     let shift = T(2) * abs(above * corner.x) / (roots.x + roots.y);
     let first = block_start(last, threshold);
-#if vectors
+#if shears
+    for (var k = 0u; k < first; k++) { {{ unroll("log_rotation({0}u, k, vec2(T(1), T(0)));", 2) }} }
+#elif vectors
     for (var k = 0u; k < first; k += {{ ahead }}u) {
 #for t in range(2 * ahead)
         log_rotation({{ t % 2 }}u, min(k + {{ t // 2 }}u, first), vec2(T(1), T(0)));
@@ -131,18 +135,33 @@ fn chase(last: u32, threshold: T) {
     var cs = vec2(T(1), T(0));
 #endif
     var k = first;
+#if shears
+    // With nothing else for the multiprocessor to do, rows are loaded a turn early.
+    {{ unroll("var later{0} = band_row(min(k + {0}u + 1u, last));", ahead) }}
+#endif
     for (; k + {{ ahead }}u <= last; k += {{ ahead }}u) {
 #for t in range(ahead)
+#if shears
+        let next{{ t }} = later{{ t }};
+        later{{ t }} = band_row(min(k + {{ ahead + t + 1 }}u, last));
+#else
         let next{{ t }} = band_row(k + {{ t + 1 }}u);
+#endif
 #endfor
 #for t in range(ahead)
         {{ step("k + " ~ t ~ "u", "next" ~ t) }}
 #endfor
     }
+#if shears
+#for t in range(ahead - 1)
+    if (k + {{ t }}u < last) { {{ step("k + " ~ t ~ "u", "later" ~ t) }} }
+#endfor
+#else
     for (; k < last; k++) {
         let next = band_row(k + 1u);
         {{ step("k", "next") }}
     }
+#endif
 #if singular
     set_band_row(first, vec2(band_row(first).x, T(0)));
 #endif

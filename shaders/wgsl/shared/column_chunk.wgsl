@@ -19,6 +19,11 @@ fn in_band(i: u32, j: u32) -> bool {
     return i32(i - j) >= i32(params.lowest) && i32(i - j) <= i32(params.highest);
 }
 
+// Whether any of so many entries of column j from row `top` on do.
+fn meets_band(top: u32, j: u32, len: u32) -> bool {
+    return i32(top + len - 1u - j) >= i32(params.lowest) && i32(top - j) <= i32(params.highest);
+}
+
 // Entry (i, j), without an imaginary part that the band leaves out.
 fn as_read(entry: E, i: u32, j: u32) -> E {
     return {{ "select(entry, from_real(re(entry)), i == j && params.hermitian != 0u)" if complex else "entry" }};

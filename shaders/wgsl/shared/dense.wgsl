@@ -87,14 +87,14 @@ fn put_{{ x.name }}(index: u32, member: u32, i: u32, j: u32, entry: {{ value }})
 #endif
 
 #endfor
-#if size > members
+#if size > members and not is_subgroup
 // A running maximum for each member and reduction.
 var<workgroup> wg_largest: array<array<atomic<u32>, {{ reductions }}>, MEMBERS>;
 #endif
 
 // Every lane calls this first. If a member has several lanes, a barrier must follow before member_max.
 fn clear_members(lane: u32) {
-#if size > members
+#if size > members and not is_subgroup
     if (lane < MEMBERS) {
         {{ unroll("atomicStore(&wg_largest[lane][{0}], 0u);", reductions) }}
     }
@@ -102,12 +102,15 @@ fn clear_members(lane: u32) {
 }
 
 // The largest `value` among the lanes of a member. Every lane calls it. A reduction that is
-// used again, after a barrier, keeps its earlier maximum.
+// used again, after a barrier, keeps its earlier maximum; but if
+// the member `is_subgroup`, it has no barrier and no memory.
 fn member_max(reduction: u32, member: u32, value: u32) -> u32 {
-#if size > members
+#if size > members and not is_subgroup
     if (value != 0u) { atomicMax(&wg_largest[member][reduction], value); }
     workgroupBarrier(); // Every lane has added before any reads.
     return atomicLoad(&wg_largest[member][reduction]);
+#elif is_subgroup
+    return subgroupMax(value);
 #else
     return value;
 #endif

@@ -127,14 +127,16 @@ fn reciprocal(pivot: E) -> E {
     return no_reassociate_entry(by.yz * by.x);
 }
 #else
-// 1/pivot, or 0 for a zero. A GPU's quotient may be an ulp off, and a Newton step mends that, so
-// that a row is cancelled by an equal row as it is in LAPACK.
+// 1/x. A GPU's quotient may be an ulp off, and a Newton step mends that, so that a row is cancelled by an
+// equal row as it is in LAPACK.
+fn refined_inverse(x: T) -> T {
+    let recip = T(1) / x;
+    return {{ "fma(fma(-x, recip, T(1)), recip, recip)" if scalar == "f32" else "recip" }};
+}
+
+// 1/pivot, or 0 for a zero.
 fn reciprocal(pivot: T) -> T {
-    var recip = T(1) / pivot;
-#if scalar == "f32"
-    recip = fma(fma(-pivot, recip, T(1)), recip, recip);
-#endif
-    return select(recip, T(0), is_zero(pivot));
+    return select(refined_inverse(pivot), T(0), is_zero(pivot));
 }
 
 // Two factors whose product is 1/pivot, and which are normal even where that is not.

@@ -85,10 +85,13 @@ fn piece(tile: Tile, segment: vec2u) -> vec2u {
 // A branch for each index would make the loads wait for each other.
 var<private> largest_index = 0u;
 
-fn picked(position: u32) -> u32 {
-    let index = indices[position - params.rows_base];
+fn clamped_index(index: u32) -> u32 {
     largest_index = max(largest_index, index);
     return min(index, params.source_rows - 1u);
+}
+
+fn picked(position: u32) -> u32 {
+    return clamped_index(indices[position - params.rows_base]);
 }
 #endif
 

@@ -40,7 +40,7 @@ fn conj_if_flagged(operand: u32, x: E) -> E {
 #set element, written = buffers[buffer]
 #set entry = "buffer" ~ buffer ~ "[" ~ name ~ "_at(index, i, j)]"
 #set atomic = written and element == "u32"
-#set convert = "conj_if_flagged(" ~ loop.index0 ~ "u, " if "vec" in element else "("
+#set convert = "conj_if_flagged(" ~ loop.index0 ~ "u, " if "vec2" in element else "("
 fn {{ name }}_at(index: u32, i: u32, j: u32) -> u32 {
     let view = params.views[{{ loop.index0 }}];
     return view.x + index * view.y + i * view.z + j * view.w{{ outer_steps(name, outer_axes) }};

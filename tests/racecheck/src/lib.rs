@@ -69,11 +69,13 @@ pub struct Options {
     /// The steps after which a workgroup counts as endless. A step is about one operation of one
     /// lane, idle or not.
     pub steps: u64,
+    /// The one size of subgroup that the kernel is written for, in the place of [`SUBGROUP_SIZES`].
+    pub subgroup_size: Option<u32>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { repeatable: false, steps: 1_000_000_000 }
+        Self { repeatable: false, steps: 1_000_000_000, subgroup_size: None }
     }
 }
 
@@ -150,7 +152,10 @@ impl Shader {
 
     /// Runs a dispatch, and leaves its results in its buffers: with subgroups, the largest size's.
     pub fn check(&self, dispatch: &mut Dispatch, options: &Options) -> Result<Report> {
-        let sizes = &SUBGROUP_SIZES[if self.uses_subgroups() { 0 } else { 5 }..];
+        let sizes = match &options.subgroup_size {
+            Some(size) => std::slice::from_ref(size),
+            None => &SUBGROUP_SIZES[if self.uses_subgroups() { 0 } else { 5 }..],
+        };
         let mut findings = Findings::new(&self.source, &self.code);
         let mut reached = vec![false; self.code.sites.len()];
         for &size in sizes {

@@ -50,7 +50,7 @@ fn main() -> ExitCode {
 fn check(args: &Args) -> Result<ExitCode, String> {
     let wgsl = std::fs::read_to_string(&args.file).map_err(|why| why.to_string())?;
     let shader = Shader::new(&wgsl).map_err(|why| why.to_string())?;
-    let options = Options { repeatable: args.repeatable, steps: args.steps };
+    let options = Options { repeatable: args.repeatable, steps: args.steps, ..Options::default() };
     // With a closed stdout, the exit status is still the answer.
     let say = |text: &str| _ = writeln!(std::io::stdout(), "{}: {text}", args.file.display());
     let list = |findings: &[Finding]| findings.iter().for_each(|found| say(&format!("{found}\n")));

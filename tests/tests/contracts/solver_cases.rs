@@ -57,6 +57,33 @@ fn a_failed_factor_keeps_its_leading_block() {
 }
 
 #[test]
+fn ties_for_the_pivot_go_to_the_first_row() {
+    for context in own_backends() {
+        for (m, n) in abridged([(17, 17), (32, 32), (23, 23), (300, 40), (1500, 20)], 3) {
+            assert_ties_go_to_the_first_row::<f32>(&context, m, n);
+            assert_ties_go_to_the_first_row::<f64>(&context, m, n);
+        }
+        assert_ties_go_to_the_first_row::<C64>(&context, 32, 32);
+    }
+}
+
+#[test]
+fn a_product_of_whole_tiles_reports_bad_input_and_overflow() {
+    for (context, (s, t)) in with_backends([(No, No), (Yes, Yes), (No, Yes)]) {
+        let [mut a, mut b] = [1, 2].map(|seed| random::<f32>(&[4, 256, 256], seed).into_data());
+        let corner = |member: usize| (member + 1) * 256 * 256 - 1;
+        (a[corner(1)], b[corner(2)]) = (f32::NAN, f32::INFINITY);
+        (a[corner(3)], b[corner(3)]) = (1e30, 1e30);
+        let [a, b] = [a, b].map(|entries| Array::new([4, 256, 256], entries).unwrap());
+        let product = context.matmul(&a, s, &b, t).unwrap();
+        assert_eq!(read(&product.status).data(), [0, -1, -1, -2], "{context:?}");
+        let c = read(&product.matrices);
+        assert!(check::matmul(&a, s, &b, t, &c).unwrap()[0].passed(), "{context:?}");
+        assert!(c.data()[corner(0) + 1..=corner(2)].iter().all(|x| x.is_nan()), "{context:?}");
+    }
+}
+
+#[test]
 fn no_pivot_is_raced() {
     let a = staircase(2000, 96);
     let expected = wide(&only(&a.map(|_| 4.0_f32), Lower, 0.0));

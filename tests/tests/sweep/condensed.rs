@@ -12,6 +12,9 @@ pub fn all() -> Vec<Subject> {
         spectra::<f32>(14).with(&[("side", 0)]).large(),
         spectra::<f32>(14).with(&[("side", 0), ("divide", 1)]).large(),
         spectra::<f32>(4).with(&[("iterate", 1), ("serial", 0), ("lanes", 4)]),
+        spectra::<f32>(4).with(&[("iterate", 1), ("serial", 0), ("lanes", 4), ("stages", 1)]),
+        // The log is full after a few sweeps.
+        spectra::<f32>(9).with(&[("iterate", 1), ("stages", 1), ("page", 32), ("room", 1)]).large(),
         bands::<f32>(4).with(&[("lanes", 4)]),
         spectra::<f32>(2),
         complex_spectra(9).with(&[("iterate", 1)]).large(),

@@ -76,8 +76,13 @@ fn sweep_on(
         (format!("{} through {}", first.device(), first.name()), first.limits().has_f64);
     let Target { lanes, workgroup_bytes, .. } = first.limits().target;
     let (subjects, mut jobs) = (subjects::all(), Vec::new());
-    // Without f64 a device never gets the f64 kernels.
-    for subject in subjects.iter().filter(|subject| has_f64 || subject.dtype.real() != Dtype::F64) {
+    // Without f64 a device never gets the f64 kernels, and likewise with subgroups.
+    let has_subgroups = first.limits().target.knobs.get("subgroups") == Some(&1);
+    let can_run = |subject: &&Subject| {
+        (has_f64 || subject.dtype.real() != Dtype::F64)
+            && (has_subgroups || !subject.knobs.contains(&("subgroups", 1)))
+    };
+    for subject in subjects.iter().filter(can_run) {
         let mut taken = BTreeSet::new();
         for size in sizes(subject) {
             let knobs = ["size", "carry", "search"].map(|name| (name, size)).into_iter();
@@ -127,6 +132,11 @@ fn sweep_on(
         let sizes: Vec<u32> =
             used.iter().filter(|(name, _)| name == template).map(|&(_, size)| size).collect();
         println!("{template}: {sizes:?}");
+        // These have the size of their matrix, and need subgroups.
+        if template.ends_with("_rows.wgsl") {
+            lacking.extend((has_subgroups && sizes.is_empty()).then_some(*template));
+            continue;
+        }
         // Those for large matrices mostly have a size of their own, which their tiles decide.
         if template.starts_with("blocked/") {
             lacking.extend(sizes.is_empty().then_some(*template));
@@ -138,6 +148,8 @@ fn sweep_on(
             "cholesky.wgsl" | "lu.wgsl" => 64,
             "tridiagonal.wgsl" | "eigh.wgsl" | "bidiagonal.wgsl" | "svd_serial.wgsl" => 64,
             "svd.wgsl" => 96,
+            "qr_iteration.wgsl" => 130,
+            "reduce_neighbourhoods.wgsl" => 104,
             "polar.wgsl" | "pinv.wgsl" | "expm_serial.wgsl" => 64,
             "expm.wgsl" => 210,
             "eigh_generalized.wgsl" | "hermitian_function.wgsl" | "kabsch.wgsl" => 160,

@@ -18,6 +18,9 @@ use crate::subjects::{PERIOD, Subject, assert_passed, distinct, repeated};
 /// Matrices are worked on in blocks, whose panels are cut into chunks.
 const BLOCKS: &[(&str, u32)] = &[("side", 0), ("teams", 2), ("height", 16)];
 
+/// LU takes subgroups.
+const BY_ROWS: &[(&str, u32)] = &[("subgroups", 1), ("by_rows", 1)];
+
 /// Gives results from A and B.
 pub type Calls<T> = fn(&Context, &Tensor<T>, &Tensor<T>) -> Vec<Tensor<T>>;
 /// Judges them, given A and B.
@@ -30,6 +33,18 @@ pub fn all() -> Vec<Subject> {
         solves::<f64>(24).large(),
         solves::<C64>(9).large(),
         solves::<f32>(9),
+        solves::<f32>(32).with(BY_ROWS).large(),
+        solves::<f64>(19).with(BY_ROWS).large(),
+        solves::<C64>(5).with(BY_ROWS).large(),
+        solves::<f32>(140).with(BY_ROWS).large(),
+        subject::<f32>(
+            "products in packs",
+            64,
+            |context, a, _| vec![matrices(context.matmul(a, Transpose::No, a, Transpose::No))],
+            |a, _, results| check::matmul(a, Transpose::No, a, Transpose::No, &results[0]).unwrap(),
+        )
+        .with(&[("packs", 1), ("across", 8), ("height", 8)])
+        .large(),
         subject::<f32>(
             "products",
             6,

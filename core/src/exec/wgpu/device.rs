@@ -6,7 +6,7 @@ use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use futures_util::FutureExt;
-use manymat_shaders::{Class, Target};
+use manymat_shaders::{Class, SUBGROUP, Target};
 
 use super::pending::{IN_BROWSER, Owned, Pending};
 use super::read::staging_pool;
@@ -72,7 +72,7 @@ impl Gpu {
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("manymat"),
             required_features: adapter.features()
-                & (Self::F64_FEATURES | wgpu::Features::PIPELINE_CACHE),
+                & (Self::F64_FEATURES | wgpu::Features::PIPELINE_CACHE | wgpu::Features::SUBGROUP),
             required_limits: adapter.limits(),
             ..Default::default()
         };
@@ -271,6 +271,11 @@ impl Gpu {
 fn limits_of(device: &wgpu::Device, adapter: &wgpu::AdapterInfo) -> Limits {
     const NVIDIA: u32 = 0x10de;
     let (limits, software) = (device.limits(), adapter.device_type == wgpu::DeviceType::Cpu);
+    // No API promises that a workgroup's subgroups are full, so only the maker whose GPUs were tested gets them.
+    let has_subgroups = !IN_BROWSER
+        && adapter.vendor == NVIDIA
+        && device.features().contains(wgpu::Features::SUBGROUP)
+        && [adapter.subgroup_min_size, adapter.subgroup_max_size] == [SUBGROUP; 2];
     let target = Target {
         lanes: limits
             .max_compute_invocations_per_workgroup
@@ -278,6 +283,7 @@ fn limits_of(device: &wgpu::Device, adapter: &wgpu::AdapterInfo) -> Limits {
         workgroup_bytes: limits.max_compute_workgroup_storage_size,
         knobs: BTreeMap::from_iter(match software {
             true => Some(("software".into(), 1)),
+            false if has_subgroups => Some(("subgroups".into(), 1)),
             false => Class::of(adapter.vendor, &adapter.name).map(Class::knob),
         }),
     };

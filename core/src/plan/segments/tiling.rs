@@ -79,7 +79,8 @@ impl Task {
                 offsets: sizes.fixed.is_none(),
                 gather: sizes.gather,
             },
-        );
+        )
+        .of_length(sizes.fixed.unwrap_or(0));
         let tile_length = sizes.tile_length(&kernels);
         let mut params = Params {
             rows: sizes.positions as u32,

@@ -1,5 +1,7 @@
 //! The Cholesky factorisation. In blocks it is recursive, so that most of its work is in large products.
 
+use std::ops::Range;
+
 use manymat_shaders::blocked::{Band, Pass, Product, Scaling, Update};
 use manymat_shaders::{self as shaders, Factors, Family, View};
 
@@ -27,7 +29,7 @@ impl Planner<'_> {
         }
         let (state, lower, band) = (self.state(0), factors.transposed_if(upper), Band::HERMITIAN);
         self.scale(a.transposed_if(upper), lower, band, Scaling::Cholesky, state);
-        self.factor_cholesky(lower, 0, state);
+        self.factor_cholesky(lower, state);
         self.copy_out(Pass { band, ..Pass::in_place(lower, Scaling::Root) }, state);
         self.report(state, status);
     }
@@ -51,28 +53,30 @@ impl Planner<'_> {
         }
         let state = self.column_state(solution.x.cols);
         self.scale(a.adjoint_if(upper), factors, Band::HERMITIAN, Scaling::Cholesky, state);
-        self.factor_cholesky(factors, 0, state);
+        self.factor_cholesky(factors, state);
         let lower = Factors::Cholesky { upper: false };
         self.solve_in_blocks(factors, None, lower, solution, true, state);
     }
 
-    /// Factors some columns from the diagonal down, which begin at row `offset` of their matrix. All those before them have
-    /// been eliminated.
-    fn factor_cholesky(&mut self, a: View, offset: u32, state: View) {
-        if a.cols <= self.batch.triangle() {
-            let [block, below] = a.split_rows(a.cols);
-            self.run(|batch| batch.cholesky_block(block, offset, state));
-            if !below.is_empty() {
-                self.substitute(block, false, below.adjoint());
+    fn factor_cholesky(&mut self, a: View, state: View) {
+        self.factor_below_blocks(a, 0..a.cols, state);
+        self.run(|batch| batch.cholesky_panel(a, None, state));
+    }
+
+    /// Factors some columns, but for their diagonal blocks. All those before them have been eliminated.
+    fn factor_below_blocks(&mut self, a: View, Range { start, end }: Range<u32>, state: View) {
+        if end - start <= self.batch.triangle() {
+            if end < a.rows {
+                self.run(|batch| batch.cholesky_panel(a, Some(start), state));
             }
             return;
         }
-        let half = middle(a.cols, self.batch.triangle());
-        self.factor_cholesky(a.cols(0..half), offset, state);
-        let [below, rest] = a.rows(half..a.rows).split_cols(half);
+        let half = start + middle(end - start, self.batch.triangle());
+        self.factor_below_blocks(a, start..half, state);
+        let [below, rest] = a.rows(half..a.rows).cols(start..end).split_cols(half - start);
         let update =
             Product::new(below, below.rows(0..rest.cols).adjoint(), rest, Update::Subtract);
         self.run(|batch| batch.product(Product { lower: true, ..update }));
-        self.factor_cholesky(rest, offset + half, state);
+        self.factor_below_blocks(a, half..end, state);
     }
 }

@@ -53,13 +53,14 @@ impl Planner<'_> {
         ];
         let tolerance = encode_tolerance(problem.tolerance, self.batch.scalar);
         let params = [problem.max_sweeps, tolerance, statistics.is_some().into()];
-        self.run_whole(&views, &params, |target, scalar| {
-            if a.is_empty() {
-                return shaders::empty(target, scalar, statistics.is_some());
-            }
-            let kernel = if iterates { shaders::eigh } else { shaders::jacobi };
-            kernel(target, scalar, a.shape(), values.shape(), vectors.map(|view| view.shape()))
-        });
+        let Batch { target, scalar, .. } = self.batch;
+        let (a, values, vectors) = (a.shape(), values.shape(), vectors.map(|view| view.shape()));
+        let stages = match iterates {
+            _ if problem.a.is_empty() => vec![shaders::empty(target, scalar, statistics.is_some())],
+            true => shaders::eigh(target, scalar, a, values, vectors),
+            false => vec![shaders::jacobi(target, scalar, a, values, vectors)],
+        };
+        self.run_stages(stages, &views, &params);
     }
 
     /// Of the lower triangle of `a`, with the default options.

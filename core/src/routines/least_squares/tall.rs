@@ -19,8 +19,8 @@ impl Planner<'_> {
         let (n, sides) = (a.cols, b.cols);
         let fit = self.stacked_fit(a, b);
         let [matrix, state] = fit.states;
-        let ([r, terms], unknowns) =
-            (self.matrix(n, n + sides).split_cols(n), self.matrix(n, sides));
+        let [r, beside] = self.matrix(n, n + 2 * sides).split_cols(n);
+        let [terms, unknowns] = beside.split_cols(sides);
         let solution = |solved| TallSolution { r, terms, rank, solved };
         let (basis, pending) = match cutoff {
             Cutoff::Distance(cutoff) => {
@@ -38,8 +38,7 @@ impl Planner<'_> {
         };
         let operands =
             LeastNorm { basis, matrix, adjoint: false, outer: x, unknowns, terms, state, pending };
-        self.run_all(|batch| batch.least_norm(&operands));
-        self.run(|batch| batch.ranked_status(basis, fit.states, [rank, status], pending.is_some()));
+        self.run_all(|batch| batch.least_norm_with_status(&operands, [rank, status]));
     }
 
     /// A problem with the same solutions, whose rows fit one workgroup.

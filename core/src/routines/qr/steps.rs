@@ -8,7 +8,8 @@ use manymat_shaders::{self as shaders, Family, Reflected, Report, Scalar, View};
 use crate::plan::Planner;
 
 /// Vᴴ·C is summed in slices of this many rows, and those in a tree with so many branches. Rounding errors
-/// that grew with the length of a sum would hide dependent columns from least squares.
+/// that grew with the length of a sum would hide dependent columns from least squares. A small block has
+/// shorter slices, so that it has more workgroups.
 const SLICE: u32 = 256;
 const BRANCHES: u32 = 32;
 
@@ -71,7 +72,19 @@ impl Planner<'_> {
     fn qr_in_blocks(&mut self, a: View, [factors, tau]: [View; 2], scaling: Scaling) -> View {
         let state = self.column_state(a.cols);
         self.scale_columns(a, factors, Scaling::Columns, state);
-        self.factor_qr(factors, tau, self.batch.triangle(), state);
+        let tail = self.batch.qr_tail(a.rows).filter(|_| a.rows == a.cols);
+        let [first, last] = tau.split_cols(tau.cols - tail.unwrap_or(0));
+        self.factor_qr(factors, first, self.batch.triangle(), state);
+        if let Some(tail) = tail {
+            self.without_status(|planner, status| {
+                let corner = factors.rows(first.cols..a.rows).cols(first.cols..a.cols);
+                let [packed, own] = [tail, 1].map(|rows| planner.matrix(rows, tail));
+                planner.copy_unscaled(corner, packed, state);
+                planner.qr_in_registers(packed, [packed, own], (Report::Status, status));
+                planner.copy_unscaled(packed, corner, state);
+                planner.copy_unscaled(own, last, state);
+            });
+        }
         let band = Band::triangle(false, false);
         self.copy_out(Pass { band, keep: true, ..Pass::in_place(factors, scaling) }, state);
         state
@@ -91,20 +104,32 @@ impl Planner<'_> {
                 });
             }
             if !rest.is_empty() {
-                self.reflect(block, tau, rest, true, state);
+                self.reflect(block, tau, rest, true, Some(lower.cols(first..a.cols)), state);
             }
         }
     }
 
-    /// Multiplies `c` in place by the Q of one block of reflectors, or by Qᴴ.
-    fn reflect(&mut self, v: View, tau: View, c: View, adjoint: bool, state: View) {
+    /// Multiplies `c` in place by the Q of one block of reflectors, or by Qᴴ. If `c` lies right after them, `both` is
+    /// the view of the two.
+    fn reflect(
+        &mut self,
+        v: View,
+        tau: View,
+        c: View,
+        adjoint: bool,
+        both: Option<View>,
+        state: View,
+    ) {
         self.with_scratch_scope(|planner| {
-            let (width, least) = (v.cols, v.rows.div_ceil(SLICE));
+            let is_small = v.cols <= PANEL && v.rows <= 2 * SLICE;
+            let (width, least) =
+                (v.cols, v.rows.div_ceil(if is_small { SLICE / 2 } else { SLICE }));
             let mut slices =
                 least.next_multiple_of(BRANCHES.pow((least - 1).max(1).ilog(BRANCHES)));
             let mut sums = planner.matrix(slices * width, width + c.cols);
             let [gram, y] = sums.split_cols(width);
-            for (b, c) in [((v, Kind::UnitLower), gram), ((c, Kind::Full), y)] {
+            let apart = vec![((v, Kind::UnitLower), gram), ((c, Kind::Full), y)];
+            for (b, c) in both.map_or(apart, |both| vec![((both, Kind::Augmented), sums)]) {
                 let a = (v.adjoint(), Kind::UnitUpper);
                 planner.run(|batch| {
                     batch.product(Product { a, b, c, update: Update::Set, slices, lower: false })
@@ -235,7 +260,7 @@ impl Planner<'_> {
             let part =
                 product.rows(below.clone()).cols(if c.is_some() { 0 } else { first }..product.cols);
             let v = factors.rows(below).cols(own.clone());
-            self.reflect(v, tau.cols(own), part, adjoint, state);
+            self.reflect(v, tau.cols(own), part, adjoint, None, state);
         }
     }
 

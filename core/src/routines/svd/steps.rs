@@ -1,6 +1,8 @@
 //! The singular value decomposition. A tall matrix goes through QR, unless it is small.
 
-use manymat_shaders::blocked::{Band, Pass, STATE_WORDS, Scaling, Source, TallReport, TallUse};
+use manymat_shaders::blocked::{
+    Band, Batch, Pass, STATE_WORDS, Scaling, Source, TallReport, TallUse,
+};
 use manymat_shaders::{self as shaders, Family, Scalar, View};
 
 use crate::plan::Planner;
@@ -30,10 +32,9 @@ impl Planner<'_> {
                 ("status", Some(status)),
             ];
             let shapes = vectors.map(|vectors| vectors.map(|view| view.shape()));
-            let params = [0, self.one_sided_tolerance()];
-            return self.run_whole(&views, &params, |target, scalar| {
-                shaders::svd(target, scalar, a.shape(), values.shape(), shapes)
-            });
+            let Batch { target, scalar, .. } = self.batch;
+            let stages = shaders::svd(target, scalar, a.shape(), values.shape(), shapes);
+            return self.run_stages(stages, &views, &[0, self.one_sided_tolerance()]);
         }
         if a.rows > a.cols {
             return self.tall_svd(a, values, vectors, status);

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use manymat::Transpose;
 use manymat_shaders::blocked::{Batch, Product, Round, Update};
 use manymat_shaders::{Scalar, View};
-use manymat_tests::{C64, C128};
+use manymat_tests::{C64, C128, assert_ties_go_to_the_first_row};
 
 use crate::device::Device;
-use crate::emulator::{Answer, Case, SCALARS, TARGETS, target};
+use crate::emulator::{Answer, CUDA, Case, SCALARS, SUBGROUPS, TARGETS, all_targets, target};
 use crate::solvers::{Problem, Routine};
 use crate::{dense, layouts};
 
@@ -23,7 +23,7 @@ const HEIGHTS: [u32; 7] = [20, 40, 70, 130, 260, 520, 1030];
 pub fn tunings() -> BTreeSet<String> {
     let mut answers = BTreeSet::new();
     let software = [target(TARGETS[1], SOFTWARE), target(TARGETS[3], SOFTWARE)];
-    let targets = [&TARGETS.map(|limits| target(limits, &[]))[..], &software].concat();
+    let targets = [&all_targets()[..], &software].concat();
     for (target, scalar) in targets.iter().flat_map(|target| SCALARS.map(|scalar| (target, scalar)))
     {
         let batch = Batch { target, scalar, count: 1 };
@@ -89,6 +89,9 @@ pub fn cases() -> Vec<Case> {
         add(LeastSquares, Scalar::C64, shape, 0, TARGETS[0], &[("iterations", 1), ("size", 3)]);
     }
     add(Matmul, Scalar::F32, [120, 101, 67], 0, TARGETS[1], &[]);
+    for variant in [0, 2] {
+        add(Matmul, Scalar::F32, [128, 128, 64], variant, TARGETS[0], CUDA);
+    }
     add(Cholesky, Scalar::F32, [101, 101, 0], 0, TARGETS[1], &[BLOCKS]);
     add(Cholesky, Scalar::C128, [50, 50, 0], 0, TARGETS[1], &[BLOCKS]);
     add(Lu, Scalar::F32, [20, 45, 0], 0, TARGETS[0], PIECES);
@@ -106,12 +109,32 @@ pub fn cases() -> Vec<Case> {
         ] {
             add(Matmul, scalar, shape, shape[2], TARGETS[1], &[BLOCKS]);
         }
+        // Where CUDA has other tiles.
+        for shape in [
+            [64, 64, 3],
+            [20, 60, 5],
+            [60, 20, 5],
+            [3, 60, 2],
+            [60, 3, 2],
+            [3, 60, 33],
+            [3, 3, 2],
+            [3, 30, 2],
+            [30, 3, 2],
+            [30, 30, 2],
+        ] {
+            add(Matmul, scalar, shape, 0, TARGETS[0], &[CUDA, &[BLOCKS]].concat());
+        }
         for (rows, limits) in
             HEIGHTS.into_iter().flat_map(|rows| [(rows, TARGETS[1]), (rows, TARGETS[2])])
         {
             add(Lu, scalar, [rows, 3, 0], 0, limits, &[BLOCKS]);
             add(LeastSquares, scalar, [rows, 2, 1], 0, limits, &[BLOCKS]);
         }
+        for rows in HEIGHTS {
+            add(Lu, scalar, [rows, 3, 0], 0, TARGETS[0], &[SUBGROUPS, &[BLOCKS]].concat());
+        }
+        add(Lu, scalar, [150, 21, 0], 0, TARGETS[0], SUBGROUPS);
+        add(Cholesky, scalar, [75, 75, 0], 1, TARGETS[0], &[BLOCKS, ("panel_lanes", 64)]);
         for (routine, shape) in [
             (SolveSpd, [19, 19, 2]),
             (Solve, [19, 19, 2]),
@@ -127,6 +150,15 @@ pub fn cases() -> Vec<Case> {
         cases.push(Case::new(format!("{name} in blocks"), target(limits, knobs), calls));
     };
     add("QR", TARGETS[0], PIECES, |device| dense::factor::<f32>(device, 4, 40, 35));
+    add("QR with a tail", TARGETS[0], &[BLOCKS, ("tail", 9)], |device| {
+        dense::factor::<C64>(device, 4, 44, 44)
+    });
+    add("LU with ties", TARGETS[0], CUDA, |device| {
+        for (m, n) in [(21, 21), (140, 19)] {
+            assert_ties_go_to_the_first_row::<f32>(&device.context(), m, n);
+            assert_ties_go_to_the_first_row::<f64>(&device.context(), m, n);
+        }
+    });
     add("wide QR", TARGETS[1], &[BLOCKS], |device| dense::factor::<f64>(device, 4, 18, 40));
     add("Q", TARGETS[1], &[BLOCKS], |device| layouts::form_q::<f32>(device, 2, 40, 35));
     add("Q·C", TARGETS[1], &[BLOCKS], |device| {

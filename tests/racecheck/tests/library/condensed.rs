@@ -35,17 +35,17 @@ struct Problem {
 }
 
 impl Problem {
-    fn kernel(&self) -> DenseKernel {
+    fn kernels(&self) -> Vec<DenseKernel> {
         let Self { scalar, shape: (m, n), ref target, .. } = *self;
         let (m, n) = (m.max(n), m.min(n));
         let [a, row, square] = [(m, n), (1, n), (n, n)].map(|(m, n)| Shape::packed(m, n));
         match self.routine {
             Tridiagonal => {
-                shaders::tridiagonal(target, scalar, a, [a, row, row, row], Report::Status)
+                vec![shaders::tridiagonal(target, scalar, a, [a, row, row, row], Report::Status)]
             }
             Eigh => shaders::eigh(target, scalar, a, row, Some(a)),
             Eigvalsh => shaders::eigh(target, scalar, a, row, None),
-            Bidiagonal => shaders::bidiagonal(target, scalar, a, [a, row, row, row, row]),
+            Bidiagonal => vec![shaders::bidiagonal(target, scalar, a, [a, row, row, row, row])],
             Svd => shaders::svd(target, scalar, a, row, Some([a, square])),
             Svdvals => shaders::svd(target, scalar, a, row, None),
         }
@@ -59,7 +59,7 @@ impl Problem {
 
     fn case(self) -> Case {
         // Beside the two members that fail, one of each kind is worth its time only if it is small.
-        let batch = if self.fits() { batch_for(&self.kernel()) } else { 4 };
+        let batch = if self.fits() { batch_for(&self.kernels()[0]) } else { 4 };
         let name = format!("{:?} of {batch} {:?} {:?}", self.routine, self.scalar, self.shape);
         Case::new(name, self.target.clone(), move |device| {
             crate::typed!(self.scalar, self.run::<T>(device, batch))
@@ -110,7 +110,8 @@ pub fn cases() -> Vec<Case> {
     problems.sort_by_key(|problem| (problem.shape.0 / 4, problem.shape.1 < problem.shape.0.min(9)));
     let mut reached = BTreeSet::new();
     problems.retain(|problem| {
-        reached.insert((problem.routine, problem.kernel().kernel.rough_answer()))
+        let answers = Vec::from_iter(problem.kernels().iter().map(|x| x.kernel.rough_answer()));
+        reached.insert((problem.routine, answers))
             || problem.shape.0 <= 3 && problem.target.knobs.len() == WHOLE.len()
     });
     problems.sort_by_key(|problem| problem.shape);
@@ -126,6 +127,14 @@ pub fn cases() -> Vec<Case> {
         add(routine, Scalar::F64, (9, 9), TARGETS[2], &[("side", 0), ("teams", 32)]);
         add(routine, Scalar::C64, (10, 10), TARGETS[1], &[("side", 0)]);
     }
+    // In stages: with several workgroups of bands, with many pages, and with too few.
+    for (routine, scalar) in [(Eigh, Scalar::F32), (Svd, Scalar::F64), (Eigh, Scalar::C64)] {
+        for room in [40, 1] {
+            let knobs = [("stages", 1), ("serial", 0), ("size", 16), ("page", 20), ("room", room)];
+            add(routine, scalar, (7, 7), TARGETS[1], &knobs);
+        }
+    }
+    add(Svd, Scalar::F32, (14, 2), TARGETS[1], &[("stages", 1)]);
     add(Eigh, Scalar::F32, (70, 70), TARGETS[0], &[("side", 0)]);
     for (turn, scalar) in SCALARS.into_iter().enumerate() {
         add(

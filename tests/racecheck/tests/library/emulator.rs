@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use manymat::plan::Limits;
 use manymat_racecheck::{Dispatch, Finding, Kind, Options, Shader};
-use manymat_shaders::{Kernel, Scalar, Target};
+use manymat_shaders::{Kernel, SUBGROUP, Scalar, Target};
 
 use crate::device::Device;
 use crate::origins::{Origin, Traced};
@@ -17,7 +17,10 @@ use crate::translated::Sample;
 pub const TARGETS: [(u32, u32); 5] =
     [(1024, 49_152), (256, 16_384), (128, 16_384), (1024, 32_768), (1024, 65_536)];
 
-pub const CUDA: &[(&str, u32)] = &[("cuda", 1)];
+pub const CUDA: &[(&str, u32)] = &[("cuda", 1), ("subgroups", 1)];
+
+/// NVIDIA's under Vulkan, on a device that has asked for them.
+pub const SUBGROUPS: &[(&str, u32)] = &[("subgroups", 1)];
 
 pub const SCALARS: [Scalar; 4] = [Scalar::F32, Scalar::F64, Scalar::C64, Scalar::C128];
 
@@ -62,9 +65,13 @@ pub fn target((lanes, workgroup_bytes): (u32, u32), knobs: &[(&str, u32)]) -> Ta
     Target { lanes, workgroup_bytes, knobs }
 }
 
-/// Those five, and last CUDA's.
+/// Those five, the first again with subgroups, and last CUDA's.
 pub fn all_targets() -> Vec<Target> {
-    TARGETS.iter().map(|&limits| target(limits, &[])).chain([target(TARGETS[0], CUDA)]).collect()
+    TARGETS
+        .iter()
+        .map(|&limits| target(limits, &[]))
+        .chain([SUBGROUPS, CUDA].map(|knobs| target(TARGETS[0], knobs)))
+        .collect()
 }
 
 /// Some calls of the library, which assert their own results.
@@ -205,7 +212,8 @@ impl Emulator {
         let Compiled { traced, shader, run, mutants } =
             kernels.entry(kernel.clone()).or_insert_with(|| Compiled::new(kernel, seen));
         // The library promises that runs repeat.
-        let options = Options { repeatable: true, ..Options::default() };
+        let options =
+            Options { repeatable: true, subgroup_size: Some(SUBGROUP), ..Options::default() };
 
         // The largest Jacobi kernels take more steps than the default allows.
         let (before, patient) = (dispatch.clone(), Options { steps: 8 * options.steps, ..options });
