@@ -17,6 +17,7 @@ mod rig;
 mod samples;
 mod segmented;
 mod sparse;
+mod sparse_analysis;
 mod sweep;
 mod workload;
 

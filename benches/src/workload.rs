@@ -10,7 +10,7 @@ use crate::dense::Dense;
 use crate::rig::{Rig, Run, Step};
 use crate::samples::Spectrum;
 use crate::segmented::Segmented;
-use crate::{Result, sparse};
+use crate::{Result, sparse, sparse_analysis};
 
 pub const DTYPES: [Dtype; 4] = [Dtype::F32, Dtype::F64, Dtype::C64, Dtype::C128];
 pub const CPU: &str = "CPU back end";
@@ -66,6 +66,7 @@ pub fn workload(rig: &Rig, case: &str) -> Result<Box<dyn Workload>> {
                 if dtype == "f32" { sparse::workload::<f32> } else { sparse::workload::<f64> };
             new(rig, routine, pattern, number(k, "k")?)?
         }
+        ["csr-prepare", "f32", pattern] => sparse_analysis::workload::<f32>(rig, pattern)?,
         _ => Box::new(Dense::new(Shape::parse(case)?)?),
     })
 }

@@ -46,7 +46,9 @@ pub use crate::routines::qr::device::{ApplyQPlan, FormQPlan, FormRPlan, QrInPlac
 pub use crate::routines::reduce::device::{CovariancePlan, ReduceInputs, ReducePlan};
 pub use crate::routines::solve::System;
 pub use crate::routines::solve::device::{InversePlan, SolvePlan};
-pub use crate::routines::sparse::device::{CsrBuffers, SpmmCsrPlan, SpmmPlan};
+pub use crate::routines::sparse::device::{
+    CsrAnalysisPlan, CsrBuffers, SpmmAnalysedPlan, SpmmCsrPlan, SpmmPlan,
+};
 pub use crate::routines::svd::device::{SvdOutputs, SvdPlan};
 
 impl Gpu {

@@ -1,4 +1,5 @@
-//! The kernels that only a validated sparse pattern can use. The others are those of a reduction.
+//! The kernels that analyse a sparse pattern, and those that only a prepared one can use.
+//! The others are those of a reduction.
 
 use crate::{Kernel, Scalar, Target, tuning};
 
@@ -11,6 +12,10 @@ pub struct ScheduleTile {
     pub depth: u32,
     /// The most rows.
     pub rows: u32,
+    /// The tiles' worth of rows, or of entries, in a chunk of `sparse_spans.wgsl`.
+    pub chunk: u32,
+    /// The workgroups that a product may launch without knowing that each has a tile.
+    pub wave: u32,
 }
 
 impl ScheduleTile {
@@ -18,7 +23,23 @@ impl ScheduleTile {
     pub fn new(target: &Target) -> Self {
         let (runs, depth, rows_per_run) = tuning::schedule_tile(target);
         let runs = runs.min(target.lanes).min(target.workgroup_bytes / 32).max(2);
-        Self { runs, depth, rows: rows_per_run * runs }
+        let (chunk, wave) = (tuning::schedule_chunk(target), tuning::schedule_wave(target));
+        Self { runs, depth, rows: rows_per_run * runs, chunk, wave }
+    }
+
+    /// The kernels that make a level of a schedule: they count its spans, write those, and write its tiles.
+    pub fn analysis(self, target: &Target) -> [Kernel; 3] {
+        // Their lanes are few and wait for memory, so small workgroups spread them over the device.
+        let size = target.knob("search", tuning::WARP);
+        let size = size.min(target.lanes).min(target.workgroup_bytes / 16);
+        let kernel = |template| {
+            (Kernel::new(template, Scalar::U32).with("size", size).with("runs", self.runs))
+                .with("depth", self.depth)
+                .with("rows", self.rows)
+        };
+        let spans =
+            |writes| kernel("sparse_spans.wgsl").with("chunk", self.chunk).with("writes", writes);
+        [spans(false), spans(true), kernel("sparse_tiles.wgsl")]
     }
 
     /// For dense rows of `width` packs of `pack` values, if those are narrow enough: the kernel that
@@ -30,7 +51,7 @@ impl ScheduleTile {
         width: u32,
         pack: u32,
     ) -> Option<[Kernel; 2]> {
-        let Self { runs, depth, rows } = self;
+        let Self { runs, depth, rows, .. } = self;
         if !(1..=tuning::scheduled_width(target)).contains(&width) {
             return None;
         }
@@ -39,10 +60,19 @@ impl ScheduleTile {
         let kernel = (kernel.scanning(runs, width, 1).with("op", "weighted").with("packed", pack))
             .with("depth", depth)
             .with("rows", rows)
-            .tuned(self);
+            .tuned((runs, depth, rows));
         (runs * width <= target.lanes && bytes <= target.workgroup_bytes)
             .then(|| [true, false].map(|gather| kernel.clone().with("gather", gather)))
     }
+}
+
+/// The words that a lane of [`sparse_check`] takes.
+pub const CHECK_DEPTH: u32 = tuning::COPY_DEPTH;
+
+/// Validates a sparse pattern's offsets or columns.
+pub fn sparse_check(target: &Target) -> Kernel {
+    let size = target.knob("search", tuning::COPY_SIZE).min(target.lanes);
+    Kernel::new("sparse_check.wgsl", Scalar::U32).with("size", size).with("depth", CHECK_DEPTH)
 }
 
 /// Puts a sparse matrix's values in the order of its rows, one lane each.

@@ -286,6 +286,16 @@ pub fn schedule_tile(target: &Target) -> (u32, u32, u32) {
     (target.knob("size", 2 * WARP), target.knob("depth", 8_u32), target.knob("rows", 2_u32))
 }
 
+/// The tiles' worth of rows, or of entries, that one lane cuts into tiles when a pattern is analysed.
+pub fn schedule_chunk(target: &Target) -> u32 {
+    target.knob("chunk", 64_u32)
+}
+
+/// About as many workgroups of a scheduled product as run at once, so that idle ones among them cost no time.
+pub fn schedule_wave(target: &Target) -> u32 {
+    target.knob("wave", if target.is_software() { 8_u32 } else { 4096 })
+}
+
 /// The most packs in a dense row for which a product follows a schedule.
 pub fn scheduled_width(target: &Target) -> u32 {
     target.knob("narrow", 4_u32)

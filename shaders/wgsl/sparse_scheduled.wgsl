@@ -1,24 +1,21 @@
-// A sparse matrix times a narrow one, by a schedule that the host made from a validated pattern.
+// A sparse matrix times a narrow one, by one level of the pattern's schedule.
 //
-// A tile is whole rows, or a piece of one that is too long for a tile, so nothing is carried between
-// workgroups. The sums of such pieces are the terms of the next level, which gathers nothing.
+// A tile is whole rows or a piece of one, so nothing is carried between workgroups. The sums of pieces are
+// the terms of the next level, which gathers nothing. Columns are clamped, since no schedule vouches for them.
 //
 // A run of lanes, one for each pack of the dense rows, owns DEPTH neighbouring entries, and the
 // schedule tells it which of them end a row. It leaves those sums in workgroup memory, and completes
 // its first after a scan across the runs. The scan reaches only as far as the tile's longest row.
 //
-// Launch: one workgroup of RUNS × WIDTH lanes a tile.
+// Launch: one workgroup of RUNS × WIDTH lanes for a tile, and any that follow it.
 
 #include "shared/segments.wgsl"
 #include "shared/partial.wgsl"
 #include "shared/run_scan.wgsl"
 #include "shared/lane_prefixes.wgsl"
+#include "shared/schedule.wgsl"
 #set quads = range(depth // 4)
 
-const DEPTH = {{ depth }}u;
-
-// For each tile a `Tile`, and then a word a run: bit i is set if its entry i ends a row, and the
-// upper half counts the tile's sums before its own.
 @group(0) @binding(5) var<storage, read> schedule: array<u32>;
 @group(0) @binding(3) var<storage, read> values: array<Partial>;
 @group(0) @binding(8) var<storage, read_write> pieces: array<Partial>;
@@ -30,29 +27,12 @@ const DEPTH = {{ depth }}u;
 @group(0) @binding(10) var<storage, read> weight_quads: array<vec4<T>>;
 #endif
 
-struct Tile {
-    first: u32,
-    stop: u32,
-    // The most runs from the end of one row to that of the next.
-    reach: u32,
-    // The rows that it writes from `output` on, or none if that is the number of its piece.
-    rows: u32,
-    output: u32,
-    // Unless 0, where the schedule lists each row and its sum, which is NO_SUM if the row is empty.
-    list: u32,
-}
-const TILE_WORDS = 6u;
-const NO_SUM = 0xffffffffu;
-
 var<workgroup> wg_sums: array<Partial, {{ rows }}u * WIDTH>;
 
-@compute @workgroup_size(SIZE)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+// Every lane calls it, with the word of its run.
+fn multiply_tile(tile: Tile, word: u32, lane: u32) {
     let run = lane / WIDTH;
     let column = lane % WIDTH;
-    let at = (params.first + group.x) * (TILE_WORDS + RUNS);
-    let tile = Tile({% for i in range(6) %}schedule[at + {{ i }}u], {% endfor %});
-    let word = schedule[at + TILE_WORDS + run];
     let first = (tile.first & ~3u) + run * DEPTH;
     let first_sum = (word >> 16u) * WIDTH + column;
     var sum = identity();
@@ -73,6 +53,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
             weight[{{ q }}] = vec4({% for i in range(4) %}weights[at{{ q }}[{{ i }}]], {% endfor %});
 #endfor
         }
+        {{ unroll("index[{0}] = min(index[{0}], vec4(params.source_rows - 1u));", quads) }}
         let across = column * params.source_strides.y - params.source_base;
 #for i in range(depth)
         let term{{ i }} = weight[{{ i // 4 }}][{{ i % 4 }}] * values[index[{{ i // 4 }}][{{ i % 4 }}] * params.source_strides.x + across];
@@ -95,12 +76,29 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if (ends != 0u && run > 0u) { wg_sums[first_sum] += wg_totals[lane - WIDTH]; }
     workgroupBarrier(); // The sums are whole.
 
-    if (tile.rows == 0u && run == 0u) { pieces[tile.output * WIDTH + column] = wg_sums[column]; }
+    if ((tile.rows == 0u) & (tile.first < tile.stop) & (run == 0u)) { pieces[tile.output * WIDTH + column] = wg_sums[column]; }
     for (var n = run; n < tile.rows; n += RUNS) {
-        var row = vec2(tile.output + n, n);
-        if (tile.list != 0u) { row = vec2(schedule[tile.list + 2u * n], schedule[tile.list + 2u * n + 1u]); }
+#if gather
+        var place = n;
+        if (tile.list != 0u) { place = schedule[tile.list + n]; }
         var total = identity();
-        if (row.y != NO_SUM) { total = wg_sums[row.y * WIDTH + column]; }
-        finish(row.x, column, total, 0u);
+        if (place != NO_SUM) { total = wg_sums[place * WIDTH + column]; }
+        finish(tile.output + n, column, total, 0u);
+#else
+        finish(schedule[tile.list + n], column, wg_sums[n * WIDTH + column], 0u);
+#endif
+    }
+}
+
+@compute @workgroup_size(SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    var number = params.first + group.x;
+    loop {
+        let at = number * (TILE_WORDS + RUNS);
+        let tile = Tile({% for i in range(7) %}schedule[at + {{ i }}u], {% endfor %});
+        multiply_tile(tile, schedule[at + TILE_WORDS + lane / WIDTH], lane);
+        if (tile.next == 0u) { break; }
+        number = tile.next;
+        workgroupBarrier(); // The last tile's sums have been read.
     }
 }

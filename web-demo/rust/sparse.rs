@@ -24,7 +24,7 @@ fn pattern(value: &JsValue) -> Result<Pattern> {
     let shape = (array::shape(value, "pattern")?.try_into())
         .map_err(|shape| error!(Input, "pattern.shape must be [rows, columns], not {shape:?}"))?;
     Ok(match offsets {
-        true => Pattern::from_csr(shape, &list("offsets")?, &list("columns")?)?,
+        true => Pattern::from_csr_vecs(shape, list("offsets")?, list("columns")?)?,
         false => Pattern::from_triplets(shape, &list("rows")?, &list("columns")?)?,
     })
 }

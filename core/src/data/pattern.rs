@@ -1,5 +1,7 @@
 //! Where the entries of a sparse matrix lie.
 
+use std::sync::Arc;
+
 use crate::data::segments::{count_between, offsets_by_counting};
 use crate::error::ensure;
 use crate::memory::zeroed;
@@ -23,7 +25,7 @@ pub struct Pattern {
     shape: [usize; 2],
     offsets: Vec<u32>,
     columns: Vec<u32>,
-    order: Option<Vec<u32>>,
+    order: Option<Arc<Vec<u32>>>,
 }
 
 impl Pattern {
@@ -31,7 +33,13 @@ impl Pattern {
     /// begin at 0 and end at the number of entries.
     pub fn from_csr(shape: [usize; 2], offsets: &[u32], columns: &[u32]) -> Result<Self> {
         check_sizes(shape, columns.len())?;
-        let rows = count_between(offsets, columns.len(), "entries")?;
+        Self::from_csr_vecs(shape, copied(offsets)?, copied(columns)?)
+    }
+
+    /// As [`from_csr`](Self::from_csr), with no copy.
+    pub fn from_csr_vecs(shape: [usize; 2], offsets: Vec<u32>, columns: Vec<u32>) -> Result<Self> {
+        check_sizes(shape, columns.len())?;
+        let rows = count_between(&offsets, columns.len(), "entries")?;
         ensure!(
             rows == shape[0],
             Input,
@@ -45,9 +53,8 @@ impl Pattern {
             Input,
             "the offsets must run from 0 to the {entries} entries, not from {first} to {last}"
         );
-        check_indices(columns, shape[1], "column")?;
-        memory::probe::<u32>(offsets.len() + entries)?;
-        Ok(Self { shape, offsets: offsets.into(), columns: columns.into(), order: None })
+        check_indices(&columns, shape[1], "column")?;
+        Ok(Self { shape, offsets, columns, order: None })
     }
 
     /// Entry e lies in `rows[e]` and `columns[e]`. The entries may come in any order.
@@ -91,7 +98,7 @@ impl Pattern {
         // Each row's offset has moved on to the next row's.
         offsets.rotate_right(1);
         offsets[0] = 0;
-        let order = (!order.is_sorted()).then_some(order);
+        let order = (!order.is_sorted()).then(|| Arc::new(order));
         Ok(Self { shape, offsets, columns, order })
     }
 
@@ -112,8 +119,24 @@ impl Pattern {
 
     /// Each entry's place among the values, row by row; `None` if the values lie in that order.
     pub fn order(&self) -> Option<&[u32]> {
-        self.order.as_deref()
+        self.order.as_ref().map(|order| &order[..])
     }
+
+    pub(crate) fn shared_order(&self) -> Option<Arc<Vec<u32>>> {
+        self.order.clone()
+    }
+
+    /// The most entries in a row.
+    pub(crate) fn longest_row(&self) -> usize {
+        let lengths = self.offsets[1..].iter().zip(&self.offsets).map(|(end, start)| end - start);
+        lengths.fold(0, u32::max) as usize
+    }
+}
+
+fn copied(list: &[u32]) -> Result<Vec<u32>> {
+    let mut copy = zeroed(list.len())?;
+    memory::copy(bytemuck::cast_slice_mut(&mut copy), bytemuck::cast_slice(list));
+    Ok(copy)
 }
 
 fn check_sizes([rows, cols]: [usize; 2], entries: usize) -> Result<()> {
@@ -125,7 +148,12 @@ fn check_sizes([rows, cols]: [usize; 2], entries: usize) -> Result<()> {
     Ok(())
 }
 
+/// `len` fits a `u32`.
 fn check_indices(indices: &[u32], len: usize, what: &str) -> Result<()> {
+    // A pass with no early exit is vectorised.
+    if !indices.iter().fold(false, |found, &index| found | (index >= len as u32)) {
+        return Ok(());
+    }
     for (at, &index) in indices.iter().enumerate() {
         ensure!(
             (index as usize) < len,

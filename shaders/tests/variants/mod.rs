@@ -168,7 +168,8 @@ fn sparse_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
     if !is_float(scalar) || scalar.is_complex() {
         return Vec::new();
     }
-    let mut kernels = vec![sparse_order(target, scalar)];
+    let mut kernels = vec![sparse_order(target, scalar), sparse_check(target)];
+    kernels.extend(ScheduleTile::new(target).analysis(target));
     for pack in [1, 2, 4].into_iter().filter(|pack| pack * scalar.size() <= 16) {
         for width in [1, 2, 3, 8, 37] {
             let op = Op::Weighted { pack };

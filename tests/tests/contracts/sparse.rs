@@ -1,14 +1,20 @@
 //! Sparse times dense, against serial loops.
 
 use fastrand::Rng;
-use manymat::gpu::{CsrBuffers, Layout};
-use manymat::{Array, Context, ErrorKind, Pattern, Real, Reduction, Segments};
+use manymat::gpu::{CsrBuffers, Encoder, Layout};
+use manymat::{Array, Context, ErrorKind, Gpu, Pattern, Real, Reduction, Segments};
 use manymat_tests::*;
 use manymat_vendor::cross_check::{Contender, CrossCheck};
 
 fn product<T: Real>(context: &Context, pattern: &Pattern, values: &[T], b: &[T]) -> Vec<T> {
     let a = context.prepare(pattern).unwrap().with_values(values).unwrap();
     read(&a.multiply(b).unwrap()).into_data()
+}
+
+fn submit(gpu: &Gpu, record: impl FnOnce(&mut dyn Encoder) -> manymat::Result<()>) {
+    let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    record(&mut encoder).unwrap();
+    gpu.queue().submit([encoder.finish()]);
 }
 
 /// Plain and transposed, with α and β, and then with new values that are already on the back end.
@@ -241,14 +247,71 @@ fn columns_on_the_device_are_clamped_and_reported() {
         ] {
             let [offsets, columns] = &[&offsets, &columns].map(|list| gpu.upload(list).unwrap());
             let a = CsrBuffers { offsets, columns, values: &gpu.upload(&[1.0_f32; 3]).unwrap() };
-            let mut encoder = gpu.device().create_command_encoder(&Default::default());
-            plan.record(&mut encoder, a, &b, &c, &status).unwrap();
-            gpu.queue().submit([encoder.finish()]);
+            submit(&gpu, |encoder| plan.record(encoder, a, &b, &c, &status));
             assert_eq!(
                 gpu.read_blocking::<f32>(&c).unwrap(),
                 expected.map(|x| vec![x; width]).concat()
             );
             assert_eq!(gpu.read_blocking::<i32>(&status).unwrap(), [code]);
+        }
+    }
+}
+
+/// One analysis serves narrow and wide products, which follow it from one pattern to the next.
+#[test]
+fn a_pattern_on_the_device_is_analysed_for_many_products() {
+    let (gpu, mut rng) = (gpu(), Rng::with_seed(4));
+    let first = Triplets::uneven(40_000, 300, &mut rng);
+    let (rows, entries) = (first.shape[0], first.rows.len());
+    let spread = Vec::from_iter((0..rows).map(|row| (entries + row) / rows));
+    let second = Triplets::with_lengths(&spread, 300, &mut rng);
+    let analysis = gpu.plan_csr_analysis(first.shape, entries, None).unwrap();
+    let plans = [1, 8, 37].map(|width| {
+        let [b, c] = [300, rows].map(|rows| Layout::new(1, rows, width));
+        (width, gpu.plan_spmm_analysed(2.0_f32, &analysis, b, -1.0, c).unwrap())
+    });
+    for a in [&first, &second] {
+        let pattern = a.pattern();
+        let [offsets, columns] =
+            &[pattern.offsets(), pattern.columns()].map(|list| gpu.upload(list).unwrap());
+        let status = gpu.upload(&[9]).unwrap();
+        submit(&gpu, |encoder| analysis.record(encoder, offsets, columns, &status));
+        for &(width, ref plan) in &plans {
+            let product =
+                LaidOutProduct::<f32>::new(a, (width, -1.0), |_| (0, [width as isize, 1]));
+            let [values, b, c] = &[&product.values[1], &product.dense[0], &product.dense[1]]
+                .map(|list| gpu.upload(list).unwrap());
+            let a = CsrBuffers { offsets, columns, values };
+            submit(&gpu, |encoder| plan.record(encoder, a, b, c));
+            product.assert_result(gpu.read_blocking(c).unwrap());
+        }
+        assert_eq!(gpu.read_blocking::<i32>(&status).unwrap(), [0]);
+    }
+}
+
+#[test]
+fn the_analysis_clamps_and_reports_a_bad_pattern() {
+    let gpu = gpu();
+    let analysis = gpu.plan_csr_analysis([2, 3], 3, Some(2)).unwrap();
+    let [b, c] = [3, 2].map(|rows| Layout::new(1, rows, 1));
+    let plan = gpu.plan_spmm_analysed(1.0_f32, &analysis, b, 0.0, c).unwrap();
+    let [values, b] = &[[1.0_f32; 3], [1.0, 10.0, 100.0]].map(|list| gpu.upload(&list).unwrap());
+    let (c, status) = (gpu.buffer::<f32>(2).unwrap(), gpu.buffer::<i32>(1).unwrap());
+    for (offsets, columns, expected, code) in [
+        ([0_u32, 1, 3], [3_u32, 0, u32::MAX], Some([100.0, 101.0]), 2),
+        ([0, 1, 9], [0, 1, 1], Some([1.0, 20.0]), 1),
+        ([0, 2, 1], [0, 1, 3], None, 3),
+        ([0, 0, 3], [0, 1, 2], None, 4),
+        ([1, 1, 2], [0, 1, 2], Some([0.0, 10.0]), 0),
+    ] {
+        let [offsets, columns] = &[&offsets, &columns].map(|list| gpu.upload(list).unwrap());
+        submit(&gpu, |encoder| {
+            analysis.record(encoder, offsets, columns, &status)?;
+            plan.record(encoder, CsrBuffers { offsets, columns, values }, b, &c)
+        });
+        assert_eq!(gpu.read_blocking::<i32>(&status).unwrap(), [code]);
+        if let Some(expected) = expected {
+            assert_eq!(gpu.read_blocking::<f32>(&c).unwrap(), expected);
         }
     }
 }
@@ -261,7 +324,11 @@ fn wrong_sparse_input_is_named() {
     let a = prepared.with_values(ones(2)).unwrap();
     let column = |rows| Layout::new(1, rows, 1);
     let plan = |b, c| gpu().plan_spmm(1.0_f32, &pattern, b, 0.0, c).err();
+    let gpu = gpu();
+    let analysis = gpu.plan_csr_analysis([2, 3], 2, None).unwrap();
     let cases = [
+        (gpu.plan_csr_analysis([2, 0], 1, None).err(), "no columns"),
+        (gpu.plan_spmm_analysed(1.0_f32, &analysis, column(3), 0.0, column(3)).err(), "and C 2"),
         (plan(column(2), column(2)), "B needs 3 rows"),
         (plan(column(3), Layout::new(1, 2, 2)), "but C has 2"),
         (plan(Layout::new(2, 3, 1), column(2)), "not a batch of 2"),

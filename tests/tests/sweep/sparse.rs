@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use manymat::exec::Executor;
 use manymat::gpu::SegmentLayout;
-use manymat::plan::segments::{SparseLayout, Task};
+use manymat::plan::segments::{CsrAnalysis, SparseLayout, Task};
 use manymat::{Dtype, Real, Reduction};
 use manymat_shaders::blocked::{Batch, Elementwise};
 use manymat_shaders::{self as shaders, Op, ReduceKernels, Scalar, ScheduleTile, Target, View};
@@ -11,12 +11,13 @@ use manymat_tests::{LaidOutProduct, Triplets, bits};
 
 use crate::subjects::{Subject, scalar};
 
-pub fn all() -> [Subject; 5] {
+pub fn all() -> [Subject; 6] {
     [
         product::<f64>(8, 2).large(),
         product::<f32>(8, 1).with(&[("depth", 8), ("ahead", 4)]),
         product::<f32>(2, 4).large(),
         product::<f32>(1, 1),
+        analysis().with(&[("chunk", 4), ("wave", 1)]),
         keys(),
     ]
 }
@@ -31,13 +32,15 @@ fn product<T: Real>(packs: u32, pack: u32) -> Subject {
     let kernels = move |target: &Target| {
         let steps = steps(target, scalar::<T>(), Op::Weighted { pack }, packs);
         let order = shaders::sparse_order(target, scalar::<T>());
-        let scheduled = ScheduleTile::new(target).kernels(target, scalar::<T>(), packs, pack);
+        let tile = ScheduleTile::new(target);
+        let scheduled = tile.kernels(target, scalar::<T>(), packs, pack);
+        let scheduled = scheduled.map(|kernels| [&kernels[..], &tile.analysis(target)].concat());
         let addend = View::packed(0, scalar::<T>(), 1, 1);
         let batch = Batch { target, scalar: scalar::<T>(), count: 1 };
         let copy = batch.elementwise(Elementwise::Copy, &[addend], View { buffer: 1, ..addend });
         [
             vec![copy.kernel, order],
-            scheduled.map_or(vec![steps.tile(true), steps.split, steps.carry], Vec::from),
+            scheduled.unwrap_or(vec![steps.tile(true), steps.split, steps.carry]),
         ]
         .concat()
     };
@@ -49,11 +52,14 @@ fn product<T: Real>(packs: u32, pack: u32) -> Subject {
         let LaidOutProduct { pattern, values: [values, _], dense: [b, c], .. } = &product;
         let layout =
             SparseLayout::new(T::DTYPE, values.len(), product.layouts, product.factors).unwrap();
-        let (program, offsets) =
+        let (program, schedule) =
             layout.with_addend(true).program_for(gpu.limits(), pattern).unwrap();
+        let offsets = bits(pattern.offsets());
+        let words =
+            schedule.map(|schedule| gpu.compute(schedule.program(gpu.limits()), &[offsets]));
         let inputs = [
             bits(b),
-            bits(&offsets),
+            words.as_ref().map_or(offsets, |words| &words[0]),
             bits(pattern.columns()),
             bits(values),
             bits(pattern.order().unwrap_or_default()),
@@ -63,6 +69,30 @@ fn product<T: Real>(packs: u32, pack: u32) -> Subject {
             product.assert_result(bytemuck::pod_collect_to_vec(
                 &gpu.compute(program.clone(), &inputs)[0],
             ));
+        }
+    })
+}
+
+/// Validates and analyses a pattern on the device in each run, and multiplies by that.
+fn analysis() -> Subject {
+    let kernels = |target: &Target| {
+        let tile = ScheduleTile::new(target);
+        let product = tile.kernels(target, Scalar::F32, 1, 1).unwrap();
+        [&[shaders::sparse_check(target)][..], &tile.analysis(target), &product].concat()
+    };
+    Subject::new::<f32>("sparse analysis".into(), kernels, |gpu, load, _| {
+        let a = Triplets::uneven(load.values / 4, 500, &mut Rng::with_seed(8));
+        let product = LaidOutProduct::<f32>::new(&a, (1, 0.0), |_| (0, [1, 1]));
+        let LaidOutProduct { pattern, values: [_, values], dense: [b, _], .. } = &product;
+        let analysis = CsrAnalysis::new(gpu.limits(), a.shape, values.len(), None).unwrap();
+        let (program, _) =
+            analysis.product(gpu.limits(), Dtype::F32, product.layouts, product.factors).unwrap();
+        let [offsets, columns] = [pattern.offsets(), pattern.columns()].map(bits);
+        for _ in 0..load.runs {
+            let found = gpu.compute(analysis.program(gpu.limits()), &[offsets, columns]);
+            assert_eq!(found[1], bits(&[0]));
+            let c = gpu.compute(program.clone(), &[bits(b), &found[0], columns, bits(values), &[]]);
+            product.assert_result(bytemuck::pod_collect_to_vec(&c[0]));
         }
     })
 }

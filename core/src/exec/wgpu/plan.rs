@@ -178,7 +178,7 @@ impl Plan {
     }
 
     /// Runs on the chunks of arrays of the right sizes, with a submission for each pass.
-    pub(super) fn submit(&self, arrays: &[&[Buffer]]) -> Result<()> {
+    pub(crate) fn submit(&self, arrays: &[&[Buffer]]) -> Result<()> {
         let submit =
             |pass: &Pass| self.gpu.submit(|encoder| pass.record(encoder, self.guard.as_ref()));
         let arrays = Vec::from_iter(arrays.iter().map(|chunks| Chunks(chunks, 0)));

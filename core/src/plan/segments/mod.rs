@@ -1,5 +1,6 @@
 //! Plans segmented reductions, and sparse products as weighted sums of the rows that columns pick.
 
+mod analysis;
 mod product;
 mod schedule;
 mod scheduled;
@@ -7,6 +8,8 @@ mod strided;
 mod task;
 mod tiling;
 
+pub use analysis::CsrAnalysis;
 pub use product::SparseLayout;
+pub(crate) use product::expect_rows;
 pub use schedule::Schedule;
 pub use task::Task;

@@ -60,3 +60,15 @@ impl SparseLayout {
         Self { has_addend, ..self }
     }
 }
+
+/// Checks that B and C go with a sparse matrix of this shape.
+pub fn expect_rows([m, n]: [usize; 2], b: Layout, c: Layout) -> Result<()> {
+    ensure!(
+        [c.rows, b.rows] == [m, n],
+        Input,
+        "A is {m}×{n}, so B needs {n} rows and C {m}, not {} and {}",
+        b.rows,
+        c.rows
+    );
+    Ok(())
+}

@@ -1,134 +1,99 @@
-//! The analysis of a sparse pattern for products with narrow matrices. `sparse_scheduled.wgsl` reads it, and
-//! explains its words.
+//! The sizes of a sparse pattern's schedule, which products with narrow matrices follow. The device writes its
+//! words, as `shared/schedule.wgsl` explains them, so these sizes are bounds that hold for any offsets.
 
 use manymat_shaders::ScheduleTile;
 
 use crate::plan::limits::Limits;
-use crate::{Dtype, Result};
+use crate::{Dtype, Pattern, Result};
 
-const TILE_WORDS: usize = 6;
-/// The place of `list` among them.
-const LIST: usize = 5;
-const NO_SUM: u32 = u32::MAX;
+/// `TILE_WORDS` in `shared/schedule.wgsl`.
+const TILE_WORDS: u64 = 7;
 
-/// What the host needs to know of a schedule to launch its tiles.
-#[derive(Debug)]
+/// What the host needs to know of a schedule to have it written, and to launch its tiles.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Schedule {
+    pub(super) tile: ScheduleTile,
     pub(super) levels: Vec<Level>,
     pub(super) words: u64,
 }
 
-/// The tiles that can run at once.
-#[derive(Clone, Copy, Debug)]
+/// The most that there is in one dispatch of a product. The first level has just its rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Level {
+    pub rows: u64,
+    pub entries: u64,
+    /// The rows and the entries of the next level.
+    pub long_rows: u64,
+    pub pieces: u64,
+    /// The lanes of `sparse_spans.wgsl`.
+    pub chunks: u64,
     pub first_tile: u64,
     pub tiles: u64,
-    pub entries: u64,
-    /// The entries of the next level.
-    pub pieces: u64,
+    /// The workgroups among which a product shares out the tiles.
+    pub groups: u64,
+    /// The word at which its list begins.
+    pub list: u64,
 }
 
 impl Schedule {
-    /// The schedule for offsets that run from 0, and its words, unless those or the entries do not fit
-    /// one binding.
-    pub fn new(limits: &Limits, offsets: &[u32]) -> Result<Option<(Self, Vec<u32>)>> {
+    /// The schedule of a pattern on the host, whose longest row is known.
+    pub fn of(limits: &Limits, a: &Pattern) -> Result<Option<Self>> {
+        Self::new(limits, [a.shape()[0], a.columns().len(), a.longest_row()].map(|len| len as u64))
+    }
+
+    /// For these rows and entries, and no row longer than the third, unless the offsets, the columns or the
+    /// schedule do not fit one binding.
+    pub(super) fn new(
+        limits: &Limits,
+        [rows, entries, mut longest]: [u64; 3],
+    ) -> Result<Option<Self>> {
         limits.scalar(Dtype::F32)?;
-        let (tile, most) = (ScheduleTile::new(&limits.target), limits.binding_room() / 4);
-        let longest = u64::from(offsets[offsets.len() - 1]).max(offsets.len() as u64);
-        let analysis = (longest <= most).then(|| Self::of_tiles(tile, offsets));
-        Ok(analysis.filter(|(schedule, _)| schedule.words <= most))
+        // The kernels add two places among the offsets, or count words, in 32 bits.
+        let (tile, most) =
+            (ScheduleTile::new(&limits.target), (limits.binding_room() / 4).min(1 << 30));
+        if entries.max(rows + 1) > most {
+            return Ok(None);
+        }
+        let mut last = Level::new(tile, [rows, entries, longest], 0);
+        let mut levels = vec![last];
+        while last.long_rows > 0 {
+            longest = (longest + 3).div_ceil((tile.runs * tile.depth).into());
+            let sizes = [last.long_rows, last.pieces, longest];
+            last = Level::new(tile, sizes, last.first_tile + last.tiles);
+            levels.push(last);
+        }
+        let mut words = (last.first_tile + last.tiles) * (TILE_WORDS + u64::from(tile.runs));
+        for level in &mut levels {
+            (level.list, words) = (words, words + level.rows);
+        }
+        Ok((words <= most).then_some(Self { tile, levels, words }))
     }
 
-    fn of_tiles(tile: ScheduleTile, offsets: &[u32]) -> (Self, Vec<u32>) {
-        let mut writer = Writer { tile, words: Vec::new(), lists: Vec::new() };
-        let (first, mut long) = writer.level(offsets, None);
-        let mut levels = vec![first];
-        while !long.rows.is_empty() {
-            let (level, longer) = writer.level(&long.offsets, Some(&long.rows));
-            levels.push(level);
-            long = longer;
-        }
-        let Writer { mut words, lists, .. } = writer;
-        // So far a list's place has counted from 1, among the lists.
-        let shift = (words.len() as u32).wrapping_sub(1);
-        for tile in words.chunks_mut(TILE_WORDS + tile.runs as usize).filter(|t| t[LIST] != 0) {
-            tile[LIST] = tile[LIST].wrapping_add(shift);
-        }
-        words.extend(lists);
-        (Self { levels, words: words.len() as u64 }, words)
+    /// The length of the array of `u32` that holds it.
+    pub fn words(&self) -> usize {
+        self.words as usize
     }
 }
 
-/// The rows that are too long for a tile, and where the pieces of each begin.
-struct Long {
-    rows: Vec<u32>,
-    offsets: Vec<u32>,
-}
-
-struct Writer {
-    tile: ScheduleTile,
-    words: Vec<u32>,
-    lists: Vec<u32>,
-}
-
-impl Writer {
-    fn tiles(&self) -> u64 {
-        (self.words.len() / (TILE_WORDS + self.tile.runs as usize)) as u64
-    }
-
-    /// Fills tiles with whole segments, in order. Segment s is `rows[s]`, or else row s.
-    fn level(&mut self, offsets: &[u32], rows: Option<&[u32]>) -> (Level, Long) {
-        let (first_tile, ScheduleTile { runs, depth, rows: most }) = (self.tiles(), self.tile);
-        let (mut long, mut pieces) = (Long { rows: Vec::new(), offsets: vec![0] }, 0);
-        let row = |segment: usize| rows.map_or(segment as u32, |rows| rows[segment]);
-        // A tile's runs begin at a multiple of four entries.
-        let limit = |first: u32| first / 4 * 4 + runs * depth;
-        let mut segment = 0;
-        while let &[mut first, stop, ..] = &offsets[segment..] {
-            if stop > limit(first) {
-                while first < stop {
-                    let end = stop.min(limit(first));
-                    self.push(&[first, end], [0, pieces, 0]);
-                    (first, pieces) = (end, pieces + 1);
-                }
-                long.rows.push(row(segment));
-                long.offsets.push(pieces);
-                segment += 1;
-                continue;
-            }
-            let ends = offsets[segment + 1..].iter().take(most as usize);
-            let count = ends.take_while(|&&end| end <= limit(first)).count();
-            let bounds = &offsets[segment..=segment + count];
-            let mut list = 0;
-            if rows.is_some() || bounds.windows(2).any(|pair| pair[0] == pair[1]) {
-                list = self.lists.len() as u32 + 1;
-                let mut sums = 0;
-                for (at, pair) in bounds.windows(2).enumerate() {
-                    let filled = pair[0] < pair[1];
-                    self.lists.extend([row(segment + at), if filled { sums } else { NO_SUM }]);
-                    sums += u32::from(filled);
-                }
-            }
-            self.push(bounds, [count as u32, segment as u32, list]);
-            segment += count;
-        }
-        let (tiles, entries) = (self.tiles() - first_tile, offsets[segment].into());
-        (Level { first_tile, tiles, entries, pieces: pieces.into() }, long)
-    }
-
-    /// Adds the tile that has a sum between each two `bounds` that differ.
-    fn push(&mut self, bounds: &[u32], [rows, output, list]: [u32; 3]) {
-        let (first, depth, at) = (bounds[0], self.tile.depth, self.words.len());
-        self.words.resize(at + TILE_WORDS + self.tile.runs as usize, 0);
-        let (head, runs) = self.words[at..].split_at_mut(TILE_WORDS);
-        let (mut reach, mut previous) = (0, 0);
-        for (sums, pair) in (0_u32..).zip(bounds.windows(2).filter(|pair| pair[0] < pair[1])) {
-            let last = pair[1] - 1 - first / 4 * 4;
-            let (run, bit) = (last / depth, 1 << (last % depth));
-            let word = &mut runs[run as usize];
-            *word = bit | if *word == 0 { sums << 16 } else { *word };
-            (reach, previous) = (reach.max(run - previous), run);
-        }
-        head.copy_from_slice(&[first, bounds[bounds.len() - 1], reach, rows, output, list]);
+impl Level {
+    fn new(tile: ScheduleTile, [rows, entries, longest]: [u64; 3], first_tile: u64) -> Self {
+        let [length, tile_rows, chunk, wave] =
+            [tile.runs * tile.depth, tile.rows, tile.chunk, tile.wave].map(u64::from);
+        // A tile's runs begin up to three entries before it does, so it may be too short for this many.
+        let excess = length - 2;
+        let long_rows = if longest >= excess { rows.min(entries / excess) } else { 0 };
+        let pieces = (entries + long_rows * (length + 2)) / length * long_rows.min(1);
+        let chunks = entries / (chunk * length) + rows / (chunk * tile_rows) + 1;
+        // A tile of whole rows ends with its chunk, at the most rows, or where the next row makes an excess.
+        // A long row has at most two pieces for each excess in it, and ends one such tile.
+        let by_entries = match long_rows {
+            0 => entries / excess.saturating_sub(longest).max(excess / 2),
+            _ => 3 * entries / excess,
+        };
+        let tiles = chunks + rows / tile_rows + by_entries;
+        // Past one wave, an idle workgroup costs more than a second tile for a busy one.
+        let fewest = entries.div_ceil(length).max(rows.div_ceil(tile_rows));
+        let groups = fewest.max(wave).min(tiles);
+        Self { rows, entries, long_rows, pieces, chunks, first_tile, tiles, groups, list: 0 }
     }
 }

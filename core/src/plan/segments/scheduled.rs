@@ -1,7 +1,5 @@
 //! Plans a sparse product: by a schedule of its pattern where one serves, and else as a reduction.
 
-use std::borrow::Cow;
-
 use manymat_shaders::{Kernel, Op, ScheduleTile};
 
 use super::product::SparseLayout;
@@ -20,20 +18,12 @@ impl SparseLayout {
         self.scheduled_kernels(limits).is_some()
     }
 
-    /// The program for a pattern on the host, and what it takes for the offsets.
-    pub fn program_for<'a>(
-        self,
-        limits: &Limits,
-        a: &'a Pattern,
-    ) -> Result<(Program, Cow<'a, [u32]>)> {
-        let analysis = self.takes_schedule(limits).then(|| Schedule::new(limits, a.offsets()));
-        let (schedule, words) = analysis.transpose()?.flatten().unzip();
-        let program = Self { reordered: a.order().is_some(), ..self }.program(
-            limits,
-            schedule.as_ref(),
-            false,
-        )?;
-        Ok((program, words.map_or(a.offsets().into(), Cow::Owned)))
+    /// The program for a pattern on the host, and the schedule that it takes for the offsets, if it takes one.
+    pub fn program_for(self, limits: &Limits, a: &Pattern) -> Result<(Program, Option<Schedule>)> {
+        let schedule = self.takes_schedule(limits).then(|| Schedule::of(limits, a));
+        let schedule = schedule.transpose()?.flatten();
+        let product = Self { reordered: a.order().is_some(), ..self };
+        Ok((product.program(limits, schedule.as_ref(), false)?, schedule))
     }
 
     fn scheduled_kernels(&self, limits: &Limits) -> Option<[Kernel; 2]> {
@@ -104,7 +94,7 @@ impl Tiler<'_> {
             (slot::WEIGHTS, weights),
             (slot::QUADS, weight_quads),
         ];
-        for (level, &Level { first_tile, tiles, entries, pieces }) in
+        for (level, &Level { first_tile, groups, entries, pieces, .. }) in
             schedule.levels.iter().enumerate()
         {
             let pieces = self.builder.scratch(pieces.max(1) * b.cols * u64::from(size));
@@ -116,7 +106,7 @@ impl Tiler<'_> {
             let params = Params { rows: entries as u32, source_base, results_base, ..self.params };
             self.spread(
                 &kernels[level.min(1)],
-                first_tile..first_tile + tiles,
+                first_tile..first_tile + groups,
                 1,
                 params,
                 bindings,

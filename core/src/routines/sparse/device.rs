@@ -2,10 +2,9 @@
 
 use wgpu::Buffer;
 
-use crate::error::ensure;
 use crate::exec::wgpu::{Encoder, Gpu, Plan};
 use crate::plan::Layout;
-use crate::plan::segments::SparseLayout;
+use crate::plan::segments::{CsrAnalysis, SparseLayout, expect_rows};
 use crate::{Pattern, Real, Result};
 
 /// Multiplies matrices of one sparse pattern by dense ones. See [`Gpu::plan_spmm`].
@@ -19,6 +18,24 @@ pub struct SpmmPlan {
 /// Multiplies a sparse matrix that is on the device by a dense one. See [`Gpu::plan_spmm_csr`].
 #[derive(Debug)]
 pub struct SpmmCsrPlan(Plan);
+
+/// Validates and analyses a sparse pattern that is on the device, and keeps the analysis. See
+/// [`Gpu::plan_csr_analysis`].
+#[derive(Debug)]
+pub struct CsrAnalysisPlan {
+    plan: Plan,
+    analysis: CsrAnalysis,
+    schedule: Buffer,
+}
+
+/// Multiplies a sparse matrix whose pattern the device has analysed by a dense one. See
+/// [`Gpu::plan_spmm_analysed`].
+#[derive(Debug)]
+pub struct SpmmAnalysedPlan {
+    plan: Plan,
+    /// Unless the product takes the offsets.
+    schedule: Option<Buffer>,
+}
 
 /// A sparse matrix on the device, in CSR form.
 #[derive(Clone, Copy, Debug)]
@@ -46,24 +63,19 @@ impl Gpu {
         beta: T,
         c: Layout,
     ) -> Result<SpmmPlan> {
-        let [m, n] = a.shape();
-        ensure!(
-            [c.rows, b.rows] == [m, n],
-            Input,
-            "A is {m}×{n}, so B needs {n} rows and C {m}, not {} and {}",
-            b.rows,
-            c.rows
-        );
+        expect_rows(a.shape(), b, c)?;
         let factors = [alpha.into(), beta.into()];
         let product = SparseLayout::new(T::DTYPE, a.columns().len(), [b, c], factors)?;
-        let (program, offsets) = product.program_for(self.limits(), a)?;
+        let (program, schedule) = product.program_for(self.limits(), a)?;
+        let mut rows = self.upload(a.offsets())?;
+        if let Some(schedule) = schedule {
+            let words = self.buffer::<u32>(schedule.words())?;
+            self.load(schedule.program(self.limits()))?.submit(&[&[rows], &[words.clone()]])?;
+            rows = words;
+        }
         Ok(SpmmPlan {
             plan: self.load(program)?,
-            pattern: [
-                self.upload(&offsets)?,
-                self.upload(a.columns())?,
-                self.upload(a.order().unwrap_or_default())?,
-            ],
+            pattern: [rows, self.upload(a.columns())?, self.upload(a.order().unwrap_or_default())?],
         })
     }
 
@@ -80,6 +92,61 @@ impl Gpu {
     ) -> Result<SpmmCsrPlan> {
         let product = SparseLayout::new(T::DTYPE, entries, [b, c], [alpha.into(), beta.into()])?;
         self.load(product.program(self.limits(), None, true)?).map(SpmmCsrPlan)
+    }
+
+    /// Plans the analysis of a pattern of this shape and this many entries that is on the device, for the
+    /// products of [`plan_spmm_analysed`](Self::plan_spmm_analysed). Nothing is read back.
+    ///
+    /// `longest_row` is the most entries that a row may have, if you know it. Up to 509, it saves each product
+    /// the dispatches that sum long rows.
+    ///
+    /// ```
+    /// use manymat::gpu::{CsrBuffers, Layout};
+    ///
+    /// let gpu = manymat::Gpu::new_blocking()?;
+    /// let (offsets, columns) = (&gpu.upload(&[0_u32, 2, 3])?, &gpu.upload(&[0_u32, 1, 1])?);
+    /// let a = CsrBuffers { offsets, columns, values: &gpu.upload(&[1.0_f32, 2.0, 3.0])? };
+    /// let (x, y, status) = (gpu.upload(&[1.0_f32, 10.0])?, gpu.buffer::<f32>(2)?, gpu.buffer::<i32>(1)?);
+    ///
+    /// let (analysis, vector) = (gpu.plan_csr_analysis([2, 2], 3, None)?, Layout::new(1, 2, 1));
+    /// let product = gpu.plan_spmm_analysed(1.0_f32, &analysis, vector, 0.0, vector)?;
+    /// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    /// analysis.record(&mut encoder, offsets, columns, &status)?;
+    /// product.record(&mut encoder, a, &x, &y)?;
+    /// gpu.queue().submit([encoder.finish()]);
+    /// assert_eq!(gpu.read_blocking::<i32>(&status)?, [0]);
+    /// assert_eq!(gpu.read_blocking::<f32>(&y)?, [21.0, 30.0]);
+    /// # Ok::<(), manymat::Error>(())
+    /// ```
+    pub fn plan_csr_analysis(
+        &self,
+        shape: [usize; 2],
+        entries: usize,
+        longest_row: Option<usize>,
+    ) -> Result<CsrAnalysisPlan> {
+        let analysis = CsrAnalysis::new(self.limits(), shape, entries, longest_row)?;
+        Ok(CsrAnalysisPlan {
+            plan: self.load(analysis.program(self.limits()))?,
+            schedule: self.buffer::<u32>(analysis.schedule_words())?,
+            analysis,
+        })
+    }
+
+    /// As [`plan_spmm`](Self::plan_spmm), for the pattern that `a` has last analysed whenever the product runs.
+    /// `a` is a plan of this device. Products of any types and widths may share it.
+    pub fn plan_spmm_analysed<T: Real>(
+        &self,
+        alpha: T,
+        a: &CsrAnalysisPlan,
+        b: Layout,
+        beta: T,
+        c: Layout,
+    ) -> Result<SpmmAnalysedPlan> {
+        let factors = [alpha.into(), beta.into()];
+        let (program, is_scheduled) =
+            a.analysis.product(self.limits(), T::DTYPE, [b, c], factors)?;
+        let schedule = is_scheduled.then(|| a.schedule.clone());
+        Ok(SpmmAnalysedPlan { plan: self.load(program)?, schedule })
     }
 }
 
@@ -121,5 +188,45 @@ impl SpmmCsrPlan {
     /// The device memory that this plan holds for partial results.
     pub fn scratch_bytes(&self) -> u64 {
         self.0.scratch_bytes()
+    }
+}
+
+impl CsrAnalysisPlan {
+    /// Replaces the analysis, and writes `status` as [`SpmmCsrPlan::record`] does, plus 4 if a row is longer than
+    /// the plan allows. The products' results are then unspecified, as they are if offsets fall.
+    pub fn record(
+        &self,
+        encoder: &mut dyn Encoder,
+        offsets: &Buffer,
+        columns: &Buffer,
+        status: &Buffer,
+    ) -> Result<()> {
+        self.plan.record(encoder, &[offsets, columns, &self.schedule, status])
+    }
+
+    /// The device memory that this plan holds for the analysis and for partial results.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.plan.scratch_bytes() + self.schedule.size()
+    }
+}
+
+impl SpmmAnalysedPlan {
+    /// Updates `c`. The result is unspecified unless the offsets are those that were last analysed. The columns
+    /// and the values may have changed since, and a column that is out of range counts as the last.
+    pub fn record(
+        &self,
+        encoder: &mut dyn Encoder,
+        CsrBuffers { offsets, columns, values }: CsrBuffers,
+        b: &Buffer,
+        c: &Buffer,
+    ) -> Result<()> {
+        let rows = self.schedule.as_ref().unwrap_or(offsets);
+        // The program never looks at what stands in for the order.
+        self.plan.record(encoder, &[b, rows, columns, c, values, columns])
+    }
+
+    /// The device memory that this plan holds for partial results.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.plan.scratch_bytes()
     }
 }

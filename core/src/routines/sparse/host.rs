@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use super::Csrmm;
+use super::schedule::WriteSchedule;
+use crate::backend::Output;
 use crate::error::{ensure, error};
 use crate::memory::zeroed;
 use crate::plan::segments::Schedule;
-use crate::{Context, Input, Pattern, Real, Reduction, Result, Segments, Tensor};
+use crate::{Context, Dtype, Input, Pattern, Real, Reduction, Result, Segments, Tensor};
 
 /// A [`Pattern`] that stays with its back end. See [`Context::prepare`]. Clones share it.
 #[derive(Clone, Debug)]
@@ -16,7 +18,7 @@ pub struct SparsePattern {
     columns: Tensor<u32>,
     /// With its words, on a back end that runs programs.
     schedule: Option<(Arc<Schedule>, Tensor<u32>)>,
-    order: Option<Arc<[u32]>>,
+    order: Option<Arc<Vec<u32>>>,
 }
 
 /// A sparse matrix that stays with its back end. It never changes; clones share it.
@@ -45,18 +47,21 @@ impl Context {
     /// # Ok::<(), manymat::Error>(())
     /// ```
     pub fn prepare(&self, pattern: &Pattern) -> Result<SparsePattern> {
-        let analysis =
-            self.limits().map(|limits| Schedule::new(limits, pattern.offsets())).transpose()?;
-        let upload =
-            |(schedule, words): (_, Vec<u32>)| Ok((Arc::new(schedule), self.upload(&words[..])?));
+        let offsets = self.upload(pattern.offsets())?;
+        let schedule = self.limits().map(|limits| Schedule::of(limits, pattern)).transpose()?;
+        let analyse = |schedule: Schedule| {
+            let shape = vec![schedule.words()];
+            let output = Output { name: "schedule", dtype: Dtype::U32, shape };
+            let writer = WriteSchedule(Arc::new(schedule));
+            let words = self.run(&writer, &[offsets.0.as_row()], vec![output])?;
+            Ok((writer.0, words.tensor("schedule")))
+        };
         Ok(SparsePattern {
             shape: pattern.shape(),
-            offsets: self.upload(pattern.offsets())?,
+            schedule: schedule.flatten().map(analyse).transpose()?,
+            offsets,
             columns: self.upload(pattern.columns())?,
-            schedule: analysis.flatten().map(upload).transpose()?,
-            order: (pattern.order())
-                .map(|order| crate::memory::probe::<u32>(order.len()).map(|()| order.into()))
-                .transpose()?,
+            order: pattern.shared_order(),
         })
     }
 }
@@ -81,7 +86,7 @@ impl SparsePattern {
                 let (given, mut picked) = (view.packed()?, zeroed::<T>(order.len())?);
                 picked
                     .iter_mut()
-                    .zip(&**order)
+                    .zip(order.iter())
                     .for_each(|(value, &at)| *value = given[at as usize]);
                 context.upload(&picked[..])?
             }
@@ -151,11 +156,7 @@ impl<T: Real> SparseMatrix<T> {
             .chain(c.as_ref().map(|c| &c.0));
         let inputs = Vec::from_iter([b].into_iter().chain(lists.map(|list| list.as_row())));
         Ok(context
-            .run(
-                &csrmm,
-                &inputs,
-                vec![crate::backend::Output { name: "c", dtype: T::DTYPE, shape }],
-            )?
+            .run(&csrmm, &inputs, vec![Output { name: "c", dtype: T::DTYPE, shape }])?
             .tensor("c"))
     }
 }

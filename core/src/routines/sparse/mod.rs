@@ -4,6 +4,7 @@
 pub mod cpu;
 pub(crate) mod device;
 pub(crate) mod host;
+mod schedule;
 
 #[cfg(feature = "cpu")]
 mod compare;

@@ -15,6 +15,7 @@ mod registry;
 mod segmented;
 mod solvers;
 mod sparse;
+mod sparse_analysis;
 mod tall;
 mod translated;
 
@@ -32,6 +33,7 @@ static SEEN: LazyLock<Seen> = LazyLock::new(|| {
             layouts::cases(),
             segmented::cases(),
             sparse::cases(),
+            sparse_analysis::cases(),
             dense::cases(),
             solvers::cases(),
             blocked::cases(),
@@ -116,6 +118,7 @@ fn every_shape_is_clean() {
 fn more_bad_input_is_clean() {
     assert_clean(segmented::bad_input(1..21));
     assert_clean(sparse::bad_input(1..21));
+    assert_clean(sparse_analysis::bad_input(1..21));
 }
 
 fn assert_clean(cases: Vec<Case>) {

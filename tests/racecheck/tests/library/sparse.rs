@@ -46,7 +46,9 @@ impl Problem {
     fn tunings(self, target: &Target) -> BTreeSet<String> {
         let steps = self.steps(target);
         let unscheduled = vec![steps.tile(true), steps.split, steps.carry];
-        let mut kernels = self.scheduled(target).map_or(unscheduled, Vec::from);
+        let analysis = ScheduleTile::new(target).analysis(target);
+        let scheduled = self.scheduled(target).map(|kernels| [&kernels[..], &analysis].concat());
+        let mut kernels = scheduled.unwrap_or(unscheduled);
         kernels.extend(self.prepared.then(|| shaders::sparse_order(target, self.scalar)));
         kernels.iter().map(|kernel| kernel.tuning()).collect()
     }
@@ -77,8 +79,14 @@ impl Problem {
         let (values, status) =
             (&Buffer::of(&product.values[usize::from(!self.prepared)]), &Buffer::of(&[9]));
         if self.prepared {
-            let (program, offsets) = layout.program_for(&device.limits, a).unwrap();
-            device.load(program).run(&[b, &Buffer::of(&offsets), columns, c, values, order]);
+            let (program, schedule) = layout.program_for(&device.limits, a).unwrap();
+            let mut rows = Buffer::of(a.offsets());
+            if let Some(schedule) = schedule {
+                let words = Buffer::poisoned::<u32>(schedule.words());
+                device.load(schedule.program(&device.limits)).run(&[&rows, &words]);
+                rows = words;
+            }
+            device.load(program).run(&[b, &rows, columns, c, values, order]);
         } else {
             let plan = device.load(layout.program(&device.limits, None, true).unwrap());
             plan.run(&[b, &Buffer::of(a.offsets()), columns, c, values, order, status]);
