@@ -18,6 +18,7 @@ mod samples;
 mod segmented;
 mod sparse;
 mod sparse_analysis;
+mod sparse_transpose;
 mod sweep;
 mod workload;
 

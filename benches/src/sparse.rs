@@ -42,7 +42,7 @@ pub struct Sparse<T: Real> {
 }
 
 /// The offsets and the columns of a pattern.
-fn csr(name: &str, rng: &mut Rng) -> Result<(Vec<u32>, Vec<u32>)> {
+pub fn csr(name: &str, rng: &mut Rng) -> Result<(Vec<u32>, Vec<u32>)> {
     let (mut offsets, mut columns, side) = (vec![0], Vec::new(), SIDE as u32);
     for row in 0..side {
         match name {

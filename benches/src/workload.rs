@@ -10,6 +10,7 @@ use crate::dense::Dense;
 use crate::rig::{Rig, Run, Step};
 use crate::samples::Spectrum;
 use crate::segmented::Segmented;
+use crate::sparse_transpose::Transposition;
 use crate::{Result, sparse, sparse_analysis};
 
 pub const DTYPES: [Dtype; 4] = [Dtype::F32, Dtype::F64, Dtype::C64, Dtype::C128];
@@ -67,6 +68,7 @@ pub fn workload(rig: &Rig, case: &str) -> Result<Box<dyn Workload>> {
             new(rig, routine, pattern, number(k, "k")?)?
         }
         ["csr-prepare", "f32", pattern] => sparse_analysis::workload::<f32>(rig, pattern)?,
+        ["csr-transpose", "f32", pattern] => Box::new(Transposition::new(rig, pattern)?),
         _ => Box::new(Dense::new(Shape::parse(case)?)?),
     })
 }

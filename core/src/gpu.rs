@@ -47,7 +47,7 @@ pub use crate::routines::reduce::device::{CovariancePlan, ReduceInputs, ReducePl
 pub use crate::routines::solve::System;
 pub use crate::routines::solve::device::{InversePlan, SolvePlan};
 pub use crate::routines::sparse::device::{
-    CsrAnalysisPlan, CsrBuffers, SpmmAnalysedPlan, SpmmCsrPlan, SpmmPlan,
+    CsrAnalysisPlan, CsrBuffers, CsrTransposePlan, SpmmAnalysedPlan, SpmmCsrPlan, SpmmPlan,
 };
 pub use crate::routines::svd::device::{SvdOutputs, SvdPlan};
 

@@ -40,7 +40,7 @@ pub use one_sided::{pinv, polar};
 pub use qr::{Reflected, Report, qr_apply, qr_factor, qr_triangle};
 pub use reduce::{Op, ReduceKernels, Reduction, reduce};
 pub use solvers::{Factors, Pass, Sequel, Sides, cholesky, lu, solve};
-pub use sparse::{CHECK_DEPTH, ScheduleTile, sparse_check, sparse_order};
+pub use sparse::{CHECK_DEPTH, ScheduleTile, TransposeKernels, sparse_check, sparse_order};
 pub use tuning::condensed::{prefers_division, prefers_division_for_svd, prefers_qr_iteration};
 pub use tuning::solvers::prefers_tiles;
 pub use tuning::{Family, register_side};

@@ -1,4 +1,4 @@
-//! The kernels that analyse a sparse pattern, and those that only a prepared one can use.
+//! The kernels that analyse or transpose a sparse pattern, and those that only a prepared one can use.
 //! The others are those of a reduction.
 
 use crate::{Kernel, Scalar, Target, tuning};
@@ -63,6 +63,31 @@ impl ScheduleTile {
             .tuned((runs, depth, rows));
         (runs * width <= target.lanes && bytes <= target.workgroup_bytes)
             .then(|| [true, false].map(|gather| kernel.clone().with("gather", gather)))
+    }
+}
+
+/// The kernels that transpose a pattern.
+#[derive(Clone, Debug)]
+pub struct TransposeKernels {
+    /// The steps before and after the sort.
+    pub around: Kernel,
+    /// A pass of the sort counts the digits, scans the counts, and moves the keys.
+    pub sort: [Kernel; 3],
+    /// The keys that a lane of those takes.
+    pub rounds: u32,
+}
+
+impl TransposeKernels {
+    /// Those that are tuned for a target.
+    pub fn new(target: &Target) -> Self {
+        let (size, rounds) = tuning::sort_tile(target);
+        // A word for each of 256 digits, and another for every 32 lanes.
+        let size = size.min(target.lanes).min((target.workgroup_bytes / 1024 - 1) * 32);
+        let kernel = |template| Kernel::new(template, Scalar::U32).with("size", size);
+        let sort = |step| kernel("sparse_sort.wgsl").with("step", step).with("rounds", rounds);
+        let (around, sort) =
+            (kernel("sparse_transpose.wgsl"), ["count", "scan", "scatter"].map(sort));
+        Self { around, sort, rounds }
     }
 }
 

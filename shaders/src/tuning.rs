@@ -296,6 +296,11 @@ pub fn schedule_wave(target: &Target) -> u32 {
     target.knob("wave", if target.is_software() { 8_u32 } else { 4096 })
 }
 
+/// The lanes of a workgroup that sorts a pattern's entries, and the keys that each takes.
+pub fn sort_tile(target: &Target) -> (u32, u32) {
+    (target.knob("search", 4 * WARP), target.knob("rounds", 32_u32))
+}
+
 /// The most packs in a dense row for which a product follows a schedule.
 pub fn scheduled_width(target: &Target) -> u32 {
     target.knob("narrow", 4_u32)

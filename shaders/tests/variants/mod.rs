@@ -170,6 +170,8 @@ fn sparse_variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
     }
     let mut kernels = vec![sparse_order(target, scalar), sparse_check(target)];
     kernels.extend(ScheduleTile::new(target).analysis(target));
+    let TransposeKernels { around, sort, .. } = TransposeKernels::new(target);
+    kernels.extend(sort.into_iter().chain([around]));
     for pack in [1, 2, 4].into_iter().filter(|pack| pack * scalar.size() <= 16) {
         for width in [1, 2, 3, 8, 37] {
             let op = Op::Weighted { pack };

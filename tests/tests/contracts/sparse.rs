@@ -317,6 +317,49 @@ fn the_analysis_clamps_and_reports_a_bad_pattern() {
 }
 
 #[test]
+fn the_device_transposes_a_pattern_as_the_host_does() {
+    let (gpu, mut rng) = (gpu(), Rng::with_seed(5));
+    for cols in [3, 256, 70_001] {
+        let shuffled = Triplets::uneven(10_000, cols, &mut rng).pattern();
+        let a =
+            Pattern::from_csr(shuffled.shape(), shuffled.offsets(), shuffled.columns()).unwrap();
+        let (expected, entries) = (a.transposed().unwrap(), a.columns().len());
+        let plan = gpu.plan_csr_transpose(a.shape(), entries).unwrap();
+        let given = [a.offsets(), a.columns()].map(|list| gpu.upload(list).unwrap());
+        let [offsets, columns, order, status] =
+            &[cols + 1, entries, entries, 1].map(|len| gpu.upload(&vec![9_u32; len]).unwrap());
+        submit(&gpu, |encoder| {
+            plan.record(encoder, given.each_ref(), [offsets, columns, order], status)
+        });
+        let found =
+            [offsets, columns, order, status].map(|list| gpu.read_blocking::<u32>(list).unwrap());
+        assert!(found == [expected.offsets(), expected.columns(), expected.order().unwrap(), &[0]]);
+    }
+    let too_wide = gpu.plan_csr_transpose([1, (1 << 31) - 1], 1).unwrap_err();
+    assert_eq!(too_wide.kind(), ErrorKind::Unsupported);
+}
+
+/// The sums round, so their bits show the order of their terms. The larger patterns are transposed by the device.
+#[test]
+fn a_prepared_transpose_has_the_bits_of_the_transposed_pattern() {
+    let mut rng = Rng::with_seed(6);
+    let [few, many] = [100, 30_000].map(|tile| Triplets::uneven(tile, 70, &mut rng).pattern());
+    let by_rows = Pattern::from_csr(many.shape(), many.offsets(), many.columns()).unwrap();
+    for pattern in [few, many, by_rows] {
+        let values = random::<f32>(&[pattern.columns().len()], 1);
+        let b = random::<f32>(&[pattern.shape()[0]], 2);
+        for context in own_backends() {
+            let [found, expected] = [
+                context.prepare_transposed(&pattern),
+                context.prepare(&pattern.transposed().unwrap()),
+            ]
+            .map(|a| read(&a.unwrap().with_values(&values).unwrap().multiply(&b).unwrap()));
+            assert_eq!(bits(found.data()), bits(expected.data()), "{context:?}");
+        }
+    }
+}
+
+#[test]
 fn wrong_sparse_input_is_named() {
     let pattern = Pattern::from_csr([2, 3], &[0, 1, 2], &[0, 2]).unwrap();
     let prepared = Context::cpu().prepare(&pattern).unwrap();

@@ -3,21 +3,24 @@
 use fastrand::Rng;
 use manymat::exec::Executor;
 use manymat::gpu::SegmentLayout;
-use manymat::plan::segments::{CsrAnalysis, SparseLayout, Task};
+use manymat::plan::segments::{CsrAnalysis, CsrTranspose, SparseLayout, Task};
 use manymat::{Dtype, Real, Reduction};
 use manymat_shaders::blocked::{Batch, Elementwise};
-use manymat_shaders::{self as shaders, Op, ReduceKernels, Scalar, ScheduleTile, Target, View};
+use manymat_shaders::{
+    self as shaders, Op, ReduceKernels, Scalar, ScheduleTile, Target, TransposeKernels, View,
+};
 use manymat_tests::{LaidOutProduct, Triplets, bits};
 
 use crate::subjects::{Subject, scalar};
 
-pub fn all() -> [Subject; 6] {
+pub fn all() -> [Subject; 7] {
     [
         product::<f64>(8, 2).large(),
         product::<f32>(8, 1).with(&[("depth", 8), ("ahead", 4)]),
         product::<f32>(2, 4).large(),
         product::<f32>(1, 1),
         analysis().with(&[("chunk", 4), ("wave", 1)]),
+        transposition(),
         keys(),
     ]
 }
@@ -93,6 +96,26 @@ fn analysis() -> Subject {
             assert_eq!(found[1], bits(&[0]));
             let c = gpu.compute(program.clone(), &[bits(b), &found[0], columns, bits(values), &[]]);
             product.assert_result(bytemuck::pod_collect_to_vec(&c[0]));
+        }
+    })
+}
+
+/// In two passes, against the host's.
+fn transposition() -> Subject {
+    let kernels = |target: &Target| {
+        let TransposeKernels { around, sort, .. } = TransposeKernels::new(target);
+        [&[shaders::sparse_check(target), around][..], &sort].concat()
+    };
+    Subject::new::<u32>("sparse transposition".into(), kernels, |gpu, load, _| {
+        let a = Triplets::uneven(load.values / 16, 500, &mut Rng::with_seed(9)).pattern();
+        let mut transpose = CsrTranspose::new(gpu.limits(), a.shape(), a.columns().len()).unwrap();
+        transpose.reordered = true;
+        let transposed = a.transposed().unwrap();
+        let [given, expected] =
+            [&a, &transposed].map(|a| [a.offsets(), a.columns(), a.order().unwrap()].map(bits));
+        for _ in 0..load.runs {
+            let found = gpu.compute(transpose.program(gpu.limits()), &given);
+            assert!(found[..3] == expected && found[3] == bits(&[0]));
         }
     })
 }

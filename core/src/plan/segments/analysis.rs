@@ -1,15 +1,15 @@
 //! Plans the analysis of a sparse pattern on the device: its validation, and the writing of its schedule.
 
 use bytemuck::{Pod, Zeroable};
-use manymat_shaders::{CHECK_DEPTH, Kernel, sparse_check};
+use manymat_shaders::Kernel;
 
+use super::check::{OFFSETS, PatternSizes, words};
 use super::product::{SparseLayout, expect_rows};
 use super::schedule::Schedule;
-use crate::error::ensure;
 use crate::plan::builder::Builder;
 use crate::plan::layout::Layout;
 use crate::plan::limits::Limits;
-use crate::plan::program::{Argument, Binding, Program};
+use crate::plan::program::{Binding, Program};
 use crate::{Dtype, Result};
 
 /// The kernels' binding numbers.
@@ -21,9 +21,6 @@ mod slot {
     pub const CHUNK_COUNTS: u32 = 5;
     pub const SCHEDULE: u32 = 6;
     pub const NEXT_OFFSETS: u32 = 7;
-    // In `sparse_check.wgsl`.
-    pub const WORDS: u32 = 1;
-    pub const STATUS: u32 = 3;
 }
 
 /// The bytes of `Counts` and of `Span` in `shared/spans.wgsl`.
@@ -45,19 +42,10 @@ struct Params {
     next_list: u32,
 }
 
-/// `step` in `sparse_check.wgsl`.
-enum Check {
-    Clear,
-    Offsets,
-    Columns,
-}
-
 /// The analysis of a pattern of which the host knows only the sizes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CsrAnalysis {
-    shape: [usize; 2],
-    entries: usize,
-    longest_row: usize,
+    sizes: PatternSizes,
     /// A pattern that is too large for one is only validated.
     schedule: Option<Schedule>,
 }
@@ -65,21 +53,13 @@ pub struct CsrAnalysis {
 impl CsrAnalysis {
     pub fn new(
         limits: &Limits,
-        shape @ [rows, cols]: [usize; 2],
+        shape: [usize; 2],
         entries: usize,
         longest_row: Option<usize>,
     ) -> Result<Self> {
-        ensure!(cols > 0 || entries == 0, Input, "there are entries, but no columns for them");
-        ensure!(
-            cols.max(entries) < 1 << 31 && rows < 1 << 30,
-            Unsupported,
-            "WGSL takes under 2³⁰ rows, and under 2³¹ columns and entries, not {rows}, {cols} and {entries}"
-        );
-        let room = limits.binding_room();
-        ensure!(room >= 8, Unsupported, "bindings of {room} bytes do not hold two offsets");
-        let longest_row = longest_row.map_or(entries, |longest| longest.min(entries));
-        let schedule = Schedule::new(limits, [rows, entries, longest_row].map(|len| len as u64))?;
-        Ok(Self { shape, entries, longest_row, schedule })
+        let sizes = PatternSizes::new(limits, shape, entries, longest_row)?;
+        let schedule = Schedule::new(limits, [sizes.rows, sizes.entries, sizes.longest_row])?;
+        Ok(Self { sizes, schedule })
     }
 
     /// The length of the array of `u32` that holds its schedule.
@@ -89,44 +69,9 @@ impl CsrAnalysis {
 
     /// Its arguments are the offsets, the columns, the schedule and the status.
     pub fn program(&self, limits: &Limits) -> Program {
-        let ([rows, cols], entries) = (self.shape.map(|len| len as u64), self.entries as u64);
-        let arguments = vec![
-            words("offsets", rows + 1, false),
-            words("columns", entries, false),
-            words("schedule", self.schedule_words() as u64, true),
-            words("status", 1, true),
-        ];
-        let (mut builder, kernel) = (Builder::new(limits, arguments), sparse_check(&limits.target));
-        let (is_rejected, (status, _)) = (builder.scratch(4), builder.window(3, 4, 0..1));
-        let (span, room) = (u64::from(kernel.size() * CHECK_DEPTH), limits.binding_room() / 4);
-        for (step, argument, len, largest) in [
-            (Check::Clear, 0, 1, 0),
-            (Check::Offsets, 0, rows + 1, entries),
-            (Check::Columns, 1, entries, cols.saturating_sub(1)),
-        ] {
-            let step = step as u64;
-            // Windows overlap, since an offset is compared with the one before it.
-            for start in (0..len).step_by(room.min(1 << 30) as usize - 1) {
-                let stop = len.min(start + room.min(1 << 30));
-                let (window, base) = builder.window(argument, 4, start..stop);
-                let bindings = vec![
-                    (slot::WORDS, window),
-                    (slot::IS_REJECTED, is_rejected.clone()),
-                    (slot::STATUS, status.clone()),
-                ];
-                for run in builder.runs(&kernel, span, (stop - base).div_ceil(span)) {
-                    let params =
-                        [run.start, stop - base - 1, step, largest, self.longest_row as u64];
-                    let groups = ((run.end - run.start) as u32, span);
-                    builder.launch(
-                        &kernel,
-                        &params.map(|word| word as u32),
-                        bindings.clone(),
-                        groups,
-                    );
-                }
-            }
-        }
+        let mut builder = Builder::new(limits, self.sizes.arguments());
+        builder.program.arguments.push(words("schedule", self.schedule_words() as u64, true));
+        let is_rejected = self.sizes.check(&mut builder, limits);
         if let Some(schedule) = &self.schedule {
             schedule.write(&mut builder, limits, 2, Some(is_rejected));
         }
@@ -141,8 +86,9 @@ impl CsrAnalysis {
         [b, c]: [Layout; 2],
         factors: [f64; 2],
     ) -> Result<(Program, bool)> {
-        expect_rows(self.shape, b, c)?;
-        let product = SparseLayout::new(dtype, self.entries, [b, c], factors)?;
+        let PatternSizes { rows, cols, entries, .. } = self.sizes;
+        expect_rows([rows as usize, cols as usize], b, c)?;
+        let product = SparseLayout::new(dtype, entries as usize, [b, c], factors)?;
         let schedule = self.schedule.as_ref().filter(|_| product.takes_schedule(limits));
         Ok((product.program(limits, schedule, false)?, schedule.is_some()))
     }
@@ -171,7 +117,7 @@ impl Schedule {
         let is_rejected = is_rejected.unwrap_or_else(|| builder.scratch(4));
         let totals = builder.scratch(RECORD * self.levels.len() as u64);
         let (schedule, _) = builder.window(argument, 4, 0..self.words);
-        let (mut offsets, _) = builder.window(0, 4, 0..self.levels[0].rows + 1);
+        let (mut offsets, _) = builder.window(OFFSETS, 4, 0..self.levels[0].rows + 1);
         for (number, level) in self.levels.iter().enumerate() {
             let params = Params {
                 first: 0,
@@ -217,8 +163,4 @@ impl Schedule {
             offsets = next_offsets;
         }
     }
-}
-
-fn words(name: &'static str, len: u64, written: bool) -> Argument {
-    Argument { name, first: 0, bytes: 4 * len, written }
 }

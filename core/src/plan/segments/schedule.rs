@@ -3,6 +3,7 @@
 
 use manymat_shaders::ScheduleTile;
 
+use super::check::most_words;
 use crate::plan::limits::Limits;
 use crate::{Dtype, Pattern, Result};
 
@@ -43,14 +44,12 @@ impl Schedule {
 
     /// For these rows and entries, and no row longer than the third, unless the offsets, the columns or the
     /// schedule do not fit one binding.
-    pub(super) fn new(
+    pub(crate) fn new(
         limits: &Limits,
         [rows, entries, mut longest]: [u64; 3],
     ) -> Result<Option<Self>> {
         limits.scalar(Dtype::F32)?;
-        // The kernels add two places among the offsets, or count words, in 32 bits.
-        let (tile, most) =
-            (ScheduleTile::new(&limits.target), (limits.binding_room() / 4).min(1 << 30));
+        let (tile, most) = (ScheduleTile::new(&limits.target), most_words(limits));
         if entries.max(rows + 1) > most {
             return Ok(None);
         }

@@ -4,7 +4,7 @@ use wgpu::Buffer;
 
 use crate::exec::wgpu::{Encoder, Gpu, Plan};
 use crate::plan::Layout;
-use crate::plan::segments::{CsrAnalysis, SparseLayout, expect_rows};
+use crate::plan::segments::{CsrAnalysis, CsrTranspose, SparseLayout, expect_rows};
 use crate::{Pattern, Real, Result};
 
 /// Multiplies matrices of one sparse pattern by dense ones. See [`Gpu::plan_spmm`].
@@ -36,6 +36,10 @@ pub struct SpmmAnalysedPlan {
     /// Unless the product takes the offsets.
     schedule: Option<Buffer>,
 }
+
+/// Transposes a sparse pattern that is on the device. See [`Gpu::plan_csr_transpose`].
+#[derive(Debug)]
+pub struct CsrTransposePlan(Plan);
 
 /// A sparse matrix on the device, in CSR form.
 #[derive(Clone, Copy, Debug)]
@@ -70,7 +74,8 @@ impl Gpu {
         let mut rows = self.upload(a.offsets())?;
         if let Some(schedule) = schedule {
             let words = self.buffer::<u32>(schedule.words())?;
-            self.load(schedule.program(self.limits()))?.submit(&[&[rows], &[words.clone()]])?;
+            self.load(schedule.program(self.limits()))?
+                .submit(&[&rows, &words].map(std::slice::from_ref))?;
             rows = words;
         }
         Ok(SpmmPlan {
@@ -147,6 +152,17 @@ impl Gpu {
             a.analysis.product(self.limits(), T::DTYPE, [b, c], factors)?;
         let schedule = is_scheduled.then(|| a.schedule.clone());
         Ok(SpmmAnalysedPlan { plan: self.load(program)?, schedule })
+    }
+
+    /// Plans [`Pattern::transposed`] for a pattern of this shape and this many entries that is on the device.
+    #[doc(alias = "csr2csc")]
+    pub fn plan_csr_transpose(
+        &self,
+        shape: [usize; 2],
+        entries: usize,
+    ) -> Result<CsrTransposePlan> {
+        let transpose = CsrTranspose::new(self.limits(), shape, entries)?;
+        self.load(transpose.program(self.limits())).map(CsrTransposePlan)
     }
 }
 
@@ -228,5 +244,27 @@ impl SpmmAnalysedPlan {
     /// The device memory that this plan holds for partial results.
     pub fn scratch_bytes(&self) -> u64 {
         self.plan.scratch_bytes()
+    }
+}
+
+impl CsrTransposePlan {
+    /// Writes the transpose's offsets and columns, and its [`order`](Pattern::order): the place of each of its entries
+    /// among the pattern's. Entries that lie in no row come last, and in no row again. `status` is as
+    /// [`SpmmCsrPlan::record`] writes it.
+    pub fn record(
+        &self,
+        encoder: &mut dyn Encoder,
+        [offsets, columns]: [&Buffer; 2],
+        [new_offsets, new_columns, order]: [&Buffer; 3],
+        status: &Buffer,
+    ) -> Result<()> {
+        // The program never looks at what stands in for the pattern's own order.
+        self.0
+            .record(encoder, &[offsets, columns, columns, new_offsets, new_columns, order, status])
+    }
+
+    /// The device memory that this plan holds for partial results.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.0.scratch_bytes()
     }
 }

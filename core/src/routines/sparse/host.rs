@@ -3,12 +3,16 @@
 use std::sync::Arc;
 
 use super::Csrmm;
-use super::schedule::WriteSchedule;
+use super::preparation::PatternStep;
 use crate::backend::Output;
 use crate::error::{ensure, error};
 use crate::memory::zeroed;
-use crate::plan::segments::Schedule;
+use crate::plan::Limits;
+use crate::plan::segments::{CsrTranspose, Schedule};
 use crate::{Context, Dtype, Input, Pattern, Real, Reduction, Result, Segments, Tensor};
+
+/// The host transposes fewer entries than this, which are not worth a dozen dispatches.
+const FEWEST_TRANSPOSED: usize = 1 << 16;
 
 /// A [`Pattern`] that stays with its back end. See [`Context::prepare`]. Clones share it.
 #[derive(Clone, Debug)]
@@ -18,7 +22,14 @@ pub struct SparsePattern {
     columns: Tensor<u32>,
     /// With its words, on a back end that runs programs.
     schedule: Option<(Arc<Schedule>, Tensor<u32>)>,
-    order: Option<Arc<Vec<u32>>>,
+    order: Option<Order>,
+}
+
+/// Each entry's place among the values.
+#[derive(Clone, Debug)]
+enum Order {
+    OnHost(Arc<Vec<u32>>),
+    OnDevice(Tensor<u32>),
 }
 
 /// A sparse matrix that stays with its back end. It never changes; clones share it.
@@ -31,7 +42,7 @@ pub struct SparseMatrix<T: Real> {
 
 impl Context {
     /// Hands a pattern to the back end, which analyses it once for all the matrices and products that have it. For
-    /// products with the transpose, prepare [`Pattern::transposed`].
+    /// products with the transpose, see [`prepare_transposed`](Self::prepare_transposed).
     ///
     /// ```
     /// use manymat::{Context, Pattern};
@@ -47,23 +58,58 @@ impl Context {
     /// # Ok::<(), manymat::Error>(())
     /// ```
     pub fn prepare(&self, pattern: &Pattern) -> Result<SparsePattern> {
-        let offsets = self.upload(pattern.offsets())?;
-        let schedule = self.limits().map(|limits| Schedule::of(limits, pattern)).transpose()?;
-        let analyse = |schedule: Schedule| {
-            let shape = vec![schedule.words()];
-            let output = Output { name: "schedule", dtype: Dtype::U32, shape };
-            let writer = WriteSchedule(Arc::new(schedule));
-            let words = self.run(&writer, &[offsets.0.as_row()], vec![output])?;
-            Ok((writer.0, words.tensor("schedule")))
-        };
-        Ok(SparsePattern {
-            shape: pattern.shape(),
-            schedule: schedule.flatten().map(analyse).transpose()?,
-            offsets,
-            columns: self.upload(pattern.columns())?,
-            order: pattern.shared_order(),
-        })
+        let lists = [self.upload(pattern.offsets())?, self.upload(pattern.columns())?];
+        let order = pattern.shared_order().map(Order::OnHost);
+        self.analyse(pattern.shape(), lists, pattern.longest_row(), order)
     }
+
+    /// [`prepare`](Self::prepare) of [`Pattern::transposed`], with the same results. On WGSL the device transposes
+    /// a large pattern, which is far faster.
+    pub fn prepare_transposed(&self, pattern: &Pattern) -> Result<SparsePattern> {
+        let ([rows, cols], entries) = (pattern.shape(), pattern.columns().len());
+        // The device then gathers the values too, from one binding.
+        let fits = |limits: &&Limits| entries as u64 * 8 <= limits.binding_room();
+        let limits = self.limits().filter(|_| entries >= FEWEST_TRANSPOSED).filter(fits);
+        let Some(Ok(mut transpose)) =
+            limits.map(|limits| CsrTranspose::new(limits, [rows, cols], entries))
+        else {
+            return self.prepare(&pattern.transposed()?);
+        };
+        (transpose.reordered, transpose.reports) = (pattern.order().is_some(), false);
+        let [offsets, columns] = [self.upload(pattern.offsets())?, self.upload(pattern.columns())?];
+        let order = pattern.order().map(|order| self.upload(order)).transpose()?;
+        let inputs =
+            [&offsets, &columns, order.as_ref().unwrap_or(&columns)].map(|list| list.0.as_row());
+        let outputs = [("offsets", cols + 1), ("columns", entries), ("order", entries)];
+        let made =
+            self.run(&PatternStep::Transpose(transpose), &inputs, outputs.map(list).into())?;
+        let [offsets, columns, order] = outputs.map(|(name, _)| made.tensor(name));
+        self.analyse([cols, rows], [offsets, columns], entries, Some(Order::OnDevice(order)))
+    }
+
+    /// For a validated pattern, with no row longer than `longest_row`.
+    fn analyse(
+        &self,
+        shape: [usize; 2],
+        [offsets, columns]: [Tensor<u32>; 2],
+        longest_row: usize,
+        order: Option<Order>,
+    ) -> Result<SparsePattern> {
+        let sizes = [shape[0], columns.shape()[0], longest_row].map(|len| len as u64);
+        let schedule = self.limits().map(|limits| Schedule::new(limits, sizes)).transpose()?;
+        let write = |schedule: Arc<Schedule>| {
+            let (step, words) = (PatternStep::Schedule(schedule.clone()), schedule.words());
+            let made = self.run(&step, &[offsets.0.as_row()], vec![list(("schedule", words))])?;
+            Ok((schedule, made.tensor("schedule")))
+        };
+        let schedule = schedule.flatten().map(Arc::new).map(write).transpose()?;
+        Ok(SparsePattern { shape, offsets, columns, schedule, order })
+    }
+}
+
+/// An output of so many `u32`.
+fn list((name, len): (&'static str, usize)) -> Output {
+    Output { name, dtype: Dtype::U32, shape: vec![len] }
 }
 
 impl SparsePattern {
@@ -79,10 +125,13 @@ impl SparsePattern {
         ensure!(shape == entries, Input, "expected values of shape {entries:?}, not {shape:?}");
         let values = match (&self.order, values.on_host()) {
             (None, _) => context.upload(values)?,
-            (Some(order), None) => {
+            (Some(Order::OnDevice(order)), _) => {
+                context.reduce(values, Segments::fixed(1).through_tensor(order), Reduction::Sum)?
+            }
+            (Some(Order::OnHost(order)), None) => {
                 context.reduce(values, Segments::fixed(1).through(order), Reduction::Sum)?
             }
-            (Some(order), Some(view)) => {
+            (Some(Order::OnHost(order)), Some(view)) => {
                 let (given, mut picked) = (view.packed()?, zeroed::<T>(order.len())?);
                 picked
                     .iter_mut()

@@ -4,7 +4,7 @@
 pub mod cpu;
 pub(crate) mod device;
 pub(crate) mod host;
-mod schedule;
+mod preparation;
 
 #[cfg(feature = "cpu")]
 mod compare;

@@ -16,6 +16,7 @@ mod segmented;
 mod solvers;
 mod sparse;
 mod sparse_analysis;
+mod sparse_transpose;
 mod tall;
 mod translated;
 
@@ -34,6 +35,7 @@ static SEEN: LazyLock<Seen> = LazyLock::new(|| {
             segmented::cases(),
             sparse::cases(),
             sparse_analysis::cases(),
+            sparse_transpose::cases(),
             dense::cases(),
             solvers::cases(),
             blocked::cases(),
