@@ -80,12 +80,12 @@ fn multiply_tile(tile: Tile, word: u32, lane: u32) {
     for (var n = run; n < tile.rows; n += RUNS) {
 #if gather
         var place = n;
-        if (tile.list != 0u) { place = schedule[tile.list + n]; }
+        if (tile.has_empty_row) { place = schedule[params.list + tile.output + n]; }
         var total = identity();
         if (place != NO_SUM) { total = wg_sums[place * WIDTH + column]; }
         finish(tile.output + n, column, total, 0u);
 #else
-        finish(schedule[tile.list + n], column, wg_sums[n * WIDTH + column], 0u);
+        finish(schedule[params.list + tile.output + n], column, wg_sums[n * WIDTH + column], 0u);
 #endif
     }
 }
@@ -95,10 +95,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     var number = params.first + group.x;
     loop {
         let at = number * (TILE_WORDS + RUNS);
-        let tile = Tile({% for i in range(7) %}schedule[at + {{ i }}u], {% endfor %});
-        multiply_tile(tile, schedule[at + TILE_WORDS + lane / WIDTH], lane);
-        if (tile.next == 0u) { break; }
-        number = tile.next;
+        let tile = tile_of(vec4({% for i in range(4) %}schedule[at + {{ i }}u], {% endfor %}));
+        // The zero stops the compiler from keeping the lane's addresses in registers across the loop.
+        multiply_tile(tile, schedule[at + TILE_WORDS + lane / WIDTH], lane + number * params.zero);
+        if (!tile.is_followed) { break; }
+        number += params.count;
         workgroupBarrier(); // The last tile's sums have been read.
     }
 }

@@ -33,7 +33,7 @@ fn mark_ends(tile: ptr<function, Tile>, first_row: u32, stop_row: u32, at: u32) 
         }
         start = end;
     }
-    if ((params.level > 0u) | (sums < (*tile).rows)) { (*tile).list = params.list + first_row; }
+    (*tile).has_empty_row = sums < (*tile).rows;
 }
 
 // Makes a long row one of the next level's.
@@ -70,10 +70,9 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
             tile.output = span.piece + piece;
             if (piece == 0u) { pass_on(span, next); }
         }
-        if (index + params.groups < totals.tiles) { tile.next = params.first_tile + index + params.groups; }
+        tile.is_followed = index + params.groups < totals.tiles;
         mark_ends(&tile, span.row, next.row, at + TILE_WORDS);
     }
-#for field in ["first", "stop", "reach", "rows", "output", "list", "next"]
-    schedule[at + {{ loop.index0 }}u] = tile.{{ field }};
-#endfor
+    let words = words_of(tile);
+    {{ unroll("schedule[at + {0}u] = words[{0}];", 4) }}
 }

@@ -20,9 +20,21 @@ struct Tile {
     // The rows that it writes from `output` on, or none if that is the number of its piece.
     rows: u32,
     output: u32,
-    // Where the list has its first row. In the first level that is 0 unless one of its rows is empty.
-    list: u32,
-    // Unless 0, the tile that its workgroup takes next.
-    next: u32,
+    // Whether one of those rows is empty.
+    has_empty_row: bool,
+    // Whether its workgroup goes on to the tile that lies as many further on as there are workgroups.
+    is_followed: bool,
 }
-const TILE_WORDS = 7u;
+
+// A product holds these in registers throughout, and with more of them fewer workgroups would run at once.
+const TILE_WORDS = 4u;
+
+fn words_of(tile: Tile) -> vec4u {
+    let flags = u32(tile.has_empty_row) * 2u + u32(tile.is_followed);
+    return vec4(tile.first, tile.stop, tile.output, (tile.rows << 16u) | (tile.reach << 2u) | flags);
+}
+
+fn tile_of(words: vec4u) -> Tile {
+    let reach = (words.w >> 2u) & 0x3fffu;
+    return Tile(words.x, words.y, reach, words.w >> 16u, words.z, (words.w & 2u) != 0u, (words.w & 1u) != 0u);
+}

@@ -41,6 +41,8 @@ struct Params {
     source_strides: vec2u,
     result_strides: vec2u,
     source_base: u32,
+    // Where a schedule has the list of this level.
+    list: u32,
 }
 @group(0) @binding(0) var<uniform> params: Params;
 

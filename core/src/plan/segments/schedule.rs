@@ -8,7 +8,7 @@ use crate::plan::limits::Limits;
 use crate::{Dtype, Pattern, Result};
 
 /// `TILE_WORDS` in `shared/schedule.wgsl`.
-const TILE_WORDS: u64 = 7;
+const TILE_WORDS: u64 = 4;
 
 /// What the host needs to know of a schedule to have it written, and to launch its tiles.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -94,7 +94,7 @@ impl Tiler<'_> {
             (slot::WEIGHTS, weights),
             (slot::QUADS, weight_quads),
         ];
-        for (level, &Level { first_tile, groups, entries, pieces, .. }) in
+        for (level, &Level { first_tile, groups, entries, pieces, list, .. }) in
             schedule.levels.iter().enumerate()
         {
             let pieces = self.builder.scratch(pieces.max(1) * b.cols * u64::from(size));
@@ -103,7 +103,8 @@ impl Tiler<'_> {
                 (slot::SPLITS, words.clone()),
                 (slot::CARRIES, pieces.clone()),
             ]);
-            let params = Params { rows: entries as u32, source_base, results_base, ..self.params };
+            let [rows, count, list] = [entries, groups, list].map(|word| word as u32);
+            let params = Params { rows, count, list, source_base, results_base, ..self.params };
             self.spread(
                 &kernels[level.min(1)],
                 first_tile..first_tile + groups,

@@ -58,6 +58,7 @@ pub(super) struct Params {
     pub source_strides: [u32; 2],
     pub result_strides: [u32; 2],
     pub source_base: u32,
+    pub list: u32,
 }
 
 impl Task {
