@@ -79,7 +79,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     for (var turn = 0u; turn < 2u; turn++) {
         form = find_form(index, turn == 0u);
         find_vectors();
-        if (turn > 0u || agreed_max(u32(spoilt_by_scales(index, form))) == 0u) { break; }
+        if (turn > 0u || agreed_max(u32(scaling_cost_accuracy(index, form))) == 0u) { break; }
         synchronise();
     }
 #else

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { command } from "./support/native.js";
-import { assertClose, assertSameFactors, noise, tame } from "./support/numbers.js";
+import { assertClose, assertSameFactors, noise, wellConditioned } from "./support/numbers.js";
 import { usePackage } from "./support/package.js";
 
 const site = usePackage();
@@ -12,9 +12,9 @@ const call = (routine, ...args) =>
 
 const c64 = (shape, parts) => ({ data: Float32Array.from(parts), shape, dtype: "c64" });
 
-/** As `tame`, with small imaginary parts. */
+/** As `wellConditioned`, with small imaginary parts. */
 function complex(...shape) {
-  const parts = [...tame(shape).data].flatMap((re, at) => [re, noise(-at - 2) / 4]);
+  const parts = [...wellConditioned(shape).data].flatMap((re, at) => [re, noise(-at - 2) / 4]);
   return c64(shape, parts);
 }
 

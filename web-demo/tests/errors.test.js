@@ -140,10 +140,10 @@ test("whichever buffer of a call the browser refuses, the call reports it", asyn
     const [a, refusals] = [f32([2, 2], [2, 1, 1, 2]), []];
     await gpu.qr(a);
     for (const keep of [false, true]) {
-      for (let spoilt = 0, made = 1; spoilt < made; spoilt++) {
+      for (let oversized = 0, made = 1; oversized < made; oversized++) {
         made = 0;
         gpu.device.createBuffer = (descriptor) => {
-          const size = made++ === spoilt ? 2 ** 40 : descriptor.size;
+          const size = made++ === oversized ? 2 ** 40 : descriptor.size;
           return GPUDevice.prototype.createBuffer.call(gpu.device, { ...descriptor, size });
         };
         refusals.push(await refusal(gpu.qr(a, { keep })));
@@ -152,7 +152,7 @@ test("whichever buffer of a call the browser refuses, the call reports it", asyn
     delete gpu.device.createBuffer;
     return refusals;
   });
-  assert.ok(refusals.length >= 20, `only ${refusals.length} buffers were spoilt`);
+  assert.ok(refusals.length >= 20, `only ${refusals.length} buffers were refused`);
   for (const refusal of refusals)
     assert.match(refusal, /^device: the GPU failed: .*1099511627776/s);
   await assertWorks();

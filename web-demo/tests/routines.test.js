@@ -9,8 +9,8 @@ import {
   assertSameFactors,
   EPSILON,
   noise,
-  tame,
   vector,
+  wellConditioned,
 } from "./support/numbers.js";
 import { usePackage } from "./support/package.js";
 
@@ -19,8 +19,8 @@ const call = (routine, ...args) =>
   site.page.evaluate(([name, args]) => gpu[name](...args), [routine, args]);
 
 /** A batch of two dimensions. Member 41 has a NaN on its diagonal. */
-function spoilt(m, n) {
-  const a = tame([2, 35, m, n]);
+function withFailures(m, n) {
+  const a = wellConditioned([2, 35, m, n]);
   a.data[41 * m * n] = NaN;
   return a;
 }
@@ -32,7 +32,7 @@ for (const [m, n, mode] of [
   [17, 17, "r"],
 ]) {
   test(`qr of ${m}×${n}, mode ${mode ?? "not given"}`, async () => {
-    const a = spoilt(m, n);
+    const a = withFailures(m, n);
     const results = await call("qr", a, mode && { mode });
     assertSameFactors(results, command("qr", [a], "--mode", mode ?? "reduced"), Math.max(m, n));
     assert.equal(results.status.data.indexOf(-1), 41);
@@ -45,13 +45,13 @@ for (const [n, options, flags] of [
   [20, { valuesOnly: true }, ["--values-only"]],
 ]) {
   test(`eigh of ${n}×${n} ${flags.join(" ")}`, async () => {
-    const a = spoilt(n, n);
+    const a = withFailures(n, n);
     assertSameFactors(await call("eigh", a, options), command("eigh", [a], ...flags), n);
   });
 }
 
 test("eigh heeds tol and maxSweeps", async () => {
-  const a = tame([4, 3, 3]);
+  const a = wellConditioned([4, 3, 3]);
   for (const [options, flags, status] of [
     [{ maxSweeps: 1 }, ["--max-sweeps", "1"], 1],
     [{ maxSweeps: 1, tol: 0.5 }, ["--max-sweeps", "1", "--tol", "0.5"], 0],
@@ -68,7 +68,7 @@ for (const [m, n, options, flags] of [
   [9, 4, { valuesOnly: true }, ["--values-only"]],
 ]) {
   test(`svd of ${m}×${n} ${flags.join(" ")}`, async () => {
-    const a = spoilt(m, n);
+    const a = withFailures(m, n);
     assertSameFactors(await call("svd", a, options), command("svd", [a], ...flags), Math.max(m, n));
   });
 }
@@ -101,7 +101,11 @@ test("one matrix, and empty batches", async () => {
     [5, 0, 0],
   ]) {
     for (const routine of ["qr", "eigh", "svd"]) {
-      assertSameFactors(await call(routine, tame(shape)), command(routine, [tame(shape)]), 3);
+      assertSameFactors(
+        await call(routine, wellConditioned(shape)),
+        command(routine, [wellConditioned(shape)]),
+        3,
+      );
     }
   }
 });
@@ -199,15 +203,20 @@ test("every method of Gpu is tested here or with the solvers, or agrees with the
   const tested = `${here} ${solvers}`.split(/\s+/);
   assert.ok(tested.every((name) => declared.includes(name)));
   // Symmetric and positive definite, with entries of about 1.
-  const { shape, data } = spoilt(3, 3);
+  const { shape, data } = withFailures(3, 3);
   const mirror = (at) => at - (at % 9) + 3 * (at % 3) + Math.floor((at % 9) / 3);
   const a = { shape, data: data.map((x, at) => (x + data[mirror(at)]) / 8) };
   const special = {
     qrPivoted: [[a], {}, "qr", "--pivoted"],
     qrRaw: [[a], {}, "qr", "--raw"],
-    eighGeneralized: [[spoilt(3, 3), a], { valuesOnly: true }, "eigh-generalized", "--values-only"],
+    eighGeneralized: [
+      [withFailures(3, 3), a],
+      { valuesOnly: true },
+      "eigh-generalized",
+      "--values-only",
+    ],
     // The order of more eigenvalues depends on rounding.
-    schur: [[spoilt(2, 2)], {}, "schur"],
+    schur: [[withFailures(2, 2)], {}, "schur"],
     expmHermitian: [[a], {}, "expm", "--hermitian"],
     matmulAdd: [[a, a, a], { alpha: -2 }, "matmul-add", "--alpha=-2"],
     matrixRank: [[a], {}, "matrix-rank"],

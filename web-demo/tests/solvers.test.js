@@ -3,7 +3,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { command } from "./support/native.js";
-import { array, assertClose, assertSameFactors, noise, tame, vector } from "./support/numbers.js";
+import {
+  array,
+  assertClose,
+  assertSameFactors,
+  noise,
+  vector,
+  wellConditioned,
+} from "./support/numbers.js";
 import { usePackage } from "./support/package.js";
 
 const site = usePackage();
@@ -11,29 +18,29 @@ const call = (routine, ...args) =>
   site.page.evaluate(([name, args]) => gpu[name](...args), [routine, args]);
 
 /** Member 1 has a NaN, and member 2 is all zeros. */
-const spoilt = tame([35, 3, 3]);
-spoilt.data.fill(NaN, 9, 10).fill(0, 18, 27);
+const withFailures = wellConditioned([35, 3, 3]);
+withFailures.data.fill(NaN, 9, 10).fill(0, 18, 27);
 const sides = (...shape) => array(Float32Array, shape, noise);
 
 for (const [routine, inputs, options, ...native] of [
-  ["cholesky", [spoilt]],
-  ["lu", [spoilt]],
-  ["inv", [spoilt]],
-  ["solve", [spoilt, sides(35, 3, 2)]],
-  ["solve", [tame([3, 3]), sides(3)]],
-  ["solveSpd", [spoilt, sides(35, 3)], { vectors: true }, "solve", "--spd", "--vectors"],
-  ["lstsq", [tame([4, 5, 3]), sides(4, 5, 1)]],
-  ["matmul", [spoilt, sides(3, 2)]],
-  ["matmul", [tame([2, 1, 3, 3]), sides(4, 3, 2)]],
-  ["expm", [{ ...spoilt, data: spoilt.data.map((x) => x / 8) }]],
-  ["matrixPower", [tame([4, 3, 3])], { exponent: -2 }, "matrix-power", "--exponent=-2"],
+  ["cholesky", [withFailures]],
+  ["lu", [withFailures]],
+  ["inv", [withFailures]],
+  ["solve", [withFailures, sides(35, 3, 2)]],
+  ["solve", [wellConditioned([3, 3]), sides(3)]],
+  ["solveSpd", [withFailures, sides(35, 3)], { vectors: true }, "solve", "--spd", "--vectors"],
+  ["lstsq", [wellConditioned([4, 5, 3]), sides(4, 5, 1)]],
+  ["matmul", [withFailures, sides(3, 2)]],
+  ["matmul", [wellConditioned([2, 1, 3, 3]), sides(4, 3, 2)]],
+  ["expm", [{ ...withFailures, data: withFailures.data.map((x) => x / 8) }]],
+  ["matrixPower", [wellConditioned([4, 3, 3])], { exponent: -2 }, "matrix-power", "--exponent=-2"],
   [
     "solveTridiagonal",
     [sides(5, 2), vector(Float32Array, [4, 5, 6]), sides(2), sides(3)],
     {},
     "solve-tridiagonal",
   ],
-  ["det", [{ ...spoilt, data: spoilt.data.map((x) => x / 2) }]],
+  ["det", [{ ...withFailures, data: withFailures.data.map((x) => x / 2) }]],
 ]) {
   test(`${routine} of ${inputs.map(({ shape }) => shape.join("×")).join(" and ")}`, async () => {
     const [name = routine, ...flags] = native;

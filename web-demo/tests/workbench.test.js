@@ -6,7 +6,14 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { npy, root, shared, WITH_SHARED } from "./support/files.js";
 import { command } from "./support/native.js";
-import { array, assertClose, assertSameFactors, EPSILON, tame, vector } from "./support/numbers.js";
+import {
+  array,
+  assertClose,
+  assertSameFactors,
+  EPSILON,
+  vector,
+  wellConditioned,
+} from "./support/numbers.js";
 import {
   assertFitsWidth,
   download,
@@ -135,7 +142,7 @@ test("the workbench", async (t) => {
   await t.test(
     "gives the command's eigh of a picked file, and warns that it is unsymmetric",
     async () => {
-      const a = tame([2, 3, 8, 8]);
+      const a = wellConditioned([2, 3, 8, 8]);
       await give("a.npy", a);
       await choose("upper", "true");
       assert.match(await notice(page, "symmetric"), /Matrix 0 is not symmetric/);
@@ -190,7 +197,7 @@ test("the workbench", async (t) => {
   await t.test("says what is wrong with a file, and what to do", async () => {
     for (const [name, contents, expected] of [
       ["empty.npy", "", /file is empty/],
-      ["cut.npy", npy(tame([4, 4])).subarray(0, 140), /truncated/],
+      ["cut.npy", npy(wellConditioned([4, 4])).subarray(0, 140), /truncated/],
       ["archive.npz", "PK\x03\x04", /zip archive.*unpack/],
       [
         "vast.mtx",
@@ -209,7 +216,7 @@ test("the workbench", async (t) => {
     );
     await choose("Precision", "f32");
     assert.match(await notice(page, "Cannot run covariance"), /1e\+300.*too large for f32/);
-    await give("wide.npy", tame([2, 65]));
+    await give("wide.npy", wellConditioned([2, 65]));
     assert.match(await notice(page, "Cannot run covariance"), /64.*CPU, which takes any size/s);
   });
 
@@ -219,7 +226,7 @@ test("the workbench", async (t) => {
       [0, 4, 4],
       [5, 0, 0],
     ]) {
-      await give("nothing.npy", tame(shape));
+      await give("nothing.npy", wellConditioned(shape));
       assert.equal((await fact(page, "Matrices"))[0], String(shape[0]));
       assert.deepEqual((await download(page, "vectors.npy")).shape, shape);
     }
@@ -235,7 +242,7 @@ test("the workbench", async (t) => {
     );
     assert.equal((await notice(page, ".mtx")).split(markup).length, 3);
     assert.equal(await page.locator("#injected").count(), 0);
-    await give(`${markup}.npy`, tame([8, 8]));
+    await give(`${markup}.npy`, wellConditioned([8, 8]));
     assert.equal(await page.inputValue("#workbench-sample"), `${markup}.npy`);
     assert.equal(await page.locator("#injected").count(), 0);
   });
@@ -299,7 +306,7 @@ test("the workbench without WebGPU", async (t) => {
   });
 
   await t.test("gives the command's cholesky, lu, inv and svd", async () => {
-    const a = tame([5, 3, 3]);
+    const a = wellConditioned([5, 3, 3]);
     await give("a.npy", a);
     for (const routine of ["cholesky", "lu", "inv", "svd"]) {
       await choose("Routine", routine);

@@ -167,7 +167,7 @@ fn top_of(k: u32) -> i32 {
 }
 
 // Whether balancing has scaled much, and one of the lane's vectors has a residual beyond A's rounding errors.
-fn spoilt_by_scales(index: u32, form: Form) -> bool {
+fn scaling_cost_accuracy(index: u32, form: Form) -> bool {
     var is_scaled = false;
     for (var i = 0u; i < N; i++) { is_scaled |= abs(re(entry_at(i, N))) > T(2); }
     if (!is_scaled || form.largest >= INFINITE) { return false; }

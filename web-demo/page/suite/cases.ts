@@ -46,18 +46,18 @@ const OWN: Case[] = [
         }
       }
     },
-    async "Three spoilt members among 1,000"({ gpu }) {
-      const [clean, spoilt, bad] = [
+    async "Three members with a NaN among 1,000"({ gpu }) {
+      const [clean, withNan, bad] = [
         randomSymmetric(1000, 8),
         randomSymmetric(1000, 8),
         [1, 500, 999],
       ];
-      for (const member of bad) spoilt.data[64 * member + 9] = NaN;
+      for (const member of bad) withNan.data[64 * member + 9] = NaN;
       const orNaN =
         ({ data }: NdArray) =>
         (at: number) =>
           bad.includes(Math.floor(at / (data.length / 1000))) ? NaN : data[at];
-      const [eigen, qr] = [await gpu.eigh(spoilt), await gpu.qr(spoilt)];
+      const [eigen, qr] = [await gpu.eigh(withNan), await gpu.qr(withNan)];
       for (const { status } of [eigen, qr])
         equal("the status", status, (member) => (bad.includes(member) ? -1 : 0));
       equal("the vectors", eigen.vectors, orNaN((await gpu.eigh(clean)).vectors));

@@ -18,7 +18,7 @@ export const noise = (at) => (Math.sin(at + 1) * 43758.5453) % 1;
  * Unsymmetric matrices, either of whose triangles has well separated eigenvalues, and whose
  * columns are far from dependent. So their factors are as well determined as their residuals.
  */
-export function tame(shape) {
+export function wellConditioned(shape) {
   const [m, n] = shape.slice(-2);
   return array(Float32Array, shape, (at) => {
     const [i, j] = [Math.floor(at / n) % m, at % n];
@@ -46,7 +46,7 @@ function signed({ data, shape }, asRows) {
   return { data: data.map((value, at) => value * Math.sign(pivot(at))), shape };
 }
 
-/** Compares a dense routine's results on `tame` matrices, to a few roundings of their norm. */
+/** Compares a dense routine's results on `wellConditioned` matrices, to a few roundings of their norm. */
 export function assertSameFactors(actual, expected, side) {
   assert.deepEqual(Object.keys(actual).sort(), Object.keys(expected).sort());
   for (const name of Object.keys(expected)) {

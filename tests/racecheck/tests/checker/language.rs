@@ -80,8 +80,8 @@ fn results_are_the_adapters() {
 fn subgroup_operations_give_their_closed_forms() {
     let found = findings(include_str!("subgroups.wgsl"));
     assert!(found.is_empty(), "{found:#?}");
-    let spoilt = include_str!("subgroups.wgsl").replace("subgroupMax(id)", "subgroupMin(id)");
-    assert_eq!(findings(&spoilt).len(), 1);
+    let faulty = include_str!("subgroups.wgsl").replace("subgroupMax(id)", "subgroupMin(id)");
+    assert_eq!(findings(&faulty).len(), 1);
 }
 
 #[test]

@@ -278,8 +278,8 @@ pub fn jacobi<T: Number>(device: &Device, batch: usize, n: usize) {
     eigh(device, &a, &options.method(EighMethod::Jacobi));
     // One sweep is too few for the first member, which is random.
     if (3..=24).contains(&n) {
-        let hurried = device.context().eigh(&a, &options.max_sweeps(1)).unwrap();
-        assert_eq!(read(&hurried.status).data()[0], 1);
+        let one_sweep = device.context().eigh(&a, &options.max_sweeps(1)).unwrap();
+        assert_eq!(read(&one_sweep.status).data()[0], 1);
     }
 }
 

@@ -19,9 +19,9 @@ fn squares<T: Scalar>(context: &Context, n: usize) {
     let a = with_nan(&nonsymmetric::<T>(21, n, 1));
     for name in ["eig", "eig values_only=true", "schur", "expm", "qr_pivoted", "polar"] {
         // Huge members would take a thousand squarings.
-        let tame =
+        let moderate =
             changed(&a, |entries| entries[6 * n * n..7 * n * n].fill(T::narrow(200.0.into())));
-        assert_agrees(context, &call(name), &[if name == "expm" { &tame } else { &a }]);
+        assert_agrees(context, &call(name), &[if name == "expm" { &moderate } else { &a }]);
     }
 }
 
