@@ -93,7 +93,9 @@ impl Batch<'_> {
         let (n, most) = (r.cols, tuning::most_iterations(self.target));
         let size = tuning::basis_size(self.target, n);
         // Few members are pending, so the fewer lanes that find that out, the better.
-        let lanes = if pending.is_some() { n.div_ceil(4) } else { n.min(size) }.min(size);
+        let lanes =
+            if pending.is_some() { n.div_ceil(tuning::COLUMNS_OF_A_LANE) } else { n.min(size) }
+                .min(size);
         let iterations = |strips: u32| n + (3 * n + 8) * n.div_ceil(lanes * strips);
         let (strips, phases) = match iterations(1) {
             each if each <= most => (1, most / each),
@@ -121,20 +123,47 @@ impl Batch<'_> {
 
     /// The steps that solve with the basis, and undo the scaling of the columns.
     pub fn least_norm(self, operands: &LeastNorm) -> Vec<Step> {
-        self.least_norm_steps(operands, None)
+        self.least_norm_steps(operands, None, None)
     }
 
-    /// The same, and then [`ranked_status`](Self::ranked_status).
-    pub fn least_norm_with_status(self, operands: &LeastNorm, reports: [View; 2]) -> Vec<Step> {
-        let LeastNorm { basis, matrix, unknowns, state, pending, .. } = *operands;
-        if pending.is_some() && unknowns.cols == 1 {
-            return self.least_norm_steps(operands, Some(reports));
+    /// All steps for the members that are pending: their basis from `r` and the cutoff, their solutions and their reports. Few
+    /// members are, so it is the number of dispatches that costs time.
+    pub fn solve_pending(
+        self,
+        operands: &LeastNorm,
+        (r, cutoff): (View, f64),
+        reports: [View; 2],
+    ) -> Vec<Step> {
+        let LeastNorm {
+            basis: basis @ Basis::Pivoted { columns, keys },
+            matrix,
+            unknowns,
+            state,
+            pending,
+            ..
+        } = *operands
+        else {
+            unreachable!("with singular values every member is solved alike")
+        };
+        let is_small = r.cols <= tuning::COLUMNS_OF_A_LANE;
+        let fused = self.least_norm_steps(operands, Some(reports), is_small.then_some((r, cutoff)));
+        let bases = self.rank_basis(r, [columns, keys], cutoff, matrix, pending);
+        match unknowns.cols == 1 && fused.len() == 1 {
+            true if is_small => fused,
+            true => [bases, fused].concat(),
+            false => {
+                let status = self.ranked_status(basis, [matrix, state], reports, true);
+                [bases, self.least_norm(operands), vec![status]].concat()
+            }
         }
-        let status = self.ranked_status(basis, [matrix, state], reports, pending.is_some());
-        self.least_norm(operands).into_iter().chain([status]).collect()
     }
 
-    fn least_norm_steps(self, operands: &LeastNorm, reports: Option<[View; 2]>) -> Vec<Step> {
+    fn least_norm_steps(
+        self,
+        operands: &LeastNorm,
+        reports: Option<[View; 2]>,
+        triangle: Option<(View, f64)>,
+    ) -> Vec<Step> {
         let LeastNorm { basis, matrix, adjoint, outer, unknowns, terms, state, pending } =
             *operands;
         let n = unknowns.rows;
@@ -142,14 +171,19 @@ impl Batch<'_> {
         let step = |first: u32| {
             let (builder, end) = (self.flat("blocked/least_norm.wgsl"), (first + steps).min(n + 1));
             let builder = match basis {
-                Basis::Pivoted { columns, keys } => {
-                    builder.with("singular", false).read("basis", columns).read("keys", keys)
-                }
+                Basis::Pivoted { columns, keys } => match triangle {
+                    None => {
+                        builder.with("singular", false).read("basis", columns).read("keys", keys)
+                    }
+                    Some((r, cutoff)) => (builder.with("singular", false).write("r", r))
+                        .write("basis", columns)
+                        .write("keys", keys)
+                        .number("cutoff", self.word_of(cutoff)),
+                },
                 Basis::Singular { u, values, v, .. } => {
                     builder.with("singular", true).read("u", u).read("values", values).read("v", v)
                 }
             };
-            let reports = reports.filter(|_| end > n);
             (if adjoint { builder.read("b", outer) } else { builder.write("x", outer) })
                 .with("adjoint", adjoint)
                 .among(pending.filter(|_| reports.is_none()))
@@ -157,10 +191,11 @@ impl Batch<'_> {
                 .with("reports", reports.is_some())
                 .write("rank", reports.map(|[rank, _]| rank))
                 .write("status", reports.map(|[_, status]| status))
-                .read("matrix", matrix)
+                .with("makes_basis", triangle.is_some())
+                .operand("matrix", matrix, triangle.is_some())
                 .write("unknowns", unknowns)
                 .write("terms", terms)
-                .write("state", state)
+                .operand("state", state, reports.is_none())
                 .number("order", n)
                 .number("columns", unknowns.cols)
                 .number("first", first)

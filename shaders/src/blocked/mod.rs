@@ -138,14 +138,22 @@ impl Batch<'_> {
 }
 
 impl Builder {
-    fn read(mut self, name: &'static str, view: impl Into<Option<View>>) -> Self {
-        self.operands.extend(view.into().map(|view| (name, view, false)));
+    fn operand(
+        mut self,
+        name: &'static str,
+        view: impl Into<Option<View>>,
+        is_written: bool,
+    ) -> Self {
+        self.operands.extend(view.into().map(|view| (name, view, is_written)));
         self
     }
 
-    fn write(mut self, name: &'static str, view: impl Into<Option<View>>) -> Self {
-        self.operands.extend(view.into().map(|view| (name, view, true)));
-        self
+    fn read(self, name: &'static str, view: impl Into<Option<View>>) -> Self {
+        self.operand(name, view, false)
+    }
+
+    fn write(self, name: &'static str, view: impl Into<Option<View>>) -> Self {
+        self.operand(name, view, true)
     }
 
     /// A parameter.

@@ -230,6 +230,9 @@ pub fn tested_order(scalar: Scalar) -> u32 {
     scalar.by_size([64, 32, 16])
 }
 
+/// The columns of a pending member's basis that one lane makes.
+pub const COLUMNS_OF_A_LANE: u32 = 4;
+
 /// The lanes of a workgroup that makes the bases of n×n triangles.
 pub fn basis_size(target: &Target, n: u32) -> u32 {
     target.knob("size", if n <= 128 { 128_u32 } else { 1024 }).min(target.lanes)

@@ -107,7 +107,8 @@ pub fn log(target: &Target, scalar: Scalar, n: u32, singular: bool) -> Option<Lo
     let least = match (target.is_cuda(), singular) {
         (true, true) if scalar == Scalar::F32 => 11,
         (true, true) => 8,
-        (true, false) | (false, true) => 16,
+        (true, false) => 17,
+        (false, true) => 16,
         (false, false) => 22,
     };
     let size = target.knob("size", WARP);
@@ -122,7 +123,7 @@ pub fn prefers_qr_iteration(target: &Target, scalar: Scalar, n: u32) -> bool {
         Scalar::F32 => 13,
         // Complex entries make Jacobi dearer, while the band stays real.
         Scalar::C64 | Scalar::C128 => 11,
-        _ if target.is_cuda() => 16,
+        _ if target.is_cuda() => 17,
         _ => 36,
     };
     let leaves_registers = n > side_of_class(target, scalar, Family::Jacobi);

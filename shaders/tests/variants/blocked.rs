@@ -93,8 +93,13 @@ pub fn variants(target: &Target, scalar: Scalar) -> Vec<Variant> {
             let operands =
                 LeastNorm { basis, matrix: ranks, adjoint, outer, unknowns, terms, state, pending };
             steps.push(batch.least_norm(&operands).remove(0));
-            let one_side = LeastNorm { unknowns: terms.cols(0..1), ..operands };
-            steps.extend(batch.least_norm_with_status(&one_side, [rank, status]).pop());
+            for n in [3, 9].into_iter().filter(|_| pending.is_some()) {
+                let one_side =
+                    LeastNorm { unknowns: unknowns.cols(0..1), matrix: state, ..operands };
+                steps.extend(
+                    batch.solve_pending(&one_side, (terms.cols(0..n), 1e-6), [rank, status]).pop(),
+                );
+            }
         }
     }
     for (rows, cols) in [(128, 128), (128, 16), (16, 128), (16, 16)] {

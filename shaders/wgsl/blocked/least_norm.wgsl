@@ -6,9 +6,13 @@
 // writes the result. `unknowns` has an entry for each column of the matrix and `terms` one for each row of
 // R. Both carry a shift, which is recorded in the place of their column's range.
 //
-// A lane owns one right-hand side. If that is the only one of a pending member, it also `reports` the rank and the status.
+// A lane owns one right-hand side. If that is the only one of a pending member, and one dispatch takes all steps, it also
+// `reports` the rank and the status, and for a few columns it `makes_basis` first.
 
 #include "shared/basis.wgsl"
+#if makes_basis
+#include "shared/gram_schmidt.wgsl"
+#endif
 
 var<private> index: u32;
 var<private> j: u32;
@@ -93,6 +97,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let word = OWN + 2u * j;
     var non_finite = get_matrix(index, 0u, FAILURE) != 0u;
     let has_basis = {{ "true" if singular else "get_matrix(index, 0u, MAY_BE_DEFICIENT) != 0u" }} && !non_finite;
+#if makes_basis
+    for (var phase = 0u; phase < select(0u, n + 1u, has_basis); phase++) { take_phase(index, 0u, 1u, phase); }
+#endif
     let rank = n - get_matrix(index, 0u, NULLITY);
     var shift = i32(get_state(index, 0u, word));
 #if adjoint
@@ -148,5 +155,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     raise_state(index, 0u, PEAK, select(0u, peak, peak >= INFINITE));
 #endif
 #endif
+#if not reports
     put_state(index, 0u, word, u32(shift));
+#endif
 }

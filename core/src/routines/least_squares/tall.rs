@@ -19,26 +19,33 @@ impl Planner<'_> {
         let (n, sides) = (a.cols, b.cols);
         let fit = self.stacked_fit(a, b);
         let [matrix, state] = fit.states;
-        let [r, beside] = self.matrix(n, n + 2 * sides).split_cols(n);
-        let [terms, unknowns] = beside.split_cols(sides);
+        let ([r, terms], unknowns) =
+            (self.matrix(n, n + sides).split_cols(n), self.matrix(n, sides));
         let solution = |solved| TallSolution { r, terms, rank, solved };
-        let (basis, pending) = match cutoff {
+        let operands = |basis, pending| LeastNorm {
+            basis,
+            matrix,
+            adjoint: false,
+            outer: x,
+            unknowns,
+            terms,
+            state,
+            pending,
+        };
+        match cutoff {
             Cutoff::Distance(cutoff) => {
                 let [columns, keys] = self.basis_scratch(n);
+                let operands = operands(Basis::Pivoted { columns, keys }, Some(rank));
                 self.run(|batch| batch.tall_solve(fit, solution(Some((cutoff, [x, status])))));
-                self.run_all(|batch| {
-                    batch.rank_basis(r, [columns, keys], cutoff, matrix, Some(rank))
-                });
-                (Basis::Pivoted { columns, keys }, Some(rank))
+                self.run_all(|batch| batch.solve_pending(&operands, (r, cutoff), [rank, status]));
             }
             Cutoff::SingularValues(rcond) => {
                 self.run(|batch| batch.tall_solve(fit, solution(None)));
-                (self.singular_basis(r, rcond, matrix, false), None)
+                let basis = self.singular_basis(r, rcond, matrix, false);
+                self.run_all(|batch| batch.least_norm(&operands(basis, None)));
+                self.run(|batch| batch.ranked_status(basis, fit.states, [rank, status], false));
             }
-        };
-        let operands =
-            LeastNorm { basis, matrix, adjoint: false, outer: x, unknowns, terms, state, pending };
-        self.run_all(|batch| batch.least_norm_with_status(&operands, [rank, status]));
+        }
     }
 
     /// A problem with the same solutions, whose rows fit one workgroup.
@@ -46,14 +53,16 @@ impl Planner<'_> {
         let chunks = |planner: &Self, a| {
             Some(planner.batch.tall_chunks(a, b.cols)).filter(|&chunks| chunks > 1)
         };
-        let states = [a, b].map(|view| {
-            if chunks(self, a).is_none() {
-                return self.scratch_of(Scalar::U32, 1, STATE_WORDS + 2 * view.cols);
+        // The two states share a buffer, since a kernel has few bindings.
+        let [of_a, of_b] = [a, b].map(|view| STATE_WORDS + 2 * view.cols);
+        let both = self.scratch_of(Scalar::U32, 1, of_a + of_b);
+        let states = both.split_cols(of_a);
+        if chunks(self, a).is_some() {
+            self.run(|batch| batch.clear(both));
+            for (view, state) in [a, b].into_iter().zip(states) {
+                self.run(|batch| batch.scan(view, Band::ALL, true, state));
             }
-            let state = self.column_state(view.cols);
-            self.run(|batch| batch.scan(view, Band::ALL, true, state));
-            state
-        });
+        }
         let mut fit = TallFit { a, b, stacked: false, states };
         while let Some(chunks) = chunks(self, fit.a) {
             let stack = self.matrix(chunks * a.cols, a.cols + b.cols);
