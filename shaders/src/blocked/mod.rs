@@ -1,20 +1,20 @@
 //! The steps of which routines for large matrices are made. Each is a kernel of `wgsl/blocked`, with
 //! its parameters and the number of its workgroups.
 
-mod arithmetic;
 mod condensed;
 mod divide;
 mod elementwise;
 mod jacobi;
 mod least_squares;
 mod norms;
+mod panels;
 mod partitions;
 mod passes;
+mod products;
 mod tall;
 
 use minijinja::Value;
 
-pub use arithmetic::{Kind, Product, Update};
 pub use condensed::Sweeps;
 pub use divide::{Leaves, Merge};
 pub use elementwise::Elementwise;
@@ -23,6 +23,7 @@ pub use least_squares::{Basis, LeastNorm};
 pub use norms::Fold;
 pub use partitions::Links;
 pub use passes::{Band, Pass, Scaling, Source};
+pub use products::{Kind, Product, Update};
 pub use tall::{TallFit, TallReport, TallSolution};
 
 use crate::tuning::blocked as tuning;

@@ -8,6 +8,7 @@
 // Launch: one workgroup for each member, slice and tile.
 
 #include "shared/views.wgsl"
+#from "shared/product.jinja" import record_range
 #from "shared/registers.jinja" import raise
 #from "shared/vectors.jinja" import add_products, masked, several
 #set a_vectors, b_vectors = down * tall // 4, across * wide
@@ -145,10 +146,5 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     {
         {{ store_sums("i < params.rows && j < min(params.columns, (i + 1u) | all_columns)") }}
     }
-#if checks
-    var peak = 0u;
-    {{ raise("peak", each("sums{0}_{1}[{2}]", tall, wide, 4)) }}
-    raise_state(index, 0u, FAILURE, select(0u, NON_FINITE_INPUT, largest >= INFINITE));
-    raise_state(index, 0u, PEAK, select(0u, peak, peak >= INFINITE));
-#endif
+    {{ record_range("largest") if checks }}
 }

@@ -8,6 +8,7 @@
 
 #include "shared/views.wgsl"
 #include "shared/range.wgsl"
+#from "shared/product.jinja" import record_range
 #from "shared/registers.jinja" import raise
 #set a_packs, b_packs = down * tall // 4, across * wide
 
@@ -103,10 +104,5 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 #for r in range(tall)
     {{ unroll("put_c(index, top + 4u * (p + {1}u * DOWN) + {2}u, left / 4u + q + {3}u * ACROSS, sums{0}_{3});", [r], [r // 4], [r % 4], wide) }}
 #endfor
-#if checks
-    var peak = 0u;
-    {{ raise("peak", each("sums{0}_{1}[{2}]", tall, wide, 4)) }}
-    raise_state(index, 0u, FAILURE, select(0u, NON_FINITE_INPUT, largest >= INFINITE));
-    raise_state(index, 0u, PEAK, select(0u, peak, peak >= INFINITE));
-#endif
+    {{ record_range("largest") if checks }}
 }
