@@ -24,7 +24,7 @@ fn main() -> manymat::Result<()> {
     // A page hands a third of its rank along each link, so ranks flow by the transpose.
     let context = Context::gpu_blocking()?;
     let shares = vec![1.0_f32 / 3.0; to.len()];
-    let flow = context.prepare(&graph.transposed()?)?.with_values(&shares[..])?;
+    let flow = context.prepare_transposed(&graph)?.with_values(&shares[..])?;
     let uniform = context.upload(&vec![1.0 / pages as f32; pages][..])?;
     let mut ranks = uniform.clone();
     for _ in 0..STEPS {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use manymat::{AnyTensor, Named, Pattern, Real, SparsePattern, for_real};
+use manymat::{AnyTensor, Context, Named, Pattern, Real, SparsePattern, for_real};
 use wasm_bindgen::JsValue;
 
 use crate::arguments::Arguments;
@@ -13,6 +13,8 @@ use crate::{array, js};
 
 /// Gives A·B, or α·A·B + β·C for `[α, β]` and a C.
 pub type Multiply = dyn Fn(&AnyTensor, [f64; 2], Option<&AnyTensor>) -> manymat::Result<AnyTensor>;
+
+type Prepare = dyn Fn(&Context) -> manymat::Result<Rc<SparsePattern>>;
 
 /// `{ shape, columns }` with `offsets` or with `rows`.
 fn pattern(value: &JsValue) -> Result<Pattern> {
@@ -45,18 +47,23 @@ fn multiplier<T: Real>(
 }
 
 pub fn sparse(arguments: &mut Arguments) -> Result<Work> {
-    let prepared = match arguments.next() {
-        Ok(Handle(_, Some(Prepared::Sparse(prepared, _)))) => prepared,
+    // Preparing runs kernels, and so belongs to the work.
+    let prepare: Box<Prepare> = match arguments.next() {
+        Ok(Handle(_, Some(Prepared::Sparse(prepared, _)))) => {
+            Box::new(move |_| Ok(prepared.clone()))
+        }
         Ok(_) => Err(error!(Input, "a pattern is a plain object, or an earlier sparse matrix"))?,
         Err(value) => {
             let (pattern, transpose) = (pattern(&value)?, arguments.options.flag("transpose")?);
-            arguments.context.prepare(&if transpose { pattern.transposed()? } else { pattern })?
+            let pattern = if transpose { pattern.transposed()? } else { pattern };
+            Box::new(move |context| context.prepare(&pattern).map(Rc::new))
         }
     };
     let values = arguments.floats("values", arguments.float_type().real())?;
-    Ok(Box::new(move |_| {
+    Ok(Box::new(move |context| {
+        let prepared = prepare(context)?;
         let multiply = for_real!(values.dtype(), T => multiplier::<T>(&prepared, &values))?;
-        let matrix = Prepared::Sparse(prepared.clone(), multiply);
+        let matrix = Prepared::Sparse(prepared, multiply);
         Ok(Named::from_iter([("prepared", Handle(values.clone(), Some(matrix)))]))
     }))
 }

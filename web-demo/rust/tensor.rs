@@ -18,7 +18,7 @@ use crate::{js, transfer};
 #[derive(Clone)]
 pub enum Prepared {
     Factors(Rc<Solve>),
-    Sparse(SparsePattern, Rc<Multiply>),
+    Sparse(Rc<SparsePattern>, Rc<Multiply>),
     Recorder(Rc<Recorder<Vec<AnyTensor>>>),
     Recording(Rc<Recording<Vec<AnyTensor>, Vec<AnyTensor>>>),
 }

@@ -8,8 +8,10 @@ import { launch, serve } from "./support/browser.js";
 import { root, temporaryFolder } from "./support/files.js";
 import { native } from "./support/native.js";
 
+// Those with subgroups or aligned packs are for NVIDIA's GPUs outside the browser.
+const isNative = (name) => /_(rows|packs)\.wgsl$/.test(name);
 const templates = readdirSync(join(root, "shaders/wgsl"), { recursive: true }).filter(
-  (name) => name.endsWith(".wgsl") && !name.startsWith("shared/"),
+  (name) => name.endsWith(".wgsl") && !name.startsWith("shared/") && !isNative(name),
 );
 const folder = temporaryFolder();
 let browser, server, page;

@@ -57,7 +57,7 @@ pub fn lu_panel_rows(target: &Target, scalar: Scalar, rows: u32) -> Option<Panel
     let most = target.knob("panel_lanes", 256_u32).min(target.lanes);
     let size = rows.div_ceil(target.knob("slots", 2_u32)).next_power_of_two().clamp(2 * WARP, most);
     let slots = rows.div_ceil(size).next_power_of_two();
-    let fits = size * slots * scalar.size() <= 8192 && size * 84 <= target.workgroup_bytes;
+    let fits = size * slots * scalar.size() <= 8192 && size * 101 <= target.workgroup_bytes;
     (target.has_subgroups() && fits && target.knob("by_rows", true) != 0)
         .then_some(PanelRows { size, slots })
 }
