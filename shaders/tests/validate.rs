@@ -6,15 +6,11 @@ use std::collections::BTreeSet;
 
 use manymat_shaders::{Kernel, SOURCES, Scalar, Target};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use variants::{FAMILIES, Variant};
+use variants::{FAMILIES, FOR_NVIDIA, Variant};
 
 fn smallest_target() -> Target {
     Target { lanes: 128, workgroup_bytes: 16384, knobs: Default::default() }
 }
-
-/// The templates that only NVIDIA's GPUs get, and the limits there.
-const FOR_NVIDIA: [&str; 3] =
-    ["lu_rows.wgsl", "blocked/lu_panel_rows.wgsl", "blocked/product_packs.wgsl"];
 
 fn cuda_target() -> Target {
     let knobs = [("cuda".into(), 1), ("subgroups".into(), 1)].into();

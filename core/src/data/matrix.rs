@@ -160,7 +160,7 @@ impl<F: Field> Matrix<F> {
         };
         match rows * cols {
             #[cfg(feature = "cpu")]
-            65_536.. if super::memory::threads().is_ok() => {
+            4_000_000.. if super::memory::threads().is_ok() => {
                 use rayon::prelude::*;
                 entries.par_chunks_mut(BLOCK * cols).enumerate().for_each(multiply);
             }

@@ -39,8 +39,9 @@ pub fn panel(target: &Target, scalar: Scalar, rows: u32) -> Panel {
         return Panel { teams: most_teams, height: 8 };
     }
     let height = target.knob("height", if tall { 64 } else { scalar.by_size([32_u32, 32, 16]) });
-    // Chunks take a dispatch for each column, which many short ones finish sooner.
-    let height = if rows > height * most_teams { target.knob("chunk", 8_u32) } else { height };
+    // Chunks take a dispatch for each column, which short ones finish sooner. But each reads the sums of all.
+    let is_short = (height * most_teams + 1..=512 * most_teams).contains(&rows);
+    let height = if is_short { target.knob("chunk", 8_u32) } else { height };
     Panel { teams: rows.div_ceil(height).next_power_of_two().clamp(2, most_teams), height }
 }
 
@@ -57,6 +58,7 @@ pub fn lu_panel_rows(target: &Target, scalar: Scalar, rows: u32) -> Option<Panel
     let most = target.knob("panel_lanes", 256_u32).min(target.lanes);
     let size = rows.div_ceil(target.knob("slots", 2_u32)).next_power_of_two().clamp(2 * WARP, most);
     let slots = rows.div_ceil(size).next_power_of_two();
+    // A lane's rows take at most 128 registers, and it needs up to 101 bytes of workgroup memory.
     let fits = size * slots * scalar.size() <= 8192 && size * 101 <= target.workgroup_bytes;
     (target.has_subgroups() && fits && target.knob("by_rows", true) != 0)
         .then_some(PanelRows { size, slots })
@@ -166,7 +168,7 @@ pub fn product(
         tall,
         wide: 1,
         depth: target.knob("terms", depth),
-        has_interior: target.knob("interior", target.class().is_none()) != 0,
+        has_interior: target.knob("interior", true) != 0,
         registers: if is_cuda && scalar == Scalar::F32 { 128 } else { 0 },
     }
 }

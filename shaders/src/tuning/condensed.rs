@@ -108,6 +108,8 @@ pub fn log(target: &Target, scalar: Scalar, n: u32, singular: bool) -> Option<Lo
         (true, true) if scalar == Scalar::F32 => 11,
         (true, true) => 8,
         (true, false) => 17,
+        // Its pages would take too much of Vulkan's workgroup memory.
+        _ if scalar.real() == Scalar::F64 => u32::MAX,
         (false, true) => 16,
         (false, false) => 22,
     };

@@ -67,6 +67,7 @@ fn sample(targets: &[Target], scalars: &[Scalar]) -> Vec<Kernel> {
     };
     let mut kernels = by_template(Scalar::F32);
     let templates = SOURCES.iter().filter(|(name, _)| !name.starts_with("shared/"));
+    let templates = templates.filter(|(name, _)| !variants::FOR_NVIDIA.contains(name));
     assert_eq!(kernels.len(), templates.count(), "a template has no variant for these targets");
     let others = Vec::from_iter(scalars.iter().filter(|&x| FLOATS[1..].contains(x)));
     for (turn, &&scalar) in others.iter().enumerate() {

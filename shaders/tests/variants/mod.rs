@@ -52,6 +52,10 @@ pub const FAMILIES: &[Family] = &[
     sparse_variants,
 ];
 
+/// The templates that only NVIDIA's GPUs get, through CUDA or with subgroups.
+pub const FOR_NVIDIA: [&str; 3] =
+    ["lu_rows.wgsl", "blocked/lu_panel_rows.wgsl", "blocked/product_packs.wgsl"];
+
 fn is_float(scalar: Scalar) -> bool {
     matches!(scalar.real(), Scalar::F32 | Scalar::F64)
 }

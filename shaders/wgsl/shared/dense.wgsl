@@ -102,8 +102,8 @@ fn clear_members(lane: u32) {
 }
 
 // The largest `value` among the lanes of a member. Every lane calls it. A reduction that is
-// used again, after a barrier, keeps its earlier maximum; but if
-// the member `is_subgroup`, it has no barrier and no memory.
+// used again, after a barrier, keeps its earlier maximum. A member that `is_subgroup` has neither
+// that nor a barrier.
 fn member_max(reduction: u32, member: u32, value: u32) -> u32 {
 #if size > members and not is_subgroup
     if (value != 0u) { atomicMax(&wg_largest[member][reduction], value); }

@@ -271,8 +271,8 @@ impl Gpu {
 fn limits_of(device: &wgpu::Device, adapter: &wgpu::AdapterInfo) -> Limits {
     const NVIDIA: u32 = 0x10de;
     let (limits, software) = (device.limits(), adapter.device_type == wgpu::DeviceType::Cpu);
-    // No API promises that a workgroup's subgroups are full, so only the maker whose GPUs were tested gets them.
-    let has_subgroups = !IN_BROWSER
+    // No API promises that a workgroup's subgroups are full, so only the driver that was tested gets them.
+    let has_subgroups = adapter.backend == wgpu::Backend::Vulkan
         && adapter.vendor == NVIDIA
         && device.features().contains(wgpu::Features::SUBGROUP)
         && [adapter.subgroup_min_size, adapter.subgroup_max_size] == [SUBGROUP; 2];
