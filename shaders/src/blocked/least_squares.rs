@@ -145,17 +145,21 @@ impl Batch<'_> {
         else {
             unreachable!("with singular values every member is solved alike")
         };
-        let is_small = r.cols <= tuning::COLUMNS_OF_A_LANE;
-        let fused = self.least_norm_steps(operands, Some(reports), is_small.then_some((r, cutoff)));
-        let bases = self.rank_basis(r, [columns, keys], cutoff, matrix, pending);
-        match unknowns.cols == 1 && fused.len() == 1 {
-            true if is_small => fused,
-            true => [bases, fused].concat(),
-            false => {
-                let status = self.ranked_status(basis, [matrix, state], reports, true);
-                [bases, self.least_norm(operands), vec![status]].concat()
-            }
+        let bases = || self.rank_basis(r, [columns, keys], cutoff, matrix, pending);
+        let is_one_step = self.least_norm_run(unknowns.rows) > unknowns.rows;
+        if unknowns.cols != 1 || !is_one_step {
+            let status = self.ranked_status(basis, [matrix, state], reports, true);
+            [bases(), self.least_norm(operands), vec![status]].concat()
+        } else if r.cols > tuning::COLUMNS_OF_A_LANE {
+            [bases(), self.least_norm_steps(operands, Some(reports), None)].concat()
+        } else {
+            self.least_norm_steps(operands, Some(reports), Some((r, cutoff)))
         }
+    }
+
+    /// How many of the n + 1 steps of `blocked/least_norm.wgsl` one dispatch takes.
+    fn least_norm_run(self, n: u32) -> u32 {
+        (tuning::most_iterations(self.target) / (4 * n + 4)).saturating_sub(4).max(1)
     }
 
     fn least_norm_steps(
@@ -167,7 +171,7 @@ impl Batch<'_> {
         let LeastNorm { basis, matrix, adjoint, outer, unknowns, terms, state, pending } =
             *operands;
         let n = unknowns.rows;
-        let steps = (tuning::most_iterations(self.target) / (4 * n + 4)).saturating_sub(4).max(1);
+        let steps = self.least_norm_run(n);
         let step = |first: u32| {
             let (builder, end) = (self.flat("blocked/least_norm.wgsl"), (first + steps).min(n + 1));
             let builder = match basis {

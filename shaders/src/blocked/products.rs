@@ -89,7 +89,7 @@ impl Batch<'_> {
             return step;
         }
         let tuned = tuning::product(self.target, self.scalar, [rows, columns, depth], sums);
-        let (height, width) = (tuned.down * tuned.tall, 4 * tuned.wide * tuned.across);
+        let [height, width, _] = tuned.tile();
         let slice_depth = depth.div_ceil(slices);
         (self.builder("blocked/product.wgsl", tuned.down * tuned.across).named("update", update))
             .tiled(self.target, tuned)
@@ -120,7 +120,7 @@ impl Batch<'_> {
     fn product_of_packs(self, [a, b, c]: [View; 3], state: Option<View>) -> Option<Step> {
         let sides @ [rows, columns, depth] = [a.rows, b.cols, a.cols];
         let tuned = tuning::product_of_packs(self.target, self.scalar, sides)?;
-        let (height, width) = (tuned.down * tuned.tall, 4 * tuned.wide * tuned.across);
+        let [height, width, _] = tuned.tile();
         let [a_packs, b_packs] =
             [a, b].map(|view| view.transposed_if(!view.lies_by_rows()).in_packs());
         let builder = self.builder("blocked/product_packs.wgsl", tuned.down * tuned.across);

@@ -110,6 +110,13 @@ pub struct Product {
     pub registers: u32,
 }
 
+impl Product {
+    /// The rows and the columns of a workgroup's tile, and the terms of a panel.
+    pub fn tile(&self) -> [u32; 3] {
+        [self.down * self.tall, 4 * self.wide * self.across, self.depth]
+    }
+}
+
 /// What is known of a product beside the shape of C.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sums {
@@ -177,10 +184,11 @@ pub fn product(
 pub fn product_of_packs(target: &Target, scalar: Scalar, sides: [u32; 3]) -> Option<Product> {
     let (down, across) = (target.knob("down", 8_u32), target.knob("across", 16_u32));
     let (tall, wide, depth) = (target.knob("height", 16_u32), 2, target.knob("terms", 16_u32));
-    let tile = [down * tall, 4 * wide * across, depth];
-    let is_whole = sides.into_iter().zip(tile).all(|(side, tile)| side.is_multiple_of(tile));
+    let tuned = Product { down, across, tall, wide, depth, has_interior: false, registers: 0 };
+    let is_whole =
+        sides.into_iter().zip(tuned.tile()).all(|(side, tile)| side.is_multiple_of(tile));
     (scalar == Scalar::F32 && is_whole && target.knob("packs", target.is_cuda()) != 0)
-        .then_some(Product { down, across, tall, wide, depth, has_interior: false, registers: 0 })
+        .then_some(tuned)
 }
 
 /// The terms that share a loop body there.

@@ -9,6 +9,7 @@
 
 #include "shared/views.wgsl"
 #include "shared/range.wgsl"
+#from "shared/pieces.jinja" import find_move
 #from "shared/registers.jinja" import declare
 
 const ORDER = {{ order }}u;
@@ -28,8 +29,7 @@ fn recip_root(pivot: T) -> T {
 #macro for_moves(start)
 #for t in range(piece)
     {
-        let owner = {{ "lane / PIECE + " ~ (t * size // piece) ~ "u" if by_rows else "lane" }};
-        let at = {{ "lane % PIECE" if by_rows else t ~ "u" }};
+        {{ find_move(t) }}
         let i = left + owner + select(0u, skipped, owner >= ORDER);
         let j = left + {{ start }}u + at;
         let staged = &wg_piece[owner][at];

@@ -10,6 +10,7 @@
 #include "shared/views.wgsl"
 #include "shared/range.wgsl"
 #include "shared/pivot_search.wgsl"
+#from "shared/pieces.jinja" import find_move
 #from "shared/registers.jinja" import declare, load_packs, store_packs
 #from "shared/vectors.jinja" import several
 
@@ -26,12 +27,11 @@ var<workgroup> wg_places: array<array<u32, SUBGROUPS>, 2>;
 var<workgroup> wg_piece: array<array<E, PIECE + 1u>, SIZE>;
 var<workgroup> wg_positions: array<u32, SIZE>;
 
-## Runs its body for each entry t that the lane moves of a piece: that of lane `owner` in the piece's column `at`.
+## Runs its body for each entry t that the lane moves of a piece, with what find_move declares.
 #macro for_moves()
 #for t in range(piece)
     {
-        let owner = {{ "lane / PIECE + " ~ (t * size // piece) ~ "u" if by_rows else "lane" }};
-        let at = {{ "lane % PIECE" if by_rows else t ~ "u" }};
+        {{ find_move(t) }}
         {{ caller(t) }}
     }
 #endfor
